@@ -6,6 +6,7 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GST_PLUGIN_PATH_1_0", ROOT / "build" / "gst")).resolve().parent
 DATA = ROOT / "tests" / "data"
+# For a Python in another process: the built module, and whatever this one can import.
+PYTHONPATH = os.pathsep.join([str(BUILD / "python"), *sys.path])
 FORMATS = {1: "gray8", 3: "bgr", 4: "bgra"}
 
 

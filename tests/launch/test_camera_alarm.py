@@ -14,7 +14,7 @@ import threading
 from contextlib import closing, contextmanager
 
 import pytest
-from pipeline import BUILD, ROOT
+from pipeline import PYTHONPATH, ROOT
 from rtsp_camera import Camera
 from scenes import CLOCK, SIZE, fade, flat, pose, render
 
@@ -42,7 +42,6 @@ def camera(view):
 def run_alarm(*arguments):
     """Yields the process, and a function that waits for its next line, or else its errors."""
     command = [sys.executable, "-B", ROOT / "docs" / "examples" / "camera_alarm.py", *arguments]
-    path = os.pathsep.join([str(BUILD / "python"), *sys.path])
     lines = queue.Queue()
 
     def read_lines():
@@ -52,7 +51,7 @@ def run_alarm(*arguments):
 
     with subprocess.Popen(
         [*command, "--frames=3"],
-        env=os.environ | {"PYTHONPATH": path, "LC_ALL": "C"},
+        env=os.environ | {"PYTHONPATH": PYTHONPATH, "LC_ALL": "C"},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from pipeline import BUILD, has_element
+from pipeline import BUILD, PYTHONPATH, has_element
 
 DOCTOR = BUILD / "tools" / "doctor" / "cudavision-doctor"
 PLUGIN = BUILD / "gst" / "libgstcudavision.so"
@@ -140,7 +140,7 @@ def test_python():
     assert "python3-gi" in examine(python, PYTHONPATH=f"{Path.cwd()}:{module}")["PROBLEM"]
 
     pytest.importorskip("gi")
-    report = examine(python, PYTHONPATH=module)
+    report = examine(python, PYTHONPATH=PYTHONPATH)
     assert "PROBLEM" not in report
     assert str(module / "gstcudavision") in report["Python"]
     assert report["Python"].endswith(str(PLUGIN))

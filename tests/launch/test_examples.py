@@ -9,7 +9,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from pipeline import BUILD, DATA, ROOT, launch, read_frames, read_picture
+from pipeline import BUILD, DATA, PYTHONPATH, ROOT, launch, read_frames, read_picture
 
 BUILT = BUILD / "docs" / "examples"
 SHAPES = DATA / "shapes.png"
@@ -25,8 +25,8 @@ def run(*command, **variables):
 
 def run_script(name, *arguments):
     pytest.importorskip("gi")
-    path = os.pathsep.join([str(BUILD / "python"), *sys.path])
-    return run(sys.executable, "-B", ROOT / "docs" / "examples" / name, *arguments, PYTHONPATH=path)
+    script = ROOT / "docs" / "examples" / name
+    return run(sys.executable, "-B", script, *arguments, PYTHONPATH=PYTHONPATH)
 
 
 def numbers_in(text):

@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import pytest
 from embedded import Rig, TensorRig, gstcudavision, to_numpy
-from pipeline import BUILD, DATA, read_picture
+from pipeline import DATA, PYTHONPATH, read_picture
 
 LENS = "cudalens camera-matrix=90,90,48,36 distortion=-0.2,0.05,0,0,0"
 # What there is to read from each class, as expressions of `it`.
@@ -71,7 +71,7 @@ def test_copies_are_equal_here_and_in_another_process(shapes, kind):
 
     for twin in copies:
         np.testing.assert_equal(read(twin), expected)
-    environment = os.environ | {"PYTHONPATH": str(BUILD / "python")}
+    environment = os.environ | {"PYTHONPATH": PYTHONPATH}
     command = [sys.executable, "-B", "-c", READER, CONTENTS[kind]]
     answer = subprocess.check_output(command, input=data, env=environment)
     np.testing.assert_equal(pickle.loads(answer), expected)

@@ -165,6 +165,8 @@ def test_native_in_a_cross_build(find, tmp_path):
 def meson_setup(*options, **environment):
     if not shutil.which("meson"):
         pytest.skip("there is no Meson")
+    if subprocess.run(["pkg-config", "--exists", "gstreamer-video-1.0"]).returncode:
+        pytest.skip("GStreamer's headers are not installed")
     return subprocess.run(
         ["meson", "setup", "-Dtests=disabled", "-Dpython=disabled", *options, "build", ROOT],
         env={**os.environ, **environment},
