@@ -19,6 +19,7 @@ cuv_sources = files(
   'match/gpu.c',
   'match/match.c',
   'overlay/overlay.c',
+  'rank/ranking.c',
   'register/register.c',
   'register/undistort.c',
   'runtime/backend-cpu.c',
@@ -48,6 +49,7 @@ kernel_files = [
   'match/float.cu',
   'match/pairs.cu',
   'overlay/overlay.cu',
+  'rank/sort.cu',
   'register/undistort.cu',
   'views/views.cu',
 ]
@@ -58,7 +60,6 @@ if have_surf
     'surf/detect.cu',
     'surf/integral.cu',
     'surf/orient.cu',
-    'surf/sort.cu',
   ]
 endif
 cuv_deps = [glib_dep, m_dep]

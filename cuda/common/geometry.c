@@ -355,3 +355,15 @@ cuv_matrix_is_within (const CuvMatrix *matrix, CuvPoint point, CuvMotionLimits l
   return cuv_matrix_apply (matrix, point.x, point.y).w > 0 && e.major < limits.max_growth
       && e.minor > 1 / limits.max_growth && e.major < limits.max_stretch * e.minor;
 }
+
+CuvRect
+cuv_rect_clip_roi (CuvRect roi, CuvSize size)
+{
+  if (roi.width == 0)
+    return (CuvRect){ 0, 0, size.width, size.height };
+
+  const int left = CLAMP (roi.x, 0, size.width), top = CLAMP (roi.y, 0, size.height);
+  const int right = (int) CLAMP ((gint64) roi.x + roi.width, left, size.width);
+  const int bottom = (int) CLAMP ((gint64) roi.y + roi.height, top, size.height);
+  return (CuvRect){ left, top, right - left, bottom - top };
+}

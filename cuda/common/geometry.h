@@ -129,3 +129,6 @@ CuvMatrix cuv_matrix_scale_to (const CuvMatrix *matrix, CuvPoint point);
 
 /* Whether `point` is visible, is not mirrored, and grows and stretches within the limits. */
 gboolean cuv_matrix_is_within (const CuvMatrix *matrix, CuvPoint point, CuvMotionLimits limits);
+
+/* The part of a picture that a region of interest covers. A width of 0 stands for all of it. */
+CuvRect cuv_rect_clip_roi (CuvRect roi, CuvSize size);

@@ -84,6 +84,14 @@ cuv_launch (CuvStream *stream, const CuvLaunch *launch, GError **error)
   return stream->device->backend->launch (stream, launch, error);
 }
 
+/* Launches a kernel that calls wait_for_previous_kernel(), which hides most of the gap before it.
+ */
+#define CUV_LAUNCH_EARLY(stream, kernel, blocks_x, blocks_y, threads, args, error)             \
+  cuv_launch (stream,                                                                          \
+      &(CuvLaunch){                                                                            \
+          kernel, blocks_x, blocks_y, threads, &(args), sizeof (args), .starts_early = TRUE }, \
+      error)
+
 static inline int
 cuv_divide_up (int value, int divisor)
 {

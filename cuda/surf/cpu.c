@@ -3,12 +3,7 @@
  * fast. */
 #include <string.h>
 
-#include "cuda/runtime/capacity.h"
-#include "cuda/runtime/scratch.h"
 #include "cuda/surf/cpu.h"
-
-/* The fewest keypoints that the list has room for. */
-#define MIN_CANDIDATES 1024
 
 /* One octave's responses. Each layer keeps only its last three rows, in a ring buffer. */
 typedef struct {
@@ -85,15 +80,10 @@ search_row (const CuvSurf *surf, const Octave *octave, int layer, int row, GArra
   }
 }
 
-static int
-compare_keypoints (const void *a, const void *b)
-{
-  return cuv_surf_compare (a, b);
-}
-
 gboolean
-cuv_surf_cpu_detect (CuvSurf *surf, const CuvImage *image, GError **error)
+cuv_surf_cpu_detect (CuvSurf *surf, GError **error)
 {
+  const CuvImage *image = &surf->image;
   const int layers = surf->params.layers;
   g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (CuvKeypoint));
   g_autofree float *responses = g_new0 (float, (gsize) 3 * (layers + 2) * image->width);
@@ -112,17 +102,7 @@ cuv_surf_cpu_detect (CuvSurf *surf, const CuvImage *image, GError **error)
     }
   }
 
-  surf->found = found->len;
-
-  const gsize kept = cuv_surf_count_kept (surf);
-  if (!cuv_scratch_reserve (&surf->candidates, surf->stream, CUV_MEMORY_DEVICE,
-          cuv_capacity_for (kept, MIN_CANDIDATES) * sizeof (CuvKeypoint), error))
-    return FALSE;
-  if (kept == 0)
-    return TRUE;
-  g_array_sort (found, compare_keypoints);
-  memcpy (cuv_block_get_data (surf->candidates), found->data, kept * sizeof (CuvKeypoint));
-  return TRUE;
+  return cuv_ranking_run_on_cpu (&surf->ranking, found, error);
 }
 
 /* Finds the keypoint's orientation by the method in orientation.h. */
@@ -204,9 +184,9 @@ describe (const CuvSurf *surf, const CuvKeypoint *point, float *descriptor)
 gboolean
 cuv_surf_cpu_describe (CuvSurf *surf, CuvKeypoint *keypoints, float *descriptors, GError **error)
 {
-  const gsize count = cuv_surf_count_kept (surf);
+  const gsize count = cuv_ranking_get_detection (&surf->ranking).count;
 
-  memcpy (keypoints, cuv_block_get_data (surf->candidates), count * sizeof *keypoints);
+  cuv_ranking_copy_kept (&surf->ranking, keypoints);
   for (gsize i = 0; i < count; i++) {
     if (!cuv_stream_may_go_on (surf->stream, error))
       return FALSE;

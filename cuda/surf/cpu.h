@@ -5,7 +5,7 @@
 #include "cuda/surf/private.h"
 
 /* Fills the detector's `luma`, `integral` and `candidates`, and sets `found`. */
-gboolean cuv_surf_cpu_detect (CuvSurf *surf, const CuvImage *image, GError **error);
+gboolean cuv_surf_cpu_detect (CuvSurf *surf, GError **error);
 
 gboolean cuv_surf_cpu_describe (
     CuvSurf *surf, CuvKeypoint *keypoints, float *descriptors, GError **error);

@@ -5,7 +5,8 @@
  * A block takes one tile in a group of up to three layers. A peak is a cell that is greater than
  * all its neighbours within the group. The outer layers, just below and above the group, matter
  * only next to a peak, so they are computed only there. */
-#include "cuda/surf/order.cuh"
+#include "cuda/rank/list.cuh"
+#include "cuda/surf/args.h"
 
 namespace detect
 {
@@ -252,14 +253,13 @@ filter_outer_layers (
   }
 }
 
-/* Appends a peak to the list and counts it in its bucket, if it is a maximum and gives a
- * keypoint. */
+/* Appends a peak to the list, if it is a maximum and gives a keypoint. */
 CUV_DEVICE void
 add_candidate (const CuvSurfDetectArgs &args, const Tile &tile, Peak peak, const float (*outer)[9],
     const Shared &shared)
 {
   CuvNeighbours neighbours;
-  CuvCandidate candidate;
+  CuvKeypoint point;
 
 #pragma unroll
   for (int k = 0; k < 3; k++) {
@@ -276,14 +276,9 @@ add_candidate (const CuvSurfDetectArgs &args, const Tile &tile, Peak peak, const
           tile.column + peak.column, tile.row + peak.row)
       || !cuv_surf_make_keypoint (&args.integral, &args.params.roi, tile.octave,
           tile.first_layer + peak.layer, tile.column + peak.column, tile.row + peak.row,
-          &neighbours, &candidate.point))
+          &neighbours, &point))
     return;
-
-  const uint32_t index = atomicAdd (&args.list.state->report.found, 1u);
-  candidate.slot =
-      atomicAdd (&args.list.state->bucket_size[bucket_of (candidate.point.response)], 1u);
-  if (index < args.list.capacity)
-    args.list.candidates[index] = candidate;
+  append_to_list (args.list, point);
 }
 
 } // namespace detect

@@ -263,21 +263,3 @@ cuv_surf_make_keypoint (const CuvIntegral *integral, const CuvRect *roi, int oct
       : -1;
   return cuv_surf_overlap (roi, cuv_round (point->x), cuv_round (point->y), 1) > 0;
 }
-
-/* Defines the order of the result, strongest first. It is negative if `a` comes first, and 0 only
- * if the two are the same. */
-CUV_INLINE int
-cuv_surf_compare (const CuvKeypoint *a, const CuvKeypoint *b)
-{
-  if (a->response != b->response)
-    return a->response > b->response ? -1 : 1;
-  if (a->size != b->size)
-    return a->size > b->size ? -1 : 1;
-  if (a->octave != b->octave)
-    return b->octave - a->octave;
-  if (a->y != b->y)
-    return a->y > b->y ? -1 : 1;
-  if (a->x != b->x)
-    return a->x < b->x ? -1 : 1;
-  return b->laplacian - a->laplacian;
-}

@@ -6,6 +6,7 @@
  *
  * In the first and third, a block takes one band and a thread takes four columns. */
 #include "cuda/common/scan.cuh"
+#include "cuda/rank/list.cuh"
 #include "cuda/surf/args.h"
 
 CUV_DEVICE uint4 *
@@ -56,12 +57,7 @@ __launch_bounds__ (CUV_SURF_BAND_THREADS)
   const int top = blockIdx.x * CUV_SURF_BAND, width = args.image.width;
   uint32_t carry = 0;
 
-  for (int i = blockIdx.x * CUV_SURF_BAND_THREADS + threadIdx.x; i < CUV_SURF_BUCKETS;
-       i += gridDim.x * CUV_SURF_BAND_THREADS)
-    args.state->bucket_size[i] = 0;
-  if (blockIdx.x == 0 && threadIdx.x == 0)
-    args.state->report = {};
-
+  empty_list (args.list);
   for (int start = 0; start <= width; start += 4 * CUV_SURF_BAND_THREADS) {
     const int x = start + 4 * threadIdx.x;
     uint32_t pixels[CUV_SURF_BAND] = {}, total = 0;

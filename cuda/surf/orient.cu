@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gives each contender its rank, which is its slot in the result, and an angle if it is kept. One
  * warp handles one contender. */
-#include "cuda/surf/order.cuh"
+#include "cuda/rank/list.cuh"
+#include "cuda/surf/args.h"
 
 namespace orient
 {
@@ -17,20 +18,6 @@ constexpr int WINDOW_LANES = CUV_SURF_WINDOWS / WINDOWS_PER_LANE;
 
 /* The bins are stored from the first one of window 0 on. */
 struct __align__ (16) Bins { int x[CUV_SURF_DIRECTION_BINS], y[CUV_SURF_DIRECTION_BINS]; };
-
-/* Ranks a contender by counting the keys in its bucket that come before it. */
-CUV_DEVICE uint32_t
-find_rank (const CuvCandidateList &list, CuvSortKey own)
-{
-  const int bucket = bucket_of (own.response);
-  const uint32_t start = list.state->bucket_start[bucket],
-                 end = start + list.state->bucket_size[bucket];
-  uint32_t before = 0;
-
-  for (uint32_t i = start + threadIdx.x % WARP; i < end; i += WARP)
-    before += comes_before (list, list.keys[i], own);
-  return start + warp_sum (before);
-}
 
 CUV_DEVICE void
 fill_bins (
@@ -126,9 +113,9 @@ __launch_bounds__ (CUV_SURF_ORIENT_THREADS, orient::MIN_RESIDENT_BLOCKS)
   const int warp = threadIdx.x / WARP;
 
   wait_for_previous_kernel ();
-  const CuvSurfReport report = list.state->report;
+  const CuvRankReport report = list.state->report;
   if (report.found > list.capacity
-      || (report.fullest_bucket > CUV_SURF_CROWDED_BUCKET && !args.sorted))
+      || (report.fullest_bucket > CUV_RANK_CROWDED_BUCKET && !args.sorted))
     return;
 
   /* The contenders' keys come first, but the list's own order is better for the cache. */
@@ -138,11 +125,10 @@ __launch_bounds__ (CUV_SURF_ORIENT_THREADS, orient::MIN_RESIDENT_BLOCKS)
     const uint32_t index = by_key ? list.keys[i].candidate : i;
     CuvCandidate &candidate = list.candidates[index];
     CuvKeypoint point = candidate.point;
-    const uint32_t rank = args.sorted ? i : orient::find_rank (list, { point.response, index });
+    const uint32_t rank = args.sorted ? i : find_rank (list, { point.response, index }, false);
 
-    if (rank < args.limit && !args.upright)
-      point.angle =
-          orient::find_angle (args.integral, point, list.state->tables.wavelet, bins[warp]);
+    if (rank < list.limit && !args.upright)
+      point.angle = orient::find_angle (args.integral, point, args.wavelets, bins[warp]);
     if (threadIdx.x % WARP == 0) {
       candidate.point.angle = point.angle;
       candidate.slot = rank;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* SURF's entry points, and what both back ends need: checked parameters, tables of weights, and the
  * memory for the luma and integral images. */
+#include "cuda/common/geometry.h"
 #include "cuda/runtime/scratch.h"
 #include "cuda/surf/args.h"
 #include "cuda/surf/cpu.h"
@@ -51,7 +52,7 @@ cuv_surf_new (CuvStream *stream)
 {
   CuvSurf *surf = g_new0 (CuvSurf, 1);
 
-  surf->stream = stream;
+  surf->stream = surf->ranking.stream = stream;
   fill_tables (&surf->tables);
   return surf;
 }
@@ -73,10 +74,8 @@ cuv_surf_free (CuvSurf *surf)
   drop_texture (surf);
   g_clear_pointer (&surf->luma_block, cuv_block_free);
   g_clear_pointer (&surf->integral_block, cuv_block_free);
-  g_clear_pointer (&surf->candidates, cuv_block_free);
-  g_clear_pointer (&surf->keys, cuv_block_free);
-  g_clear_pointer (&surf->state, cuv_block_free);
-  g_clear_pointer (&surf->report, cuv_block_free);
+  g_clear_pointer (&surf->tables_block, cuv_block_free);
+  cuv_ranking_clear (&surf->ranking);
   g_free (surf);
 }
 
@@ -111,21 +110,9 @@ resize (CuvSurf *surf, int width, int height, GError **error)
   return TRUE;
 }
 
-static CuvRect
-clip_region (CuvRect roi, const CuvImage *image)
-{
-  if (roi.width == 0)
-    return (CuvRect){ 0, 0, image->width, image->height };
-
-  const int left = CLAMP (roi.x, 0, image->width), top = CLAMP (roi.y, 0, image->height);
-  const int right = (int) CLAMP ((gint64) roi.x + roi.width, left, image->width);
-  const int bottom = (int) CLAMP ((gint64) roi.y + roi.height, top, image->height);
-  return (CuvRect){ left, top, right - left, bottom - top };
-}
-
 gboolean
 cuv_surf_detect (CuvSurf *surf, const CuvImage *image, const CuvSurfParams *params,
-    CuvSurfResult *result, GError **error)
+    CuvDetection *result, GError **error)
 {
   g_return_val_if_fail (params->threshold >= 0 && params->max_features >= 0, FALSE);
   g_return_val_if_fail (params->octaves >= 1 && params->octaves <= CUV_SURF_MAX_OCTAVES, FALSE);
@@ -134,25 +121,22 @@ cuv_surf_detect (CuvSurf *surf, const CuvImage *image, const CuvSurfParams *para
       image->depth != 16 || (params->bit_depth >= 8 && params->bit_depth <= 16), FALSE);
 
   surf->params = *params;
-  surf->params.roi = clip_region (params->roi, image);
-  if (params->max_features == 0 || params->max_features > CUV_MAX_FEATURES)
-    surf->params.max_features = CUV_MAX_FEATURES;
+  surf->params.roi = cuv_rect_clip_roi (params->roi, (CuvSize){ image->width, image->height });
+  surf->image = *image;
+  cuv_ranking_set_limit (&surf->ranking, params->max_features);
 
   if (!resize (surf, image->width, image->height, error)
       || !(cuv_device_is_cuda (surf->stream->device) ? cuv_surf_gpu_detect : cuv_surf_cpu_detect) (
-          surf, image, error)) {
-    surf->found = 0;
+          surf, error))
     return FALSE;
-  }
-  result->count = cuv_surf_count_kept (surf);
-  result->truncated = result->count < surf->found;
+  *result = cuv_ranking_get_detection (&surf->ranking);
   return TRUE;
 }
 
 gboolean
 cuv_surf_describe (CuvSurf *surf, CuvKeypoint *keypoints, float *descriptors, GError **error)
 {
-  if (surf->found == 0)
+  if (surf->ranking.found == 0)
     return TRUE;
   if (cuv_device_is_cuda (surf->stream->device))
     return cuv_surf_gpu_describe (surf, keypoints, descriptors, error);

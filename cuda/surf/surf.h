@@ -6,18 +6,12 @@
  * fills it. */
 #pragma once
 
-#include "cuda/runtime/device.h"
 #include "cuda/common/image.h"
-#include "cuda/common/features.h"
+#include "cuda/rank/ranking.h"
 #include "cuda/surf/params.h"
 
 /* A detector. It holds the scratch memory, which follows the recent frames. */
 typedef struct CuvSurf CuvSurf;
-
-typedef struct {
-  guint count;
-  gboolean truncated; /* weaker keypoints were left out */
-} CuvSurfResult;
 
 /* All work goes to `stream`, which must outlive the detector. */
 CuvSurf *cuv_surf_new (CuvStream *stream);
@@ -26,10 +20,11 @@ void cuv_surf_free (CuvSurf *surf);
 /* Detects keypoints in the stored Y channel or, for RGB, in OpenCV's conversion to gray. On success
  * `image` and the exclusion have been read and are not needed again. */
 gboolean cuv_surf_detect (CuvSurf *surf, const CuvImage *image, const CuvSurfParams *params,
-    CuvSurfResult *result, GError **error);
+    CuvDetection *result, GError **error);
 
-/* Queues the writing of the last detection's `count` keypoints, strongest first. Unless
- * `descriptors` is NULL, it gets 64 or 128 floats for each of them. Both point to device memory. */
+/* Queues the writing of the keypoints of the last detection, which must have succeeded, strongest
+ * first. Unless `descriptors` is NULL, it gets 64 or 128 floats for each of them. Both point to
+ * device memory. */
 gboolean cuv_surf_describe (
     CuvSurf *surf, CuvKeypoint *keypoints, float *descriptors, GError **error);
 

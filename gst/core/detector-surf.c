@@ -20,8 +20,7 @@ free_state (gpointer state)
 
 static gboolean
 detect (gpointer state, const CuvImage *image, CuvExclusion exclusion,
-    const GstCudaVisionDetectorSettings *settings, guint *count, gboolean *truncated,
-    GError **error)
+    const GstCudaVisionDetectorSettings *settings, CuvDetection *result, GError **error)
 {
   const GstCudaVisionSurfSettings *surf = &settings->own.surf;
   const CuvSurfParams params = {
@@ -35,13 +34,8 @@ detect (gpointer state, const CuvImage *image, CuvExclusion exclusion,
     .bit_depth = settings->bit_depth,
     .exclusion = exclusion,
   };
-  CuvSurfResult result;
 
-  if (!cuv_surf_detect (state, image, &params, &result, error))
-    return FALSE;
-  *count = result.count;
-  *truncated = result.truncated;
-  return TRUE;
+  return cuv_surf_detect (state, image, &params, result, error);
 }
 
 static gboolean

@@ -8,7 +8,7 @@
 #include "cuda/common/exclusion.h"
 #include "cuda/common/features.h"
 #include "cuda/common/image.h"
-#include "cuda/runtime/device.h"
+#include "cuda/rank/ranking.h"
 #include "gst/core/mask-file.h"
 
 typedef struct GstCudaVisionDetectorType GstCudaVisionDetectorType;
@@ -50,8 +50,7 @@ struct GstCudaVisionDetectorType {
    * `image` is already normalized if the settings ask for that. A keypoint whose position depends
    * on a pixel of `exclusion` must be left out before `max_features` is applied. */
   gboolean (*detect) (gpointer state, const CuvImage *image, CuvExclusion exclusion,
-      const GstCudaVisionDetectorSettings *settings, guint *count, gboolean *truncated,
-      GError **error);
+      const GstCudaVisionDetectorSettings *settings, CuvDetection *result, GError **error);
   gboolean (*describe) (gpointer state, CuvKeypoint *keypoints, float *descriptors, GError **error);
   guint (*get_descriptor_size) (const GstCudaVisionDetectorSettings *settings);
 

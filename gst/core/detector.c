@@ -93,13 +93,18 @@ detect (GstCudaVisionDetector *self, GstCudaVisionScope *scope,
   const guint8 *mask = gst_cuda_vision_scope_open_array (
       scope, settings->normalize ? self->mask.bytes : NULL, CUV_ACCESS_READ);
   CuvImage image = *frame;
+  CuvDetection result;
 
   features->mask = self->mask.bytes ? gst_buffer_ref (self->mask.bytes) : NULL;
-  return scope->ok
-      && (!settings->normalize
-          || cuv_normalizer_run (self->normalizer, frame, settings->bit_depth, mask, &image, error))
-      && self->type->detect (
-          self->state, &image, exclusion, settings, &features->count, &features->truncated, error);
+  if (!scope->ok
+      || (settings->normalize
+          && !cuv_normalizer_run (
+              self->normalizer, frame, settings->bit_depth, mask, &image, error))
+      || !self->type->detect (self->state, &image, exclusion, settings, &result, error))
+    return FALSE;
+  features->count = result.count;
+  features->truncated = result.truncated;
+  return TRUE;
 }
 
 static gboolean

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cuda/common/geometry.h"
 #include "gst/common/rectangles.h"
 #include "gst/memory/memory.h"
 
@@ -51,9 +52,8 @@ ignore_rectangle (guint8 *bytes, CuvSize size, CuvRect r)
 static void
 ignore_outside (guint8 *bytes, CuvSize size, CuvRect roi)
 {
-  const int left = CLAMP (roi.x, 0, size.width), top = CLAMP (roi.y, 0, size.height);
-  const int right = CLAMP (roi.x + roi.width, left, size.width);
-  const int bottom = CLAMP (roi.y + roi.height, top, size.height);
+  const CuvRect r = cuv_rect_clip_roi (roi, size);
+  const int left = r.x, top = r.y, right = r.x + r.width, bottom = r.y + r.height;
 
   ignore_rectangle (bytes, size, (CuvRect){ 0, 0, size.width, top });
   ignore_rectangle (bytes, size, (CuvRect){ 0, top, left, bottom - top });

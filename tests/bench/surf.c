@@ -23,7 +23,7 @@ void
 find_features (Bench *bench, CuvSurf *surf, const Picture *frame, const CuvSurfParams *params,
     Features *features)
 {
-  CuvSurfResult result;
+  CuvDetection result;
 
   MUST (cuv_surf_detect (surf, &frame->image, params, &result, &error) && result.count > 0);
   MUST (cuv_block_reserve (&features->keypoints, bench->device, CUV_MEMORY_DEVICE,

@@ -12,7 +12,6 @@
 #include "cuda/overlay/overlay.h"
 #include "cuda/runtime/backend.h"
 #include "cuda/runtime/copy.h"
-#include "cuda/surf/args.h"
 #include "cuda/surf/surf.h"
 #include "tests/check/support/gpu.h"
 #include "tests/kernels/picture.h"
@@ -209,7 +208,7 @@ test_normalize (void)
 
 #ifdef HAVE_SURF
 typedef struct {
-  CuvSurfResult result;
+  CuvDetection result;
   CuvKeypoint *points;
   float *descriptors;
 } Features;
@@ -324,7 +323,7 @@ test_surf_periodic (void)
   }
   for (int side = CPU; side <= GPU; side++)
     block_write (frame.on[side]->block, streams[side], frame.noise);
-  g_assert_cmpuint (compare_surf (&frame, &params), >, CUV_SURF_CROWDED_BUCKET);
+  g_assert_cmpuint (compare_surf (&frame, &params), >, CUV_RANK_CROWDED_BUCKET);
 
   /* The limit falls within the crowd. */
   params.max_features = 300;

@@ -17,11 +17,14 @@ detect (gpointer data, const CuvImage *image, int limit, int *count, GError **er
 {
   const GstCudaVisionSteepViews *self = data;
   GstCudaVisionDetectorSettings settings = self->settings;
-  gboolean truncated;
+  CuvDetection result;
 
   settings.max_features = settings.max_features > 0 ? MIN (settings.max_features, limit) : limit;
-  return settings.type->detect (
-      self->detector, image, (CuvExclusion){ 0 }, &settings, (guint *) count, &truncated, error);
+  if (!settings.type->detect (
+          self->detector, image, (CuvExclusion){ 0 }, &settings, &result, error))
+    return FALSE;
+  *count = (int) result.count;
+  return TRUE;
 }
 
 static gboolean
