@@ -28,6 +28,9 @@ cuv_sources = files(
   'runtime/device.c',
   'runtime/pace.c',
   'runtime/staging.c',
+  'sift/cpu.c',
+  'sift/gpu.c',
+  'sift/sift.c',
   'views/search.c',
   'views/views.c',
   'warp/cpu.c',
@@ -51,6 +54,10 @@ kernel_files = [
   'overlay/overlay.cu',
   'rank/sort.cu',
   'register/undistort.cu',
+  'sift/blur.cu',
+  'sift/describe.cu',
+  'sift/orient.cu',
+  'sift/search.cu',
   'views/views.cu',
 ]
 if have_surf

@@ -35,6 +35,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cudavisionupload, plugin);
   ok &= GST_ELEMENT_REGISTER (cudawarpperspective, plugin);
   ok &= GST_ELEMENT_REGISTER (cudawarptensor, plugin);
+  ok &= GST_ELEMENT_REGISTER (cudasift, plugin);
 #ifdef HAVE_SURF
   ok &= GST_ELEMENT_REGISTER (cudasurf, plugin);
 #endif
@@ -42,5 +43,5 @@ plugin_init (GstPlugin *plugin)
 }
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, cudavision,
-    "Perspective warp, SURF features and registration on NVIDIA GPUs", plugin_init, VERSION, "LGPL",
-    PACKAGE, "Unknown package origin")
+    "Perspective warp, SIFT and SURF features and registration on NVIDIA GPUs", plugin_init,
+    VERSION, "LGPL", PACKAGE, "Unknown package origin")

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The pixels on which no keypoint may depend, as a summed-area table, so that a detector can test a
- * square of any size with four reads. Kernels include this file. */
+ * rectangle of any size with four reads. Kernels include this file. */
 #pragma once
 
 #include "cuda/common/inline.h"
@@ -12,15 +12,15 @@ typedef struct {
   int pitch;
 } CuvExclusion;
 
-/* Tests whether a square, which must lie within the image, holds an excluded pixel. */
+/* Tests whether a rectangle, which must lie within the image, holds an excluded pixel. */
 CUV_INLINE bool
-cuv_exclusion_touches (const CuvExclusion *exclusion, int left, int top, int side)
+cuv_exclusion_touches (const CuvExclusion *exclusion, int left, int top, int width, int height)
 {
   if (!exclusion->sums)
     return false;
 
   const uint32_t *upper = exclusion->sums + (top * exclusion->pitch + left);
-  const uint32_t *lower = upper + (ptrdiff_t) (side * exclusion->pitch);
+  const uint32_t *lower = upper + (ptrdiff_t) (height * exclusion->pitch);
 
-  return lower[side] - lower[0] != upper[side] - upper[0];
+  return lower[width] - lower[0] != upper[width] - upper[0];
 }

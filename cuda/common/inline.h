@@ -49,6 +49,21 @@ cuv_round (float value)
 #endif
 }
 
+CUV_INLINE int
+cuv_float_bits (float value)
+{
+#ifdef __cplusplus
+  return __float_as_int (value);
+#else
+  const union {
+    float value;
+    int bits;
+  } both = { value };
+
+  return both.bits;
+#endif
+}
+
 /* Multiplies without letting nvcc fuse the product into an FMA, so that it rounds the same way
  * wherever it is inlined. */
 CUV_INLINE float
@@ -61,7 +76,7 @@ cuv_multiply (float a, float b)
 #endif
 }
 
-/* These two take one instruction on a GPU, where they may be off by 1 ulp. */
+/* These three take one instruction on a GPU, where they may be off by 2 ulp. */
 CUV_INLINE float
 cuv_reciprocal (float value)
 {
@@ -70,6 +85,17 @@ cuv_reciprocal (float value)
   return value;
 #else
   return 1 / value;
+#endif
+}
+
+CUV_INLINE float
+cuv_exp2 (float value)
+{
+#ifdef __CUDA_ARCH__
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return exp2f (value);
 #endif
 }
 

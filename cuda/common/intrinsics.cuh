@@ -95,6 +95,16 @@ wait_for_previous_kernel ()
 #endif
 }
 
+/* Lets a next kernel that sets `starts_early` take free multiprocessors before this one ends, and
+ * run up to its wait. That pays in a chain of short kernels. */
+CUV_DEVICE void
+let_next_kernel_start ()
+{
+#if __CUDA_ARCH__ >= 900 && !defined(NO_TRIGGER)
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /* Gives every lane the sum over the warp, by a butterfly reduction. */
 template <typename T>
 CUV_DEVICE T
@@ -103,6 +113,15 @@ warp_sum (T value)
 #pragma unroll
   for (int distance = WARP / 2; distance > 0; distance /= 2)
     value += __shfl_xor_sync (ALL_LANES, value, distance);
+  return value;
+}
+
+CUV_DEVICE float
+warp_max (float value)
+{
+#pragma unroll
+  for (int distance = WARP / 2; distance > 0; distance /= 2)
+    value = fmaxf (value, __shfl_xor_sync (ALL_LANES, value, distance));
   return value;
 }
 

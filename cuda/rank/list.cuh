@@ -43,6 +43,14 @@ append_to_list (const CuvCandidateList &list, const CuvKeypoint &point)
     list.candidates[index] = { point, slot };
 }
 
+/* Makes an empty list look as if `count` had been appended, which is more than it holds. The host
+ * then starts again. One thread calls it. */
+CUV_DEVICE void
+demand_longer_list (const CuvCandidateList &list, uint32_t count)
+{
+  list.state->bucket_size[0] = count;
+}
+
 /* A strict total order. Identical keypoints are ordered by their index in the list, which cannot
  * affect the result. */
 CUV_DEVICE bool

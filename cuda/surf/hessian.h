@@ -224,10 +224,10 @@ cuv_surf_overlap (const CuvRect *roi, int x, int y, int side)
 CUV_INLINE bool
 cuv_surf_is_excluded (const CuvExclusion *exclusion, int octave, int layer, int column, int row)
 {
-  const int reach = cuv_surf_margin (layer);
+  const int reach = cuv_surf_margin (layer), side = (2 * reach + 1) << octave;
 
   return cuv_exclusion_touches (
-      exclusion, (column - reach) << octave, (row - reach) << octave, (2 * reach + 1) << octave);
+      exclusion, (column - reach) << octave, (row - reach) << octave, side, side);
 }
 
 /* Makes the keypoint of a maximum, with the upright angle. Returns false if the maximum cannot be

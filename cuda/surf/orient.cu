@@ -90,10 +90,7 @@ find_angle (
       best = { x[window], y[window] };
   }
 
-  float strongest = cuv_surf_squared_length (best);
-#pragma unroll
-  for (int distance = WARP / 2; distance > 0; distance /= 2)
-    strongest = fmaxf (strongest, __shfl_xor_sync (ALL_LANES, strongest, distance));
+  const float strongest = warp_max (cuv_surf_squared_length (best));
   const int winner =
       __ffs (__ballot_sync (ALL_LANES, cuv_surf_squared_length (best) == strongest)) - 1;
   __syncwarp ();

@@ -20,6 +20,12 @@ typedef struct {
 } GstCudaVisionSurfSettings;
 
 typedef struct {
+  double contrast_threshold, edge_threshold, sigma;
+  int layers;
+  gboolean upscale, upright, root;
+} GstCudaVisionSiftSettings;
+
+typedef struct {
   const GstCudaVisionDetectorType *type; /* NULL for features whose origin is not known */
 
   gboolean descriptors, normalize;
@@ -30,8 +36,9 @@ typedef struct {
   GArray *exclude; /* of GstCudaVisionRectangle */
   GstCudaVisionMaskFile *mask_file;
 
-  /* The settings of one type. Their members all have 4 bytes, so that they compare as bytes. */
+  /* The settings of one type. They have no padding, so that they compare as bytes. */
   union {
+    GstCudaVisionSiftSettings sift; /* the largest is first, so that `{ 0 }` clears every byte */
     GstCudaVisionSurfSettings surf;
   } own;
 } GstCudaVisionDetectorSettings;
@@ -60,4 +67,5 @@ struct GstCudaVisionDetectorType {
   gboolean (*read_settings) (GstCudaVisionDetectorSettings *settings, const GstStructure *fields);
 };
 
+extern const GstCudaVisionDetectorType gst_cuda_vision_detector_sift;
 extern const GstCudaVisionDetectorType gst_cuda_vision_detector_surf;

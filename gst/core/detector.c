@@ -10,6 +10,7 @@
 #include "gst/memory/memory.h"
 
 static const GstCudaVisionDetectorType *const types[] = {
+  &gst_cuda_vision_detector_sift,
 #ifdef HAVE_SURF
   &gst_cuda_vision_detector_surf,
 #endif

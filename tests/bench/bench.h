@@ -12,7 +12,7 @@
 typedef struct {
   CuvDevice *device;
   CuvStream *stream;
-  const char *frames; /* the folder of the SURF frames */
+  const char *frames; /* the folder of the detectors' frames */
   const char *plugin; /* the file */
   CuvBlock *scratch;  /* for the warp */
   gboolean has_npp;
@@ -52,6 +52,8 @@ void queue_copy (Bench *bench, CuvBlock *to, CuvBlock *from);
 
 /* A function that the plugin has no use for. */
 gpointer find_in_driver (const char *symbol);
+/* The memory in use on the whole GPU. */
+double count_used_mib (void);
 
 /* frames.c */
 
@@ -104,23 +106,29 @@ typedef struct {
 /* A live source of the photograph, and the main pipeline from the element "up" to "down". */
 GstElement *main_pipeline_new (Bench *bench, GBytes *gray, MainSetting setting);
 
-/* surf.c */
+/* features.c */
 
 typedef struct {
   guint count;
   CuvBlock *keypoints, *descriptors;
 } Features;
 
-/* Waits for them. The blocks are used again if they are large enough. */
-void find_features (Bench *bench, CuvSurf *surf, const Picture *frame, const CuvSurfParams *params,
-    Features *features);
+/* The blocks are used again if they are large enough. */
+void features_reserve (Bench *bench, Features *features, guint count, gsize descriptor_size);
 void features_clear (Features *features);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Features, features_clear)
+
+/* surf.c */
+
+/* Waits for them. */
+void find_features (Bench *bench, CuvSurf *surf, const Picture *frame, const CuvSurfParams *params,
+    Features *features);
 
 /* The cases. */
 
 void bench_warp (Bench *bench);
 void bench_everyday (Bench *bench);
+void bench_sift (Bench *bench);
 void bench_surf (Bench *bench);
 void bench_homography (Bench *bench);
 void bench_matching (Bench *bench);

@@ -110,16 +110,6 @@ bench_latency (Bench *bench, GBytes *gray, const char *name, int threshold)
   clear (&run);
 }
 
-static double
-used_mib (void)
-{
-  __typeof__ (cuMemGetInfo) *get_info = find_in_driver (G_STRINGIFY (cuMemGetInfo));
-  size_t available, total;
-
-  MUST (cuv_driver_check (get_info (&available, &total), "cuMemGetInfo", &error));
-  return (double) (total - available) / (1 << 20);
-}
-
 static void
 bench_memory (Bench *bench, GBytes *gray, int width, int height)
 {
@@ -129,10 +119,10 @@ bench_memory (Bench *bench, GBytes *gray, int width, int height)
   if (!report_wants (name))
     return;
 
-  const double before = used_mib ();
+  const double before = count_used_mib ();
   start (bench, &run, gray, (MainSetting){ width, height, MEMORY_FRAMES, 300, 100 });
   finish_pipeline (run.pipeline);
-  const double mib = used_mib () - before;
+  const double mib = count_used_mib () - before;
   report_add (name, (Figures){ .mib = mib }, "%.0f MiB, %.1f bytes a pixel; %u keypoints", mib,
       mib * (1 << 20) / width / height, run.keypoints);
   clear (&run);

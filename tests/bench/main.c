@@ -81,6 +81,7 @@ main (int argc, char **argv)
     report_skip ("NPP", "libnppig is not installed");
   bench_warp (&bench);
   bench_everyday (&bench);
+  bench_sift (&bench);
 #ifdef HAVE_SURF
   bench_surf (&bench);
   bench_homography (&bench);

@@ -6,19 +6,6 @@
 #define WARM_UP 5
 #define RUNS 50
 
-Picture *
-upload_frame (Bench *bench, GBytes *pixels, int width, int height)
-{
-  Picture *frame =
-      picture_new (bench->device, GST_VIDEO_FORMAT_GRAY8, width, height, CUV_ALIGNMENT);
-  const CuvChannel *luma = frame->image.channel;
-  const CuvPlaneCopy upload = { luma->data, g_bytes_get_data (pixels, NULL), luma->pitch, width,
-    width, height };
-
-  MUST (cuv_copy (bench->stream, CUV_COPY_UPLOAD_PAGEABLE, &upload, 1, &error));
-  return frame;
-}
-
 void
 find_features (Bench *bench, CuvSurf *surf, const Picture *frame, const CuvSurfParams *params,
     Features *features)
@@ -26,21 +13,10 @@ find_features (Bench *bench, CuvSurf *surf, const Picture *frame, const CuvSurfP
   CuvDetection result;
 
   MUST (cuv_surf_detect (surf, &frame->image, params, &result, &error) && result.count > 0);
-  MUST (cuv_block_reserve (&features->keypoints, bench->device, CUV_MEMORY_DEVICE,
-      result.count * sizeof (CuvKeypoint), &error));
-  MUST (cuv_block_reserve (&features->descriptors, bench->device, CUV_MEMORY_DEVICE,
-      result.count * sizeof (float[64]), &error));
+  features_reserve (bench, features, result.count, 64);
   MUST (cuv_surf_describe (surf, (CuvKeypoint *) cuv_block_get_data (features->keypoints),
       (float *) cuv_block_get_data (features->descriptors), &error));
   MUST (cuv_stream_wait (bench->stream, &error));
-  features->count = result.count;
-}
-
-void
-features_clear (Features *features)
-{
-  g_clear_pointer (&features->keypoints, cuv_block_free);
-  g_clear_pointer (&features->descriptors, cuv_block_free);
 }
 
 static void

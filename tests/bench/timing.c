@@ -93,3 +93,13 @@ find_in_driver (const char *symbol)
   g_module_close (module);
   return function;
 }
+
+double
+count_used_mib (void)
+{
+  __typeof__ (cuMemGetInfo) *get_info = find_in_driver (G_STRINGIFY (cuMemGetInfo));
+  size_t available, total;
+
+  MUST (cuv_driver_check (get_info (&available, &total), "cuMemGetInfo", &error));
+  return (double) (total - available) / (1 << 20);
+}

@@ -33,6 +33,7 @@ accuracy_names = [
   'registration-pixels',
   'registration-tracking',
   'registration-unrelated',
+  'sift-parity',
   'stabilize-cases',
   'stabilize-data',
 ]

@@ -58,6 +58,7 @@ inline float rsqrtf (float x) { return 1 / sqrtf (x); }
 inline int __popc (unsigned x) { return __builtin_popcount (x); }
 inline int __clz (int x) { return x ? __builtin_clz (x) : 32; }
 inline int __ffs (int x) { return __builtin_ffs (x); }
+inline int __ffsll (long long x) { return __builtin_ffsll (x); }
 inline unsigned __umulhi (unsigned a, unsigned b) { return uint64_t (a) * b >> 32; }
 /* clang-format on */
 

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Ranks each contender, and writes those that are kept to the result, with their descriptors. One
+ * warp handles one contender. */
+#include "cuda/rank/list.cuh"
+#include "cuda/sift/args.h"
+#include "cuda/sift/descriptor.h"
+#include "cuda/sift/walk.cuh"
+
+namespace describe
+{
+
+/* Neighbouring lanes mostly add to the same bins, and atomics on one word take turns. So there are
+ * four copies of each bin, side by side. The padding puts a bin of adjacent cells in other banks.
+ */
+constexpr int COPIES = 4, CELL_WORDS = (CUV_SIFT_CELL_BINS + 1) * COPIES;
+constexpr int WORDS = CUV_SIFT_CELLS * CUV_SIFT_CELLS * CELL_WORDS;
+constexpr int BINS_PER_LANE = CUV_SIFT_DESCRIPTOR_SIZE / WARP;
+
+struct __align__ (16) Sums { int word[WORDS]; };
+
+CUV_DEVICE void
+fill_sums (const CuvSiftSite &site, float angle, bool root, Sums &sums)
+{
+  const int lane = threadIdx.x % WARP;
+  const CuvSiftLattice lattice = cuv_sift_lay_lattice (&site, angle, root);
+
+  for (int i = lane; i < WORDS / COPIES; i += WARP)
+    reinterpret_cast<int4 *> (sums.word)[i] = {};
+  __syncwarp ();
+
+  walk_grid (lattice.columns, lattice.rows, [&] (int column, int row) {
+    CuvSiftSample sample;
+
+    if (cuv_sift_take_sample (&site, &lattice, column, row, &sample))
+      cuv_sift_add_sample (&sample, sums.word + lane % COPIES, CELL_WORDS, COPIES);
+  });
+  __syncwarp ();
+}
+
+CUV_DEVICE void
+write_descriptor (const Sums &sums, bool root, float *descriptor)
+{
+  const int lane = threadIdx.x % WARP;
+  float bins[BINS_PER_LANE], squares = 0, sum = 0;
+
+#pragma unroll
+  for (int i = 0; i < BINS_PER_LANE; i++) {
+    const int index = i * WARP + lane;
+    const int4 copies = *reinterpret_cast<const int4 *> (
+        &sums.word[index / CUV_SIFT_CELL_BINS * CELL_WORDS + index % CUV_SIFT_CELL_BINS * COPIES]);
+
+    bins[i] = float (copies.x + copies.y + copies.z + copies.w);
+    squares += bins[i] * bins[i];
+  }
+  squares = warp_sum (squares);
+#pragma unroll
+  for (int i = 0; i < BINS_PER_LANE; i++)
+    sum += bins[i] = cuv_sift_square_bin (cuv_sift_cap_bin (bins[i], squares), root);
+  sum = warp_sum (sum);
+#pragma unroll
+  for (int i = 0; i < BINS_PER_LANE; i++)
+    descriptor[i * WARP + lane] = cuv_sift_finish_bin (bins[i], sum);
+}
+
+} // namespace describe
+
+extern "C" __global__ void
+__launch_bounds__ (CUV_SIFT_KEYPOINT_WARPS *WARP)
+    cuv_sift_describe_keypoints (const CuvSiftDescribeArgs __grid_constant__ args)
+{
+  __shared__ describe::Sums sums[CUV_SIFT_KEYPOINT_WARPS];
+  const CuvSiftFrame &frame = args.frame;
+  const int warp = threadIdx.x / WARP;
+  const uint32_t place = blockIdx.x * CUV_SIFT_KEYPOINT_WARPS + warp;
+
+  wait_for_previous_kernel ();
+  if (place >= args.contenders)
+    return;
+
+  const uint32_t index = args.by_key ? frame.list.keys[place].candidate : place;
+  const CuvKeypoint point = frame.list.candidates[index].point;
+  const uint32_t rank =
+      args.sorted ? place : find_rank (frame.list, { point.response, index }, true);
+
+  if (rank >= frame.list.limit)
+    return;
+  if (threadIdx.x % WARP == 0)
+    args.keypoints[rank] = point;
+  if (!args.descriptors)
+    return;
+  describe::fill_sums (cuv_sift_locate (&frame.space, &frame.params, &point), point.angle,
+      frame.params.root, sums[warp]);
+  describe::write_descriptor (
+      sums[warp], frame.params.root, args.descriptors + rank * CUV_SIFT_DESCRIPTOR_SIZE);
+}
