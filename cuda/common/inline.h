@@ -112,6 +112,17 @@ cuv_length (float x, float y)
 #endif
 }
 
+CUV_INLINE void
+cuv_sincos_degrees (float degrees, float *sine, float *cosine)
+{
+#ifdef __CUDA_ARCH__
+  sincospif (degrees / 180, sine, cosine);
+#else
+  *cosine = cosf (degrees * CUV_RADIANS_PER_DEGREE);
+  *sine = sinf (degrees * CUV_RADIANS_PER_DEGREE);
+#endif
+}
+
 /* Builds a word from four of the eight bytes of `low` and `high`, as __byte_perm() does. */
 CUV_INLINE uint32_t
 cuv_permute (uint32_t low, uint32_t high, unsigned selector)

@@ -95,16 +95,6 @@ wait_for_previous_kernel ()
 #endif
 }
 
-/* Lets a next kernel that sets `starts_early` take free multiprocessors before this one ends, and
- * run up to its wait. That pays in a chain of short kernels. */
-CUV_DEVICE void
-let_next_kernel_start ()
-{
-#if __CUDA_ARCH__ >= 900 && !defined(NO_TRIGGER)
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 /* Gives every lane the sum over the warp, by a butterfly reduction. */
 template <typename T>
 CUV_DEVICE T

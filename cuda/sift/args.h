@@ -13,9 +13,7 @@
  * Small layers get short tiles, since only the time for one tile matters there. */
 #define CUV_SIFT_BLUR_COLUMNS 128
 #define CUV_SIFT_BLUR_THREADS 160
-#ifndef CUV_SIFT_TALL_ROWS
 #define CUV_SIFT_TALL_ROWS 20
-#endif
 #define CUV_SIFT_SHORT_ROWS 5
 
 /* The widest blur that has unrolled code. It is the widest of the default settings. */

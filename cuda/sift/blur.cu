@@ -149,7 +149,6 @@ __launch_bounds__ (CUV_SIFT_SEED_THREADS)
   const int top = blockIdx.x / args.blocks_across * CUV_SIFT_SEED_ROWS;
   const size_t thread = size_t (blockIdx.x) * CUV_SIFT_SEED_THREADS + threadIdx.x;
 
-  let_next_kernel_start ();
   empty_list (args.list);
   if (thread == 0)
     *args.extrema.count = 0;
@@ -169,7 +168,6 @@ extern "C" __global__ void
 __launch_bounds__ (CUV_SIFT_BLUR_THREADS)
     cuv_sift_blur_tall (const CuvSiftBlurArgs __grid_constant__ args)
 {
-  let_next_kernel_start ();
   blur::blur_layers<CUV_SIFT_TALL_ROWS> (args);
 }
 
@@ -177,7 +175,6 @@ extern "C" __global__ void
 __launch_bounds__ (CUV_SIFT_BLUR_THREADS)
     cuv_sift_blur_short (const CuvSiftBlurArgs __grid_constant__ args)
 {
-  let_next_kernel_start ();
   blur::blur_layers<CUV_SIFT_SHORT_ROWS> (args);
 }
 

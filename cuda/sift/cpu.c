@@ -204,7 +204,7 @@ describe (const CuvSift *sift, const CuvKeypoint *point, float *descriptor)
 {
   const CuvSiftSite site = cuv_sift_locate (&sift->space, &sift->params, point);
   const CuvSiftLattice lattice = cuv_sift_lay_lattice (&site, point->angle, sift->params.root);
-  int sums[CUV_SIFT_DESCRIPTOR_SIZE] = { 0 };
+  int sums[CUV_SIFT_SUMS] = { 0 };
   float squares = 0, sum = 0;
 
   for (int row = 0; row < lattice.rows; row++) {
@@ -212,14 +212,16 @@ describe (const CuvSift *sift, const CuvKeypoint *point, float *descriptor)
       CuvSiftSample sample;
 
       if (cuv_sift_take_sample (&site, &lattice, column, row, &sample))
-        cuv_sift_add_sample (&sample, sums, CUV_SIFT_CELL_BINS, 1);
+        cuv_sift_add_sample (&sample, sums, 1);
     }
   }
-  for (int i = 0; i < CUV_SIFT_DESCRIPTOR_SIZE; i++)
-    squares += (float) sums[i] * (float) sums[i];
+  for (int i = 0; i < CUV_SIFT_DESCRIPTOR_SIZE; i++) {
+    descriptor[i] = cuv_sift_total_bin (sums, 1, i);
+    squares += descriptor[i] * descriptor[i];
+  }
   for (int i = 0; i < CUV_SIFT_DESCRIPTOR_SIZE; i++) {
     descriptor[i] =
-        cuv_sift_square_bin (cuv_sift_cap_bin ((float) sums[i], squares), sift->params.root);
+        cuv_sift_square_bin (cuv_sift_cap_bin (descriptor[i], squares), sift->params.root);
     sum += descriptor[i];
   }
   for (int i = 0; i < CUV_SIFT_DESCRIPTOR_SIZE; i++)

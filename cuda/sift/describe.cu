@@ -10,10 +10,11 @@ namespace describe
 {
 
 /* Neighbouring lanes mostly add to the same bins, and atomics on one word take turns. So there are
- * four copies of each bin, side by side. The padding puts a bin of adjacent cells in other banks.
- */
-constexpr int COPIES = 4, CELL_WORDS = (CUV_SIFT_CELL_BINS + 1) * COPIES;
-constexpr int WORDS = CUV_SIFT_CELLS * CUV_SIFT_CELLS * CELL_WORDS;
+ * several copies of each sum. */
+#ifndef NC
+#define NC 2
+#endif
+constexpr int COPIES = NC, WORDS = CUV_SIFT_SUMS * COPIES;
 constexpr int BINS_PER_LANE = CUV_SIFT_DESCRIPTOR_SIZE / WARP;
 
 struct __align__ (16) Sums { int word[WORDS]; };
@@ -24,7 +25,7 @@ fill_sums (const CuvSiftSite &site, float angle, bool root, Sums &sums)
   const int lane = threadIdx.x % WARP;
   const CuvSiftLattice lattice = cuv_sift_lay_lattice (&site, angle, root);
 
-  for (int i = lane; i < WORDS / COPIES; i += WARP)
+  for (int i = lane; i < WORDS / 4; i += WARP)
     reinterpret_cast<int4 *> (sums.word)[i] = {};
   __syncwarp ();
 
@@ -32,7 +33,7 @@ fill_sums (const CuvSiftSite &site, float angle, bool root, Sums &sums)
     CuvSiftSample sample;
 
     if (cuv_sift_take_sample (&site, &lattice, column, row, &sample))
-      cuv_sift_add_sample (&sample, sums.word + lane % COPIES, CELL_WORDS, COPIES);
+      cuv_sift_add_sample (&sample, sums.word + lane % COPIES, COPIES);
   });
   __syncwarp ();
 }
@@ -45,11 +46,7 @@ write_descriptor (const Sums &sums, bool root, float *descriptor)
 
 #pragma unroll
   for (int i = 0; i < BINS_PER_LANE; i++) {
-    const int index = i * WARP + lane;
-    const int4 copies = *reinterpret_cast<const int4 *> (
-        &sums.word[index / CUV_SIFT_CELL_BINS * CELL_WORDS + index % CUV_SIFT_CELL_BINS * COPIES]);
-
-    bins[i] = float (copies.x + copies.y + copies.z + copies.w);
+    bins[i] = cuv_sift_total_bin (sums.word, COPIES, i * WARP + lane);
     squares += bins[i] * bins[i];
   }
   squares = warp_sum (squares);

@@ -40,8 +40,10 @@ typedef struct {
 CUV_INLINE CuvSiftLattice
 cuv_sift_lay_lattice (const CuvSiftSite *site, float angle, bool root)
 {
-  const float cosine = cosf (angle * CUV_RADIANS_PER_DEGREE),
-              sine = sinf (angle * CUV_RADIANS_PER_DEGREE);
+  float cosine, sine;
+
+  cuv_sincos_degrees (angle, &sine, &cosine);
+
   const float cell = CUV_SIFT_CELL_SIGMAS * site->sigma;
   /* The weights of the outer cells fade over half a cell past their edges. */
   const int reach = (int) ((CUV_SIFT_CELLS + 1) / 2.0f * cell * (fabsf (cosine) + fabsf (sine)));
@@ -92,10 +94,11 @@ cuv_sift_take_sample (const CuvSiftSite *site, const CuvSiftLattice *lattice, in
   const int y = lattice->top + row * lattice->step_y;
   const float u = (float) x * lattice->cosine + (float) y * lattice->sine;
   const float v = (float) y * lattice->cosine - (float) x * lattice->sine;
-  const float reach = (CUV_SIFT_CELLS + 1) / 2.0f, middle = (CUV_SIFT_CELLS - 1) / 2.0f;
+  /* It falls short of where the weights end, so that no rounding leads past the spare cells. */
+  const float reach = (CUV_SIFT_CELLS + 1) / 2.0f - 0.001f, middle = (CUV_SIFT_CELLS - 1) / 2.0f;
 
-  if (fabsf (u) >= reach || fabsf (v) >= reach || x < site->left || x > site->right || y < site->top
-      || y > site->bottom)
+  if ((fabsf (u) >= reach) | (fabsf (v) >= reach) | (x < site->left) | (x > site->right)
+      | (y < site->top) | (y > site->bottom))
     return false;
 
   const CuvSiftGradient gradient = cuv_sift_gradient (site, x, y);
@@ -110,37 +113,57 @@ cuv_sift_take_sample (const CuvSiftSite *site, const CuvSiftLattice *lattice, in
   return true;
 }
 
-/* Bin b of cell c is sums[c * cell_stride + b * bin_stride]. On a GPU, other threads may be adding
- * to the same sums. */
-CUV_INLINE void
-cuv_sift_add_sample (const CuvSiftSample *sample, int *sums, int cell_stride, int bin_stride)
+/* The place of a bin among the sums. They have a ring of spare cells around the grid, and a ninth
+ * bin in each cell that belongs to the first, so that adding a sample needs no tests. */
+CUV_INLINE int
+cuv_sift_find_sum (int column, int row, int bin)
 {
-  const float bin_shares[2] = { 1 - sample->bin_share, sample->bin_share };
-  const int first_cell = (sample->row * CUV_SIFT_CELLS + sample->column) * cell_stride;
+  return ((row + 1) * (CUV_SIFT_CELLS + 2) + column + 1) * (CUV_SIFT_CELL_BINS + 1) + bin;
+}
+
+#define CUV_SIFT_SUMS ((CUV_SIFT_CELLS + 2) * (CUV_SIFT_CELLS + 2) * (CUV_SIFT_CELL_BINS + 1))
+
+/* The sums lie `stride` apart. On a GPU, other threads may be adding to them too. */
+CUV_INLINE void
+cuv_sift_add_sample (const CuvSiftSample *sample, int *sums, int stride)
+{
+  int *first = sums
+      + (ptrdiff_t) (stride
+          * cuv_sift_find_sum (
+              sample->column, sample->row, sample->bin & (CUV_SIFT_CELL_BINS - 1)));
 
   CUV_UNROLL
-  for (int corner = 0; corner < 4; corner++) {
-    const int down = corner / 2, across = corner % 2;
+  for (int corner = 0; corner < 8; corner++) {
+    const int down = corner / 4, across = corner / 2 % 2, turned = corner % 2;
     const float weight = sample->weight * (down ? sample->row_share : 1 - sample->row_share)
         * (across ? sample->column_share : 1 - sample->column_share);
-
-    if ((unsigned) (sample->row + down) >= CUV_SIFT_CELLS
-        || (unsigned) (sample->column + across) >= CUV_SIFT_CELLS)
-      continue;
-    CUV_UNROLL
-    for (int k = 0; k < 2; k++) {
-      const int bin = (sample->bin + k) & (CUV_SIFT_CELL_BINS - 1);
-      int *sum =
-          sums + (first_cell + bin * bin_stride + (down * CUV_SIFT_CELLS + across) * cell_stride);
-      const int amount = cuv_sift_low_bits (weight * bin_shares[k] + CUV_SIFT_ROUNDER);
+    const int amount = cuv_sift_low_bits (
+        weight * (turned ? sample->bin_share : 1 - sample->bin_share) + CUV_SIFT_ROUNDER);
+    int *sum = first + (ptrdiff_t) (stride * cuv_sift_find_sum (across - 1, down - 1, turned));
 
 #ifdef __cplusplus
-      atomicAdd (sum, amount);
+    atomicAdd (sum, amount);
 #else
-      *sum += amount;
+    *sum += amount;
 #endif
-    }
   }
+}
+
+/* Reads one of the descriptor's bins from the sums, of each of which there are `copies` side by
+ * side. */
+CUV_INLINE float
+cuv_sift_total_bin (const int *sums, int copies, int index)
+{
+  const int cell = index / CUV_SIFT_CELL_BINS, bin = index % CUV_SIFT_CELL_BINS;
+  const int *own = sums
+      + (ptrdiff_t) (copies
+          * cuv_sift_find_sum (cell % CUV_SIFT_CELLS, cell / CUV_SIFT_CELLS, bin));
+  int total = 0;
+
+  CUV_UNROLL
+  for (int i = 0; i < copies; i++)
+    total += own[i] + (bin == 0 ? own[copies * CUV_SIFT_CELL_BINS + i] : 0);
+  return (float) total;
 }
 
 /* The last steps go over the bins twice more. The first caps each, given the sum of all their

@@ -14,9 +14,7 @@
 #define MAX_ORIENT_BLOCKS 8192
 
 /* Tall tiles pay once each multiprocessor gets this many. */
-#ifndef MIN_TALL_TILES
-#define MIN_TALL_TILES 2
-#endif
+#define MIN_TALL_TILES 5
 
 /* A layer to be made from the one before it, or from the seed. */
 typedef struct {

@@ -7,8 +7,9 @@
 
 /* A keypoint in the layer that is nearest to its scale. Lengths are in that layer's pixels. */
 typedef struct {
-  const float *centre; /* its nearest pixel */
+  const float *layer;
   int pitch;
+  int centre;                   /* the index of its nearest pixel */
   int left, top, right, bottom; /* the offsets from there to the outermost pixels with a gradient */
   float sigma;
 } CuvSiftSite;
@@ -29,8 +30,8 @@ cuv_sift_locate (const CuvSiftSpace *space, const CuvSiftParams *params, const C
       cuv_round ((float) params->layers * log2f (sigma / params->sigma)), 1, params->layers);
   const int x = cuv_round ((point->x - cuv_sift_origin (params)) * per_pixel);
   const int y = cuv_round ((point->y - cuv_sift_origin (params)) * per_pixel);
-  const CuvSiftSite site = { cuv_sift_layer (octave, layer) + (y * octave->pitch + x),
-    octave->pitch, 1 - x, 1 - y, octave->width - 2 - x, octave->height - 2 - y, sigma };
+  const CuvSiftSite site = { cuv_sift_layer (octave, layer), octave->pitch, y * octave->pitch + x,
+    1 - x, 1 - y, octave->width - 2 - x, octave->height - 2 - y, sigma };
 
   return site;
 }
@@ -55,7 +56,7 @@ cuv_sift_direction (float x, float y)
 CUV_INLINE CuvSiftGradient
 cuv_sift_gradient (const CuvSiftSite *site, int x, int y)
 {
-  const float *pixel = site->centre + (y * site->pitch + x);
+  const float *pixel = site->layer + (site->centre + y * site->pitch + x);
   const float across = pixel[1] - pixel[-1], down = pixel[site->pitch] - pixel[-site->pitch];
   const CuvSiftGradient gradient = { cuv_length (across, down), cuv_sift_direction (across, down) };
 

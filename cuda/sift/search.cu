@@ -12,6 +12,9 @@ namespace search
 constexpr int ROWS = CUV_SIFT_SEARCH_ROWS, SPAN = ROWS + 2;
 static_assert (ROWS * CUV_SIFT_MAX_LAYERS <= 64 && CUV_SIFT_SEARCH_COLUMNS == WARP - 2);
 
+/* That leaves each thread 96 registers, which hold its columns without spilling. */
+constexpr int MIN_RESIDENT_BLOCKS = 5;
+
 /* A thread's pixels, with a neighbour above and below. */
 struct Column {
   float at[SPAN];
@@ -100,18 +103,14 @@ search_column (const CuvSiftOctave &octave, const CuvSiftParams &params, int x, 
 
 } // namespace search
 
-#ifndef SEARCH_BLOCKS
-#define SEARCH_BLOCKS 6
-#endif
 extern "C" __global__ void
-__launch_bounds__ (CUV_SIFT_SEARCH_WARPS *WARP, SEARCH_BLOCKS)
+__launch_bounds__ (CUV_SIFT_SEARCH_WARPS *WARP, search::MIN_RESIDENT_BLOCKS)
     cuv_sift_search (const CuvSiftSearchArgs __grid_constant__ args)
 {
   using namespace search;
   const CuvSiftFrame &frame = args.frame;
   int index = args.first_octave, first_block = 0;
 
-  let_next_kernel_start ();
   while (int (blockIdx.x) >= args.end_block[index])
     first_block = args.end_block[index++];
 

@@ -43,12 +43,7 @@ cuv_surf_descriptor_window (const CuvKeypoint *point, bool upright)
     x = rintf (x - middle) + middle;
     y = rintf (y + middle) - middle;
   } else {
-#ifdef __CUDA_ARCH__
-    sincospif (point->angle / 180, &sine, &cosine);
-#else
-    cosine = cosf (point->angle * CUV_RADIANS_PER_DEGREE);
-    sine = sinf (point->angle * CUV_RADIANS_PER_DEGREE);
-#endif
+    cuv_sincos_degrees (point->angle, &sine, &cosine);
   }
 
   window.samples = cuv_clamp ((side + CUV_SURF_PATCH / 2) / CUV_SURF_PATCH, 1, 3);

@@ -88,9 +88,10 @@ bench_sift (Bench *bench)
   const CuvSize hd = { 1920, 1080 }, uhd = { 3840, 2160 };
   CuvSiftParams plain = defaults, few = defaults;
 
-  /* This gives the 14,000 keypoints that CudaSift had. */
+  /* CudaSift had 14,000 keypoints. No threshold gives that many at the default sigma. */
   plain.upscale = false;
-  plain.contrast_threshold = 0.01f;
+  plain.contrast_threshold = 0.005f;
+  plain.sigma = 1.15f;
   few.max_features = 2000;
 
   bench_case (bench, "", (CuvSize){ 752, 480 }, &defaults, (Figures){ 0 });
