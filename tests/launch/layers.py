@@ -17,6 +17,8 @@ LAYERS = [
     "gst/common",
     "gst/python",
     "gst/cudavision",
+    "cuda/rig",
+    "cuda/stitch",
     "cuda/register",
     "cuda/views",
     "cuda/align",
