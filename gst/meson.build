@@ -65,6 +65,8 @@ plugin_sources = files(
   'elements/stabilize/smoother.c',
   'elements/stabilize/stabilize.c',
   'elements/stabilize/zoom.c',
+  'elements/stitch/by-hand.c',
+  'elements/stitch/placer.c',
   'elements/transfer.c',
   'elements/warp/orientation.c',
   'elements/warp/properties.c',
