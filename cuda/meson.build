@@ -31,6 +31,11 @@ cuv_sources = files(
   'sift/cpu.c',
   'sift/gpu.c',
   'sift/sift.c',
+  'stitch/exposure.c',
+  'stitch/layout.c',
+  'stitch/multiband.c',
+  'stitch/seams.c',
+  'stitch/stitch.c',
   'views/search.c',
   'views/views.c',
   'warp/cpu.c',
@@ -58,6 +63,8 @@ kernel_files = [
   'sift/describe.cu',
   'sift/orient.cu',
   'sift/search.cu',
+  'stitch/passes.cu',
+  'stitch/yuv420.cu',
   'views/views.cu',
 ]
 if have_surf

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/stitch/layout.h"
+
+#include "cuda/runtime/scratch.h"
+#include "cuda/stitch/pass.h"
+
+/* The tiles on the host. */
+typedef struct {
+  CuvStitchTile *tiles;
+  int *corrected;
+  int count, n_layers, n_corrected;
+} Tiling;
+
+static void
+tiling_clear (Tiling *tiling)
+{
+  g_free (tiling->tiles);
+  g_free (tiling->corrected);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Tiling, tiling_clear)
+
+void
+cuv_stitch_layout_clear (CuvStitchLayout *self)
+{
+  g_clear_pointer (&self->block, cuv_block_free);
+}
+
+static Tiling
+make_tiling (const CuvStitchMesh *mesh, const CuvSeams *seams, float ramp, float reach)
+{
+  const int count = mesh->tiles_across * mesh->tiles_down;
+  Tiling tiling = { g_new0 (CuvStitchTile, count), g_new0 (int, count), count };
+
+  for (int i = 0; i < count; i++) {
+    const int x = i % mesh->tiles_across * CUV_TILE_WIDTH,
+              y = i / mesh->tiles_across * CUV_TILE_HEIGHT;
+    const CuvRect rect = { x, y, MIN (CUV_TILE_WIDTH, seams->output.width - x),
+      MIN (CUV_TILE_HEIGHT, seams->output.height - y) };
+    CuvStitchTile *tile = &tiling.tiles[i];
+
+    *tile = (CuvStitchTile){ cuv_seams_find_needed (seams, rect, ramp), tiling.n_layers, -1 };
+    tiling.n_layers += __builtin_popcount (tile->cameras);
+    if (reach > 0 && tile->cameras
+        && __builtin_popcount (cuv_seams_find_near (seams, rect, reach)) > 1) {
+      tile->correction = tiling.n_corrected;
+      tiling.corrected[tiling.n_corrected++] = i;
+    }
+  }
+  return tiling;
+}
+
+static gsize
+count_distance_bytes (const CuvSeams *seams)
+{
+  return sizeof (float) * seams->columns * seams->rows;
+}
+
+static gsize
+lay_out (CuvStitchLayout *self, const CuvSeams *seams, const CuvStitchCamera *cameras,
+    const Tiling *tiling, guintptr start)
+{
+  const gsize nodes = (gsize) tiling->n_layers * CUV_TILE_NODES;
+  guintptr next = start;
+
+  self->geometry.views = cuv_scratch_take (&next, sizeof self->views);
+  self->mesh.tiles = cuv_scratch_take (&next, tiling->count * sizeof (CuvStitchTile));
+  self->mesh.spots = cuv_scratch_take (&next, nodes * sizeof (CuvSpot));
+  self->mesh.weights = cuv_scratch_take (&next, nodes * sizeof (float));
+  self->corrected = cuv_scratch_take (&next, tiling->n_corrected * sizeof (int));
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
+    self->views[i] = seams->views[i];
+    if (seams->distances[i])
+      self->views[i].seam_distances = cuv_scratch_take (&next, count_distance_bytes (seams));
+    if (seams->has_mask[i])
+      self->views[i].mask = cuv_scratch_take (&next, g_bytes_get_size (cameras[i].mask));
+  }
+  return next - start;
+}
+
+static gboolean
+upload_cameras (CuvStitchLayout *self, CuvStream *stream, const CuvSeams *seams,
+    const CuvStitchCamera *cameras, GError **error)
+{
+  for (guint32 left = seams->cameras; left;) {
+    const int i = cuv_take_camera (&left);
+    const CuvStitchView *view = &self->views[i];
+
+    if (!cuv_stitch_upload (
+            stream, view->seam_distances, seams->distances[i], count_distance_bytes (seams), error)
+        || (view->mask
+            && !cuv_stitch_upload (stream, view->mask, g_bytes_get_data (cameras[i].mask, NULL),
+                g_bytes_get_size (cameras[i].mask), error)))
+      return FALSE;
+  }
+  return cuv_stitch_upload (stream, self->geometry.views, self->views, sizeof self->views, error);
+}
+
+gboolean
+cuv_stitch_layout_make (CuvStitchLayout *self, CuvStream *stream, const CuvSeams *seams,
+    const CuvStitchCamera cameras[CUV_MAX_CAMERAS], float ramp, float reach, GError **error)
+{
+  self->geometry = (CuvStitchGeometry){ NULL, seams->cameras, seams->output, seams->step,
+    seams->columns, seams->rows };
+  self->mesh.tiles_across = cuv_divide_up (seams->output.width, CUV_TILE_WIDTH);
+  self->mesh.tiles_down = cuv_divide_up (seams->output.height, CUV_TILE_HEIGHT);
+
+  g_auto (Tiling) tiling = make_tiling (&self->mesh, seams, ramp, reach);
+
+  /* The layout changes too seldom for a block that is too large to be given up in time. */
+  if (!cuv_scratch_replace (&self->block, stream, CUV_MEMORY_DEVICE,
+          lay_out (self, seams, cameras, &tiling, 0), error))
+    return FALSE;
+  lay_out (self, seams, cameras, &tiling, (guintptr) cuv_block_get_data (self->block));
+  self->n_corrected = tiling.n_corrected;
+
+  const CuvStitchMeshArgs args = { self->geometry, self->mesh, ramp };
+
+  return upload_cameras (self, stream, seams, cameras, error)
+      && cuv_stitch_upload (
+          stream, self->mesh.tiles, tiling.tiles, tiling.count * sizeof *tiling.tiles, error)
+      && cuv_stitch_upload (
+          stream, self->corrected, tiling.corrected, tiling.n_corrected * sizeof (int), error)
+      && CUV_STITCH_RUN_PASS (stream, cuv_stitch_make_mesh, self->mesh.tiles_across,
+          self->mesh.tiles_down, args, error);
+}

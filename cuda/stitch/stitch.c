@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The stitcher's entry points. They notice a change of geometry, describe each frame for the
+ * kernels, and choose the kernel that blends. */
+#include "cuda/stitch/stitch.h"
+
+#include <string.h>
+
+#include "cuda/common/color.h"
+#include "cuda/stitch/blend.h"
+#include "cuda/stitch/exposure.h"
+#include "cuda/stitch/multiband.h"
+#include "cuda/stitch/pass.h"
+
+/* A feather reaches this share of a camera's typical side from the seam. */
+#define FEATHER_RAMP 0.05f
+
+/* A frame that shrinks by more than this gets several taps for each pixel, up to a limit. */
+#define MOST_SCALE_FOR_ONE_TAP 1.75f
+#define MOST_TAPS 4
+
+struct CuvStitcher {
+  CuvStream *stream;
+
+  /* What the tables were made for. The masks are references. */
+  gboolean has_tables;
+  CuvStitchCamera cameras[CUV_MAX_CAMERAS];
+  CuvBlend blend;
+
+  CuvStitchLayout layout;
+  CuvMultiband multiband;
+  CuvExposure exposure;
+};
+
+static const CuvImage rgb = {
+  .model = CUV_MODEL_RGB, .n_channels = 3, .full_range = true, .depth = 8
+};
+
+CuvStitcher *
+cuv_stitcher_new (CuvStream *stream)
+{
+  CuvStitcher *self = g_new0 (CuvStitcher, 1);
+
+  self->stream = stream;
+  return self;
+}
+
+static void
+forget_cameras (CuvStitcher *self)
+{
+  self->has_tables = FALSE;
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    g_clear_pointer (&self->cameras[i].mask, g_bytes_unref);
+}
+
+void
+cuv_stitcher_free (CuvStitcher *self)
+{
+  cuv_stream_wait (self->stream, NULL);
+  forget_cameras (self);
+  cuv_stitch_layout_clear (&self->layout);
+  cuv_multiband_clear (&self->multiband);
+  cuv_exposure_clear (&self->exposure);
+  g_free (self);
+}
+
+static gboolean
+is_same_camera (const CuvStitchCamera *a, const CuvStitchCamera *b)
+{
+  /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): a needless difference only costs time. */
+  return a->mask == b->mask && cuv_size_equal (a->map.input, b->map.input)
+      && memcmp (&a->map.matrix, &b->map.matrix, sizeof a->map.matrix) == 0
+      && memcmp (&a->map.lens, &b->map.lens, G_STRUCT_OFFSET (CuvLens, limit) + sizeof (float))
+      == 0;
+  /* NOLINTEND(bugprone-suspicious-memory-comparison) */
+}
+
+static gboolean
+tables_suit (const CuvStitcher *self, CuvSize output, const CuvStitchParams *params)
+{
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
+    if (!is_same_camera (&self->cameras[i], &params->camera[i]))
+      return FALSE;
+  }
+  return self->has_tables && self->blend == params->blend
+      && cuv_size_equal (self->layout.geometry.output, output);
+}
+
+static gboolean
+make_tables (CuvStitcher *self, CuvSize output, const CuvStitchParams *params, GError **error)
+{
+  g_autoptr (CuvSeams) seams = cuv_seams_new (params->camera, output);
+  const gboolean has_bands = params->blend == CUV_BLEND_MULTIBAND;
+  const float feather = params->blend == CUV_BLEND_FEATHER ? FEATHER_RAMP * seams->typical_side : 0;
+
+  forget_cameras (self);
+  if (!cuv_stream_wait (self->stream, error))
+    return FALSE;
+  cuv_multiband_clear (&self->multiband);
+  if (!cuv_exposure_prepare (&self->exposure, self->stream, seams, error)
+      || !cuv_stitch_layout_make (&self->layout, self->stream, seams, params->camera,
+          MAX (feather, CUV_BAND_RAMP), has_bands ? cuv_multiband_get_reach (seams) : 0, error)
+      || (has_bands
+          && !cuv_multiband_prepare (&self->multiband, self->stream, seams, &self->layout, error)))
+    return FALSE;
+
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
+    self->cameras[i] = params->camera[i];
+    if (self->cameras[i].mask)
+      g_bytes_ref (self->cameras[i].mask);
+  }
+  self->blend = params->blend;
+  self->has_tables = TRUE;
+  return TRUE;
+}
+
+/* Its matrix leads to RGB. */
+static void
+describe_source (const CuvImage *frame, const CuvStitchView *view, CuvStitchSource *source)
+{
+  CuvColorMatrix to_rgb;
+
+  *source = (CuvStitchSource){
+    .alpha = frame->has_alpha ? frame->channel[3].data : NULL,
+    .mask = view->mask,
+    .n_colors = MIN (frame->n_channels, 3),
+    .is_wide = frame->depth > 8,
+    .shift = frame->shift,
+    .taps =
+        view->scale > MOST_SCALE_FOR_ONE_TAP ? (guint8) MIN (rintf (view->scale), MOST_TAPS) : 1,
+  };
+  memcpy (source->channel, frame->channel, source->n_colors * sizeof (CuvChannel));
+  cuv_color_matrix (&rgb, frame, &to_rgb);
+  for (int c = 0; c < 3; c++) {
+    memcpy (source->matrix[c], to_rgb.m[c], sizeof (float[3]));
+    source->matrix[c][3] = to_rgb.m[c][CUV_MAX_CHANNELS];
+  }
+}
+
+/* Continues a source's matrix from RGB, through its gains, to the output's stored values. */
+static void
+lead_to_output (
+    CuvStitchSource *source, const CuvImage *frame, const double *log_gains, CuvImage dst)
+{
+  const double gains[3] = { exp (log_gains[0]), exp (log_gains[1]), exp (log_gains[2]) };
+  CuvColorMatrix from_rgb;
+
+  /* The gray of a YUV frame is its Y. */
+  if (dst.model == CUV_MODEL_GRAY && frame->model == CUV_MODEL_YUV) {
+    dst.kr = frame->kr;
+    dst.kb = frame->kb;
+  }
+  cuv_color_matrix (&dst, &rgb, &from_rgb);
+
+  for (int k = 0; k < 4; k++) {
+    double column[3];
+
+    for (int c = 0; c < 3; c++)
+      column[c] = gains[c] * source->matrix[c][k];
+    for (int c = 0; c < 3; c++) {
+      const float *m = from_rgb.m[c];
+
+      source->matrix[c][k] = (float) (m[0] * column[0] + m[1] * column[1] + m[2] * column[2]
+          + (k == 3 ? m[CUV_MAX_CHANNELS] : 0));
+    }
+  }
+}
+
+static gboolean
+is_yuv420 (const CuvImage *image)
+{
+  const CuvChannel *channel = image->channel;
+
+  return image->model == CUV_MODEL_YUV && image->depth == 8 && channel[0].step == 1
+      && channel[1].sub_y && channel[1].pitch == channel[2].pitch;
+}
+
+static gboolean
+suits_tuned_kernel (const CuvStitcher *self, const CuvImage *frames, const CuvStitchBlendArgs *args)
+{
+  const CuvChannel *out = args->dst.channel;
+
+  if (!cuv_device_is_cuda (self->stream->device) || !is_yuv420 (&args->dst)
+      || ((guintptr) out[0].data | (guintptr) MIN (out[1].data, out[2].data) | out[0].pitch
+             | out[1].pitch)
+              % 4
+          != 0
+      || (out[1].step == 1 && (guintptr) MAX (out[1].data, out[2].data) % 2 != 0))
+    return FALSE;
+  for (guint32 left = self->layout.geometry.cameras; left;) {
+    const int i = cuv_take_camera (&left);
+
+    if (!is_yuv420 (&frames[i]) || args->sources[i].taps > 1)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+cuv_stitcher_run (CuvStitcher *self, const CuvImage *dst, const CuvImage frames[CUV_MAX_CAMERAS],
+    const CuvStitchParams *params, GError **error)
+{
+  const CuvSize output = { dst->width, dst->height };
+
+  if (!tables_suit (self, output, params) && !make_tables (self, output, params, error))
+    return FALSE;
+
+  const CuvStitchMesh *mesh = &self->layout.mesh;
+  CuvStitchBlendArgs args = { *dst, *mesh, self->multiband.corrections,
+    .is_hard = params->blend == CUV_BLEND_NONE };
+
+  for (guint32 left = self->layout.geometry.cameras; left;) {
+    const int i = cuv_take_camera (&left);
+
+    describe_source (&frames[i], &self->layout.views[i], &args.sources[i]);
+  }
+  if (!params->match_exposure)
+    cuv_exposure_reset (&self->exposure);
+  else if (!cuv_exposure_follow (
+               &self->exposure, self->stream, args.sources, params->seconds, error))
+    return FALSE;
+
+  cuv_color_from_argb (dst, dst->has_alpha ? 0 : 0xff000000, args.background);
+  for (guint32 left = self->layout.geometry.cameras; left;) {
+    const int i = cuv_take_camera (&left);
+
+    lead_to_output (&args.sources[i], &frames[i], self->exposure.gains[i], *dst);
+  }
+
+  if (args.corrections
+      && !cuv_multiband_run (&self->multiband, self->stream, &self->layout, args.sources, error))
+    return FALSE;
+  if (suits_tuned_kernel (self, frames, &args)) {
+    return CUV_LAUNCH_EARLY (self->stream, "cuv_stitch_blend_yuv420", mesh->tiles_across,
+        mesh->tiles_down, CUV_STITCH_THREADS, args, error);
+  }
+  return CUV_STITCH_RUN_PASS (
+      self->stream, cuv_stitch_blend, mesh->tiles_across, mesh->tiles_down, args, error);
+}
