@@ -129,6 +129,7 @@ void find_features (Bench *bench, CuvSurf *surf, const Picture *frame, const Cuv
 void bench_warp (Bench *bench);
 void bench_everyday (Bench *bench);
 void bench_sift (Bench *bench);
+void bench_stitch (Bench *bench);
 void bench_surf (Bench *bench);
 void bench_homography (Bench *bench);
 void bench_matching (Bench *bench);

@@ -82,6 +82,7 @@ main (int argc, char **argv)
   bench_warp (&bench);
   bench_everyday (&bench);
   bench_sift (&bench);
+  bench_stitch (&bench);
 #ifdef HAVE_SURF
   bench_surf (&bench);
   bench_homography (&bench);

@@ -35,9 +35,12 @@ if is_variable('emulator')
   })
 endif
 
-foreach name : ['ideal', 'pace', 'patches', 'pyramid', 'tally', 'views', 'warp']
+foreach name : ['ideal', 'pace', 'patches', 'pyramid', 'stitch', 'tally', 'views', 'warp']
   program = executable('test-kernels-' + name, name + '.c', dependencies: picture_dep)
   test('kernels-' + name, program, suite: 'cuda', timeout: 300)
+  if name == 'stitch'
+    test('kernels-' + name, program, suite: 'cpu', env: {'GST_CUDA_VISION_BACKEND': 'cpu'})
+  endif
   if is_variable('emulator')
     test('kernels-' + name, program, suite: 'emulated', timeout: 300, depends: emulator,
       env: {'LD_LIBRARY_PATH': meson.project_build_root() / 'tests/emulator'})

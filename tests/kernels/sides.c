@@ -10,14 +10,20 @@ CuvStream *streams[2];
 static CuvDevice *devices[2];
 
 void
+sides_init_cpu (int *argc, char ***argv)
+{
+  devices[CPU] = cuv_device_open_cpu ();
+  g_test_init (argc, argv, NULL);
+  MUST (streams[CPU] = cuv_stream_new (devices[CPU], &error));
+}
+
+void
 sides_init (int *argc, char ***argv)
 {
   gpu_require ();
-  devices[CPU] = cuv_device_open_cpu ();
   MUST (devices[GPU] = cuv_device_open_cuda (0, &error));
-  g_test_init (argc, argv, NULL);
-  for (int side = CPU; side <= GPU; side++)
-    MUST (streams[side] = cuv_stream_new (devices[side], &error));
+  MUST (streams[GPU] = cuv_stream_new (devices[GPU], &error));
+  sides_init_cpu (argc, argv);
 }
 
 int
@@ -25,7 +31,7 @@ sides_run (void)
 {
   const int status = g_test_run ();
 
-  for (int side = CPU; side <= GPU; side++) {
+  for (int side = CPU; side <= GPU && streams[side]; side++) {
     cuv_stream_free (streams[side]);
     cuv_device_unref (devices[side]);
   }

@@ -12,6 +12,8 @@ extern CuvStream *streams[2];
 
 /* Opens the streams, or exits as skipped without a GPU, and then calls g_test_init(). */
 void sides_init (int *argc, char ***argv);
+/* The same for the CPU back end alone. */
+void sides_init_cpu (int *argc, char ***argv);
 /* Runs the tests, closes the streams, and returns the exit status. */
 int sides_run (void);
 
