@@ -44,6 +44,41 @@ gst_cuda_vision_feature_set_take_shape (
   self->par_d = info->par_d;
 }
 
+void
+gst_cuda_vision_feature_set_take_kind (GstCudaVisionFeatureSet *self, const GstStructure *fields)
+{
+  const char *name = self->settings.type ? self->settings.type->name
+                                         : gst_structure_get_string (fields, "detector");
+  gboolean root = FALSE;
+
+  gst_structure_get_boolean (fields, "root", &root);
+  g_snprintf (self->kind, sizeof self->kind, "%s%s", name && root ? "root " : "", name ? name : "");
+}
+
+gboolean
+gst_cuda_vision_feature_set_check_comparable (
+    const GstCudaVisionFeatureSet *frame, const GstCudaVisionFeatureSet *reference, GError **error)
+{
+  if (*frame->kind && *reference->kind && !g_str_equal (frame->kind, reference->kind)) {
+    g_autofree char *ours = g_utf8_make_valid (frame->kind, -1);
+    g_autofree char *theirs = g_utf8_make_valid (reference->kind, -1);
+
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "The frame has descriptors of the kind \"%s\", but the reference has \"%s\". Give both the "
+        "same detector and value of root, or call set-reference when they change",
+        ours, theirs);
+    return FALSE;
+  }
+  if (frame->features.descriptor_size != reference->features.descriptor_size) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "The frame has descriptors of %u floats, but the reference has %u. Give both the same "
+        "detector and value of extended, or call set-reference when they change",
+        frame->features.descriptor_size, reference->features.descriptor_size);
+    return FALSE;
+  }
+  return TRUE;
+}
+
 gboolean
 gst_cuda_vision_feature_set_import (GstCudaVisionFeatureSet *self, GstCudaVisionSession *session,
     GstCudaVisionFeatureAllocators *allocators, const GstCudaVisionFeatures *features,
@@ -64,6 +99,7 @@ gst_cuda_vision_feature_set_import (GstCudaVisionFeatureSet *self, GstCudaVision
   }
 
   self->settings = gst_cuda_vision_detector_settings_read (fields);
+  gst_cuda_vision_feature_set_take_kind (self, fields);
   *own = *features;
   own->descriptors = NULL;
   own->mask = features->mask ? gst_buffer_ref (features->mask) : NULL;

@@ -12,6 +12,8 @@
 typedef struct {
   GstCudaVisionFeatures features;
   GstCudaVisionDetectorSettings settings;
+  /* What the descriptors are, such as "surf" or "root sift". It is empty if that is not known. */
+  char kind[32];
   CuvSize size;
   int par_n, par_d;
   CuvLens lens; /* with one, the keypoints are those of its ideal picture */
@@ -41,6 +43,16 @@ gst_cuda_vision_feature_set_get_aspect (const GstCudaVisionFeatureSet *set)
 {
   return (float) set->par_n / (float) set->par_d;
 }
+
+/* Sets the kind from the fields of a features meta, which may name a detector that this build
+ * lacks. The set must have its settings already. */
+void gst_cuda_vision_feature_set_take_kind (
+    GstCudaVisionFeatureSet *set, const GstStructure *fields);
+
+/* Fails unless distances between the descriptors of the two sets mean something. An unknown kind is
+ * taken to suit any other. */
+gboolean gst_cuda_vision_feature_set_check_comparable (
+    const GstCudaVisionFeatureSet *frame, const GstCudaVisionFeatureSet *reference, GError **error);
 
 /* Fills all but the shape of an empty set from what gst_cuda_vision_features_get() gave. The caller
  * clears the set, after a failure too. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudahomography matches each frame's features against a reference, and attaches the motion.
  *
- *   gst-launch-1.0 videotestsrc horizontal-speed=2 num-buffers=30 ! cudaupload ! cudasurf \
+ *   gst-launch-1.0 videotestsrc horizontal-speed=2 num-buffers=30 ! cudaupload ! cudasift \
  *       ! cudahomography mode=previous ! cudavisionlog keypoints=false location=motion.jsonl \
  *       ! fakesink
  */
@@ -53,10 +53,10 @@ read_features (GstCudaVisionHomography *self, GstBuffer *buffer, GError **error)
   const char *cause;
 
   if (!fields) {
-    cause = "A frame has no features meta. Put cudasurf upstream, after any element that warps, "
-            "scales, crops or flips";
+    cause = "A frame has no features meta. Put cudasurf or cudasift upstream, after any element "
+            "that warps, scales, crops or flips";
   } else if (features.descriptor_size == 0) {
-    cause = "The features have no descriptors to match. Set descriptors=true on cudasurf";
+    cause = "The features have no descriptors to match. Set descriptors=true on the detector";
   } else {
     gst_cuda_vision_feature_set_clear (frame);
     gst_cuda_vision_feature_set_take_shape (frame, info, buffer);

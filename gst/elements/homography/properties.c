@@ -129,7 +129,7 @@ gst_cuda_vision_homography_properties_install (GObjectClass *klass)
         GST_CUDA_VISION_PARAM_LIVE),
     [PROP_LOCATION] = g_param_spec_string ("reference-location", "Reference location",
         "An image file of any size to match against. It overrides mode, and is described with "
-        "the settings of the cudasurf upstream",
+        "the settings of the detector upstream",
         NULL, GST_CUDA_VISION_PARAM_LIVE),
     [PROP_MODEL] = g_param_spec_enum ("model", "Model",
         "The most general motion to fit. A simpler one is given where the data does not fix it",

@@ -61,6 +61,7 @@ describe (GstCudaVisionFeatureSet *set, GstCudaVisionLuma *luma, GstCudaVisionPo
   g_auto (GstCudaVisionDetector) detector = { 0 };
   g_auto (GstCudaVisionFeatureAllocators) allocators = { 0 };
   g_autoptr (GstBuffer) frame = gst_buffer_ref (pixels);
+  g_autoptr (GstStructure) fields = gst_structure_new_empty ("settings");
 
   if (!settings->type) {
     return UNUSABLE (error,
@@ -68,6 +69,8 @@ describe (GstCudaVisionFeatureSet *set, GstCudaVisionLuma *luma, GstCudaVisionPo
         "build with its settings");
   }
   set->settings = *settings;
+  gst_cuda_vision_detector_settings_write (settings, fields);
+  gst_cuda_vision_feature_set_take_kind (set, fields);
   return gst_cuda_vision_luma_check_format (port, error)
       && gst_cuda_vision_port_import (port, &frame, error)
       && gst_cuda_vision_detector_run (
@@ -122,7 +125,7 @@ find_features (GstCudaVisionFeatureSet *set, GstCudaVisionLuma *luma, GstCudaVis
   if (ok && set->features.count < CUV_MIN_MATCHES) {
     return UNUSABLE (error,
         "it has %s features (%u), and matching takes at least %d. Use a picture with more detail, "
-        "a lower hessian-threshold, or normalize=true",
+        "a lower hessian-threshold or contrast-threshold, or normalize=true",
         set->features.count > 0 ? "too few" : "no", set->features.count, CUV_MIN_MATCHES);
   }
   return ok;

@@ -119,13 +119,8 @@ estimate (GstCudaVisionTracker *self, const Task *task, const GstCudaVisionRefer
   const GstCudaVisionFeatureSet *from = &self->frame.set, *to = &reference->set;
   GstCudaVisionRegistration *registration = task->registration;
 
-  if (from->features.descriptor_size != to->features.descriptor_size) {
-    g_set_error (task->error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "The frame has descriptors of %u floats, but the reference has %u. Give both the same "
-        "value of extended on cudasurf, or call set-reference when it changes",
-        from->features.descriptor_size, to->features.descriptor_size);
+  if (!gst_cuda_vision_feature_set_check_comparable (from, to, task->error))
     return FALSE;
-  }
 
   GstCudaVisionScope scope = gst_cuda_vision_scope_begin (task->session, task->error);
   CuvRegisterJob job = {
@@ -175,7 +170,7 @@ static gboolean
 can_match (const GstCudaVisionReference *frame, const GstCudaVisionReference *earlier)
 {
   return is_held (earlier)
-      && earlier->set.features.descriptor_size == frame->set.features.descriptor_size
+      && gst_cuda_vision_feature_set_check_comparable (&frame->set, &earlier->set, NULL)
       && (earlier->set.features.count >= CUV_MIN_MATCHES
           || (frame->luma.levels && earlier->luma.levels));
 }
