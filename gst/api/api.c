@@ -47,15 +47,20 @@ static gboolean
 read_features (GstBuffer *buffer, GstCudaVisionFeaturesInfo *info, GError **error)
 {
   GstCudaVisionFeatures features;
+  const GstStructure *fields =
+      gst_cuda_vision_features_get (buffer, get_info_if_cropped (buffer), &features);
 
-  if (!gst_cuda_vision_features_get (buffer, get_info_if_cropped (buffer), &features))
-    return fail_for_missing_meta (error, GST_CUDA_VISION_FEATURES_META_NAME, "cudasurf");
+  if (!fields) {
+    return fail_for_missing_meta (
+        error, GST_CUDA_VISION_FEATURES_META_NAME, "cudasurf or cudasift");
+  }
 
   info->count = features.count;
   info->truncated = features.truncated;
   info->descriptor_size = features.descriptor_size;
   info->keypoints = features.keypoints;
   info->descriptors = features.descriptors;
+  info->detector = gst_structure_get_string (fields, "detector");
   return TRUE;
 }
 

@@ -50,7 +50,7 @@ typedef struct {
   gfloat size;  /* diameter in pixels */
   gfloat angle; /* degrees in [0, 360), from +x towards +y */
   gfloat response;
-  gint32 octave;
+  gint32 octave;    /* from 0, or -1 for the frame that SIFT has doubled */
   gint32 laplacian; /* +1 for a dark blob, -1 for a bright one */
 } GstCudaVisionKeypoint;
 
@@ -61,7 +61,11 @@ typedef struct {
   GstBuffer *keypoints;   /* an array of `count` GstCudaVisionKeypoint, strongest first */
   GstBuffer *descriptors; /* an array of `count` * `descriptor_size` floats */
 
-  gpointer _gst_reserved[GST_PADDING_LARGE];
+  /* "surf" or "sift". It belongs to the meta, and is NULL if that names no detector or the plugin
+   * is version 0.1.0. */
+  const gchar *detector;
+
+  gpointer _gst_reserved[GST_PADDING_LARGE - 1];
 } GstCudaVisionFeaturesInfo;
 
 /* Reads GstCudaVisionFeaturesMeta. The two buffers belong to the meta: take a reference to keep

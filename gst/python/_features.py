@@ -44,12 +44,14 @@ class Features:
         count: The number of keypoints.
         truncated: Whether weaker keypoints were left out.
         descriptor_size: 64 or 128, or 0 if there are no descriptors.
+        detector: "surf" or "sift", or None if the meta names no detector.
     """
 
     def __init__(self, info: _native.FeaturesInfo) -> None:
         self.count: int = info.count
         self.truncated = bool(info.truncated)
         self.descriptor_size: int = info.descriptor_size
+        self.detector: str | None = info.detector and info.detector.decode(errors="replace")
         self._keypoints = _ref_buffer(info.keypoints)
         self._descriptors = _ref_buffer(info.descriptors)
 
@@ -98,7 +100,7 @@ class Features:
 
 
 def get_features(source: Gst.Sample | Gst.Buffer | Gst.PadProbeInfo) -> Features:
-    """Reads cudasurf's meta, or raises MissingMetaError. The result keeps no frame alive."""
+    """Reads a detector's meta, or raises MissingMetaError. The result keeps no frame alive."""
     info = _native.FeaturesInfo()
     _native.read_features(_native.buffer_address(source), ctypes.byref(info))
     return Features(info)

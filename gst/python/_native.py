@@ -45,7 +45,8 @@ class FeaturesInfo(ctypes.Structure):
         ("descriptor_size", c_uint),
         ("keypoints", c_void_p),
         ("descriptors", c_void_p),
-        ("reserved", c_void_p * 20),
+        ("detector", c_char_p),
+        ("reserved", c_void_p * 19),
     )
 
 
