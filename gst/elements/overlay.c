@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudavisionoverlay draws a frame's keypoints, its inliers and the outline of its reference.
  *
- *   gst-launch-1.0 videotestsrc pattern=ball ! cudaupload ! cudasurf ! cudavisionoverlay \
+ *   gst-launch-1.0 videotestsrc pattern=ball ! cudaupload ! cudasift ! cudavisionoverlay \
  *       ! cudadownload ! videoconvert ! autovideosink
  */
 #include "cuda/overlay/overlay.h"

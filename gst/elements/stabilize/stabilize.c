@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudastabilize turns each frame's motion into the correction that takes the shake out.
  *
- *   gst-launch-1.0 videotestsrc horizontal-speed=2 ! cudaupload ! cudasurf \
+ *   gst-launch-1.0 videotestsrc horizontal-speed=2 ! cudaupload ! cudasift \
  *       ! cudahomography mode=previous ! cudastabilize look-ahead=0.5 max-zoom=1.15 \
  *       ! cudawarpperspective use-meta=true ! cudadownload ! videoconvert ! autovideosink
  */
@@ -72,7 +72,8 @@ gst_cuda_vision_stabilize_process (GstCudaVisionFilter *filter, GstBuffer **buff
     self->has_warned = TRUE;
     GST_ELEMENT_WARNING (self, STREAM, FAILED,
         ("Frames were dropped between cudahomography and cudastabilize, so their motion is missing "
-         "and shake remains. Put videorate or a leaky queue before cudasurf, or after the warp"),
+         "and shake remains. Put videorate or a leaky queue before the detector, or after the "
+         "warp"),
         (NULL));
   }
 
