@@ -53,6 +53,7 @@ def test_sound_installation():
     assert report["Plugin"] == f"{report['Doctor']}, {PLUGIN}"
     assert report["Back end"] == ("CUDA, on GPU 0" if ON_CUDA else "CPU")
     assert report["Warp"] == "every pixel is right"
+    assert "is right" in report["SIFT"]
     assert ("is right" if has_element("cudasurf") else "not in this build") in report["SURF"]
     assert "GST_CUDA_VISION_BACKEND=" in report["Variable"]
     assert "private" not in str(report)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Shifts one frame of a bright disc, and checks its pixels and its strongest keypoint. The frame is
- * pushed from this thread, so nothing is needed but GStreamer's core elements. */
+/* Shifts one frame of a bright disc, and checks its pixels and each detector's strongest keypoint.
+ * The frame is pushed from this thread, so nothing is needed but GStreamer's core elements. */
 #include <gst/cudavision/cudavision.h>
 #include <math.h>
 
@@ -15,10 +15,11 @@
 #define SHIFT_Y 3
 #define KEYPOINT_TOLERANCE 1.0 /* in pixels */
 
-#define LAUNCH_LINE                                                                    \
-  "cudavisionupload name=upload ! cudawarpperspective matrix=1,0,%d,0,1,%d,0,0,1 ! %s" \
-  " ! tee name=both ! fakesink name=device async=false"                                \
-  " both. ! cudavisiondownload ! video/x-raw ! fakesink name=host async=false"
+/* The sink "device" gets SIFT's features, and "host" gets SURF's if the build has it. */
+#define LAUNCH_LINE                                                               \
+  "cudavisionupload name=upload ! cudawarpperspective matrix=1,0,%d,0,1,%d,0,0,1" \
+  " ! cudasift ! tee name=both ! fakesink name=device async=false"                \
+  " both. ! %s ! cudavisiondownload ! video/x-raw ! fakesink name=host async=false"
 
 static guint8
 get_disc_pixel (int x, int y)
@@ -127,7 +128,7 @@ check_pixels (GstSample *sample)
 }
 
 static void
-check_keypoint (GstSample *sample)
+check_keypoint (GstSample *sample, const char *detector)
 {
   GstCudaVisionFeaturesInfo features;
   GstCudaVisionKeypoint strongest;
@@ -138,9 +139,9 @@ check_keypoint (GstSample *sample)
           == sizeof strongest
       && hypotf (strongest.x - (DISC_X + SHIFT_X), strongest.y - (DISC_Y + SHIFT_Y))
           <= KEYPOINT_TOLERANCE)
-    doctor_print ("SURF", "the strongest keypoint is right");
+    doctor_print (detector, "the strongest keypoint is right");
   else
-    doctor_print_problem ("SURF does not find the keypoint that the frame has");
+    doctor_print_problem ("%s does not find the keypoint that the frame has", detector);
 }
 
 static void
@@ -160,8 +161,9 @@ run (GstElement *pipeline, gboolean has_surf)
   }
   describe_backend (on_device);
   check_pixels (on_host);
+  check_keypoint (on_device, "SIFT");
   if (has_surf)
-    check_keypoint (on_host);
+    check_keypoint (on_host, "SURF");
   else
     doctor_print ("SURF", "not in this build");
 }
