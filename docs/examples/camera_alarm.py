@@ -16,7 +16,7 @@ from gi.repository import Gst  # noqa: E402
 # The leaky queue drops frames if the analysis is slower than the camera.
 PIPELINE = (
     "rtspsrc name=camera protocols=tcp latency=200 ! application/x-rtp,media=video ! decodebin"
-    " ! queue leaky=downstream max-size-buffers=2 ! cudavisionupload ! cudasurf name=detector"
+    " ! queue leaky=downstream max-size-buffers=2 ! cudavisionupload ! {detector} name=detector"
     " ! cudahomography mode=first ! appsink name=sink sync=false max-buffers=1"
 )
 MIN_COVERAGE = 0.3
@@ -69,7 +69,8 @@ def main() -> None:
         parser.error("--frames must be at least 1")
 
     Gst.init([])
-    pipeline = Gst.parse_launch(PIPELINE)
+    detector = "cudasurf" if Gst.ElementFactory.find("cudasurf") else "cudasift"
+    pipeline = Gst.parse_launch(PIPELINE.format(detector=detector))
     # Set as properties, since a space or a "!" in them would change the meaning of a launch line.
     pipeline.get_by_name("camera").set_property("location", arguments.url)
     pipeline.get_by_name("detector").set_property("exclude", arguments.exclude)

@@ -24,16 +24,24 @@ IMAGE_ENCODER = "pngenc snapshot=true"
 VIDEO_ENCODER = "vp8enc deadline=1 target-bitrate=8000000 ! webmmux"
 DECODE = "filesrc location=/dev/stdin ! decodebin ! videoconvert"
 STABILIZE = (
-    "cudavisionupload ! cudasurf ! cudahomography mode=previous"
+    "cudavisionupload ! {detector} ! cudahomography mode=previous"
     " ! cudastabilize look-ahead=0.5 max-zoom=1.15"
     " ! cudawarpperspective use-meta=true ! cudavisiondownload"
 )
+# Settings that give few keypoints, so that their circles do not hide the picture.
+DRAWN_FEATURES = {"cudasurf": "max-features=200 octaves=1", "cudasift": "max-features=200"}
 MAX_PANEL_SIDE = 960
 REPORT = r"(?:from element \S+ )?(.*)"
 
 
 class DemoError(Exception):
     pass
+
+
+def choose_detector() -> str:
+    """Returns cudasurf, or cudasift in a build without it."""
+    command = ["gst-inspect-1.0", "--exists", "--atleast-version=0.0", "cudasurf"]
+    return "cudasift" if subprocess.run(command, check=False).returncode else "cudasurf"
 
 
 def find_error(line: str) -> str | None:
@@ -91,9 +99,10 @@ def save_output(source: Path, line: str, target: Path) -> None:
 
 def run_pipeline(source: Path, target: Path, warp: str, size: str = "") -> None:
     is_image = target.suffix == ".png"
+    detector = choose_detector()
     stages = (
         f"cudavisionupload ! cudawarpperspective {warp} interpolation=cubic"
-        " ! cudasurf max-features=200 octaves=1 ! cudavisionoverlay ! cudavisiondownload"
+        f" ! {detector} {DRAWN_FEATURES[detector]} ! cudavisionoverlay ! cudavisiondownload"
     )
     print(f"Running {stages}", flush=True)
     line = (
@@ -144,7 +153,7 @@ def show_scene(folder: Path) -> Path:
         scene.save_photograph(before)
         run_pipeline(before, after, f"src-quad='{quad}'", f",width={width},height={height}")
         folder.mkdir(parents=True, exist_ok=True)
-        scene.save_side_by_side(before, after, target)
+        scene.save_side_by_side(before, after, choose_detector(), target)
     return target
 
 
@@ -169,12 +178,13 @@ def show_stabilized(source: Path, folder: Path) -> Path:
     )
     width, height = choose_panel_size(source, decode)
     size = f"width={width},height={height}"
-    print(f"Running {STABILIZE}", flush=True)
+    stages = STABILIZE.format(detector=choose_detector())
+    print(f"Running {stages}", flush=True)
     # The input waits in a queue without limits for as long as the stabiliser holds its copy.
     line = (
         f"{decode},{size} ! tee name=input"
         " input. ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! both.sink_0"
-        f" input. ! queue ! {STABILIZE} ! video/x-raw,{size}"
+        f" input. ! queue ! {stages} ! video/x-raw,{size}"
         " ! progressreport name=progress update-freq=2 ! both.sink_1"
         f" compositor name=both sink_1::xpos={width} ! video/x-raw,format=I420 ! {VIDEO_ENCODER}"
     )

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Matches the SURF features of two image files with OpenCV: match.py FIRST SECOND"""
+"""Matches the features of two image files with OpenCV: match.py FIRST SECOND"""
 
 import sys
 
@@ -13,9 +13,10 @@ from gi.repository import Gst  # noqa: E402
 
 
 def find_features(path: str) -> gstcudavision.Features:
+    detector = "cudasurf" if Gst.ElementFactory.find("cudasurf") else "cudasift"
     pipeline = Gst.parse_launch(
         "filesrc name=file ! decodebin ! videoconvert ! video/x-raw,format=GRAY8"
-        " ! cudavisionupload ! cudasurf ! appsink name=sink"
+        f" ! cudavisionupload ! {detector} ! appsink name=sink"
     )
     pipeline.get_by_name("file").set_property("location", path)
     pipeline.set_state(Gst.State.PAUSED)

@@ -43,10 +43,12 @@ main (int argc, char **argv)
 
   gst_init (&argc, &argv);
 
-  g_autoptr (GstElement) pipeline = gst_parse_launch (
+  g_autoptr (GstElementFactory) surf = gst_element_factory_find ("cudasurf");
+  g_autofree char *line = g_strdup_printf (
       "filesrc name=file ! decodebin ! videoconvert ! imagefreeze num-buffers=5 ! cudavisionupload"
-      " ! cudawarpperspective name=warp ! cudasurf ! fakesink name=sink signal-handoffs=true",
-      &error);
+      " ! cudawarpperspective name=warp ! %s ! fakesink name=sink signal-handoffs=true",
+      surf ? "cudasurf" : "cudasift");
+  g_autoptr (GstElement) pipeline = gst_parse_launch (line, &error);
 
   if (error || argc != 2) {
     g_printerr ("%s\n", error ? error->message : "Usage: moving-quad PICTURE");

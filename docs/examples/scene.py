@@ -112,13 +112,13 @@ def save_photograph(path: Path) -> None:
     table.reduce(OVERSAMPLING).save(path, compress_level=1)
 
 
-def save_side_by_side(before: Path, after: Path, path: Path) -> None:
+def save_side_by_side(before: Path, after: Path, detector: str, path: Path) -> None:
     width, height = POSTER_SIZE
     gap, caption = 16, 48
     sheet = Image.new("RGB", (2 * width + 3 * gap, height + gap + caption), "white")
     panels = {
         "Input": Image.open(before).resize(POSTER_SIZE, Image.LANCZOS),
-        "cudawarpperspective ! cudasurf ! cudavisionoverlay": Image.open(after),
+        f"cudawarpperspective ! {detector} ! cudavisionoverlay": Image.open(after),
     }
     for index, (title, panel) in enumerate(panels.items()):
         left = gap + index * (width + gap)
