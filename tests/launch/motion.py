@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-from pipeline import launch, read_frames, read_log, source
+from pipeline import DETECTOR, launch, read_frames, read_log, source
 
 LOG = "cudavisionlog keypoints=false location=motion.jsonl"
 
@@ -27,10 +27,10 @@ def read_results():
     return [entry["homography"] for entry in read_log("motion.jsonl")]
 
 
-def register(frames, properties="", surf="", pixel_shape="1/1"):
+def register(frames, properties="", detection="", pixel_shape="1/1"):
     launch(
-        f"{source(frames)} pixel-aspect-ratio={pixel_shape} ! cudavisionupload ! cudasurf {surf}"
-        f" ! cudahomography {properties} ! {LOG} ! fakesink"
+        f"{source(frames)} pixel-aspect-ratio={pixel_shape} ! cudavisionupload"
+        f" ! {DETECTOR} {detection} ! cudahomography {properties} ! {LOG} ! fakesink"
     )
     results = read_results()
     assert len(results) == len(frames)
@@ -45,7 +45,7 @@ def find(reference, frames, properties="", **options):
 
 def count_keypoints(frames):
     launch(
-        f"{source(frames)} ! cudavisionupload ! cudasurf descriptors=false"
+        f"{source(frames)} ! cudavisionupload ! {DETECTOR} descriptors=false"
         " ! cudavisionlog location=features.jsonl ! fakesink"
     )
     return [len(entry["keypoints"]) for entry in read_log("features.jsonl")]

@@ -26,6 +26,10 @@ def has_element(name):
     return subprocess.run(command, check=False).returncode == 0
 
 
+# For tests that need features of any kind.
+DETECTOR = "cudasurf" if has_element("cudasurf") else "cudasift"
+
+
 def require_decoder(path):
     """Skips the test for a JPEG file if GStreamer was built without libjpeg."""
     if Path(path).read_bytes().startswith(b"\xff\xd8") and not has_element("jpegdec"):

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from pipeline import ROOT, has_element, launch, read_picture
+from pipeline import DETECTOR, ROOT, has_element, launch, read_picture
 
 SOURCE = re.compile(r"\b(?:v4l2src|udpsrc|rtspsrc|filesrc)\b[^!]*")
 WINDOW = "autovideosink"
@@ -16,13 +16,13 @@ SNAPSHOTS = "videoconvert ! video/x-raw,format=RGB ! pngenc ! multifilesink loca
 
 
 def read_recipes(page):
-    """The page's gst-launch-1.0 lines, by the heading above each."""
+    """The page's gst-launch-1.0 lines, by the heading above each, with this build's detector."""
     recipes = {}
     for section in re.split(r"^#{2,} ", (ROOT / "docs" / page).read_text(), flags=re.M)[1:]:
         heading = section.splitlines()[0]
         for line in re.findall(r"^gst-launch-1\.0 (.*)", section.replace("\\\n", ""), flags=re.M):
             assert heading not in recipes, f"{page} has two launch lines under {heading}"
-            recipes[heading] = line
+            recipes[heading] = line.replace("cudasurf", DETECTOR)
     return recipes
 
 

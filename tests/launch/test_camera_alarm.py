@@ -18,8 +18,6 @@ from pipeline import PYTHONPATH, ROOT
 from rtsp_camera import Camera
 from scenes import CLOCK, SIZE, fade, flat, pose, render
 
-pytestmark = pytest.mark.usefixtures("_surf")
-
 # In a launch line, this would be two elements.
 PATH = "/live!fakesink"
 EXCLUDE_CLOCK = "--exclude=" + ",".join(map(str, CLOCK))

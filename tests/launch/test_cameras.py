@@ -99,7 +99,6 @@ def test_two_cameras(scene):
     assert not shown[:178].any()
 
 
-@pytest.mark.usefixtures("_surf")
 def test_monochrome_camera():
     spot = np.full((HEIGHT, WIDTH, 3), 255, np.uint8)
     cv2.imwrite("scene.png", cv2.circle(spot, (400, 300), 10, (0, 0, 0), cv2.FILLED))

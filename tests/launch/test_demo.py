@@ -15,7 +15,6 @@ from pipeline import DATA, ROOT, has_element, launch, read_picture
 
 Image = pytest.importorskip("PIL.Image")
 pytestmark = [
-    pytest.mark.usefixtures("_surf"),
     pytest.mark.skipif(
         not has_element("vp8enc") or not shutil.which("gst-typefind-1.0"),
         reason="the demo needs gst-typefind-1.0 and vp8enc",

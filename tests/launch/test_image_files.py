@@ -10,9 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from motion import corner_error, register
-from pipeline import launch, read_log, require_decoder, source, try_launch
-
-pytestmark = pytest.mark.usefixtures("_surf")
+from pipeline import DETECTOR, launch, read_log, require_decoder, source, try_launch
 
 NOISE = np.random.default_rng(1).integers(0, 256, (30, 40), np.uint8)
 FRAME = cv2.resize(NOISE, (240, 180), interpolation=cv2.INTER_CUBIC)
@@ -118,7 +116,7 @@ def test_lettering_on_a_transparent_ground(ink, paper):
 
 def keypoints(properties):
     launch(
-        f"{source([FRAME])} ! cudavisionupload ! cudasurf descriptors=false {properties}"
+        f"{source([FRAME])} ! cudavisionupload ! {DETECTOR} descriptors=false {properties}"
         " ! cudavisionlog location=features.jsonl ! fakesink"
     )
     return read_log("features.jsonl")[0]["keypoints"]
@@ -160,7 +158,7 @@ def test_size_is_refused_from_the_header(kind, user):
     """The files hold no pixels, so a decoder would have another complaint."""
     Path("huge").write_bytes(HEADERS[kind])
     result = try_launch(
-        f"videotestsrc num-buffers=1 ! cudavisionupload ! cudasurf {user}=huge ! fakesink"
+        f"videotestsrc num-buffers=1 ! cudavisionupload ! {DETECTOR} {user}=huge ! fakesink"
     )
 
     assert result.returncode > 0
@@ -175,7 +173,7 @@ def test_picture_too_large_for_the_memory(monkeypatch):
     header = png_chunk(b"IHDR", struct.pack(">IIB4x", 16384, 16384, 8))
     Path("huge").write_bytes(b"\x89PNG\r\n\x1a\n" + header)
     result = try_launch(
-        "videotestsrc num-buffers=1 ! cudavisionupload ! cudasurf mask-location=huge ! fakesink",
+        f"videotestsrc num-buffers=1 ! cudavisionupload ! {DETECTOR} mask-location=huge ! fakesink",
         preexec_fn=limit_memory,
     )
 

@@ -4,9 +4,9 @@
 import re
 
 import cv2
-import pytest
 from pipeline import (
     DATA,
+    DETECTOR,
     assert_warp_like_opencv,
     launch,
     matrix_onto_frame,
@@ -17,8 +17,6 @@ from pipeline import (
     source,
 )
 
-pytestmark = pytest.mark.usefixtures("_surf")
-
 QUAD = [[120, 40], [640, 60], [740, 470], [20, 450]]
 
 
@@ -26,7 +24,7 @@ def check_main_pipeline(frames):
     height, width, _ = frames[0].shape
     output = launch(
         f"-v {source(frames)} ! cudaupload ! cudawarpperspective src-quad={numbers(QUAD)}"
-        " ! cudasurf ! cudadownload ! video/x-raw ! cudavisionlog location=log.jsonl"
+        f" ! {DETECTOR} ! cudadownload ! video/x-raw ! cudavisionlog location=log.jsonl"
         " ! filesink location=out.raw"
     )
     print(*sorted(set(re.findall(r"GstCuda\w*(?:Upload|Download)", output))))

@@ -10,23 +10,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 from embedded import HEIGHT, ON_CUDA, WIDTH, Gst, Rig, cuda, gstcudavision, queue_download, to_numpy
-from pipeline import DATA, launch, read_log, read_picture, source
+from pipeline import DATA, DETECTOR, launch, read_log, read_picture, source
 
 
-def surf_sample(picture, properties=""):
-    with Rig(f"cudasurf {properties}", "GRAY8", picture.shape[::-1]) as rig:
+def detect(picture, properties=""):
+    with Rig(f"{DETECTOR} {properties}", "GRAY8", picture.shape[::-1]) as rig:
         return rig.process(picture)
 
 
 @pytest.fixture
-def shapes(_surf):
+def shapes():
     return read_picture(DATA / "shapes.png")
 
 
 def test_features_outlive_their_pipeline_and_equal_the_log(shapes):
-    features = gstcudavision.get_features(surf_sample(shapes))
+    features = gstcudavision.get_features(detect(shapes))
     log = "cudavisionlog location=log descriptors=true"
-    launch(f"{source([shapes])} ! cudavisionupload ! cudasurf ! {log} ! fakesink")
+    launch(f"{source([shapes])} ! cudavisionupload ! {DETECTOR} ! {log} ! fakesink")
     (logged,) = read_log("log")
 
     assert features.count == len(logged["keypoints"]) > 100
@@ -36,9 +36,13 @@ def test_features_outlive_their_pipeline_and_equal_the_log(shapes):
     assert np.array_equal(to_numpy(features.device_descriptors), features.descriptors)
 
 
+def test_features_name_their_detector(shapes):
+    assert f"cuda{gstcudavision.get_features(detect(shapes[:64, :64])).detector}" == DETECTOR
+
+
 @pytest.mark.skipif(not Gst.ElementFactory.find("cudahomography"), reason="it is not built")
 def test_homography_of_a_shift(shapes):
-    with Rig("cudasurf ! cudahomography", "GRAY8", shapes.shape[::-1]) as rig:
+    with Rig(f"{DETECTOR} ! cudahomography", "GRAY8", shapes.shape[::-1]) as rig:
         samples = [rig.process(p) for p in (shapes, np.roll(shapes, 8, axis=1), 0 * shapes)]
     _, shifted, lost = map(gstcudavision.get_homography, samples)
 
@@ -64,12 +68,13 @@ def test_homography_of_an_application_reaches_python_and_the_log():
 
 
 def test_no_features_and_no_descriptors(shapes):
-    flat = gstcudavision.get_features(surf_sample(0 * shapes))
-    assert (flat.points.shape, flat.descriptors.shape) == ((0, 2), (0, 64))
-    assert flat.device_descriptors.shape == (0, 64)
+    size = 64 if DETECTOR == "cudasurf" else 128
+    flat = gstcudavision.get_features(detect(0 * shapes))
+    assert (flat.points.shape, flat.descriptors.shape) == ((0, 2), (0, size))
+    assert flat.device_descriptors.shape == (0, size)
     assert flat.device_descriptors.device_id == (0 if ON_CUDA else None)
 
-    bare = gstcudavision.get_features(surf_sample(shapes, "descriptors=false").get_buffer())
+    bare = gstcudavision.get_features(detect(shapes, "descriptors=false").get_buffer())
     assert bare.descriptors.shape == (len(bare.keypoints), 0)
     with pytest.raises(gstcudavision.MissingMetaError, match="no descriptors"):
         _ = bare.device_descriptors

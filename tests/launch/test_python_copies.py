@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import pytest
 from embedded import Rig, TensorRig, gstcudavision, to_numpy
-from pipeline import DATA, PYTHONPATH, read_picture
+from pipeline import DATA, DETECTOR, PYTHONPATH, read_picture
 
 LENS = "cudalens camera-matrix=90,90,48,36 distortion=-0.2,0.05,0,0,0"
 # What there is to read from each class, as expressions of `it`.
@@ -40,13 +40,13 @@ def read(it):
 
 
 @pytest.fixture(scope="module")
-def shapes(_surf):
+def shapes():
     return read_picture(DATA / "shapes.png")[:72, :96].copy()
 
 
 def get(kind, shapes):
     """Returns an object whose sample and pipeline are gone."""
-    elements = f"{LENS} ! cudawarpperspective ! {LENS} ! cudasurf ! cudahomography refine=false"
+    elements = f"{LENS} ! cudawarpperspective ! {LENS} ! {DETECTOR} ! cudahomography refine=false"
     with Rig(elements, "GRAY8", shapes.shape[::-1]) as rig:
         rig.process(shapes)
         sample = rig.process(np.roll(shapes, 2, axis=1))
@@ -79,7 +79,7 @@ def test_copies_are_equal_here_and_in_another_process(shapes, kind):
 
 @pytest.mark.parametrize("copier", [copy.copy, copy.deepcopy])
 def test_a_copy_of_features_holds_their_device_memory(copier, shapes):
-    with Rig("cudasurf", "GRAY8", shapes.shape[::-1]) as rig:
+    with Rig(DETECTOR, "GRAY8", shapes.shape[::-1]) as rig:
         expected = gstcudavision.get_features(rig.process(shapes)).descriptors
         twin = copier(gstcudavision.get_features(rig.process(shapes)))
         for _ in range(4):
@@ -100,9 +100,12 @@ def test_a_deep_copy_of_features_has_arrays_of_its_own(shapes):
 def test_pickled_features_are_not_on_the_device(shapes):
     with pytest.raises(gstcudavision.NotOnDeviceError, match="pickling"):
         _ = pickled(get("Features", shapes)).device_descriptors
-    with Rig("cudasurf", "GRAY8", shapes.shape[::-1]) as rig:
+    with Rig(DETECTOR, "GRAY8", shapes.shape[::-1]) as rig:
         none = pickled(gstcudavision.get_features(rig.process(0 * shapes)))
-    assert (none.points.shape, none.descriptors.shape) == ((0, 2), (0, 64))
+    assert (none.points.shape, none.descriptors.shape) == (
+        (0, 2),
+        (0, 64 if DETECTOR == "cudasurf" else 128),
+    )
 
 
 def test_a_device_array_is_only_shared():

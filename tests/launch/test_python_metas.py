@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Metas that Python attaches, and bus messages that it reads."""
 
+import pickle
+
 import numpy as np
 import pytest
 from embedded import Gst, Rig, gstcudavision, to_numpy
-from pipeline import DATA, read_log, read_picture
+from pipeline import DATA, DETECTOR, read_log, read_picture
 
 SIZE = (64, 48)
 NOISE = np.random.default_rng(1).integers(0, 256, SIZE[::-1], np.uint8)
@@ -16,7 +18,7 @@ KEYPOINTS = np.array(
 
 
 @pytest.fixture
-def shapes(_surf):
+def shapes():
     return read_picture(DATA / "shapes.png")[60:180, 80:240].copy()
 
 
@@ -118,7 +120,7 @@ def test_the_stabiliser_sees_the_kind_of_reference(kind):
 
 
 def test_messages_equal_the_metas(shapes):
-    elements = "cudasurf post-messages=true ! cudahomography refine=false post-messages=true"
+    elements = f"{DETECTOR} post-messages=true ! cudahomography refine=false post-messages=true"
     with Rig(elements, "GRAY8", shapes.shape[::-1]) as rig:
         messages = []
         rig.pipeline.get_bus().enable_sync_message_emission()
@@ -127,9 +129,9 @@ def test_messages_equal_the_metas(shapes):
 
     read = [gstcudavision.get_homography(message) for message in messages[1::2]]
     assert [homography.valid for homography in read[1:]] == [True, False]
-    for sample, homography, surf in zip(samples, read, messages[::2], strict=True):
+    for sample, homography, found in zip(samples, read, messages[::2], strict=True):
         np.testing.assert_equal(vars(homography), vars(gstcudavision.get_homography(sample)))
-        assert surf.get_structure().get_value("count") == gstcudavision.get_features(sample).count
+        assert found.get_structure().get_value("count") == gstcudavision.get_features(sample).count
 
     for other in messages[0], Gst.Message.new_eos(None):
         with pytest.raises(gstcudavision.MissingMetaError, match="element message"):
@@ -163,7 +165,7 @@ def test_lens_takes_what_opencv_calibrates():
 
 def test_attached_features_are_matched(shapes):
     frames, size = (shapes, np.roll(shapes, 8, axis=1)), shapes.shape[::-1]
-    with Rig("cudasurf", "GRAY8", size) as rig:
+    with Rig(DETECTOR, "GRAY8", size) as rig:
         found = [gstcudavision.get_features(rig.process(frame)) for frame in frames]
 
     with Rig("cudahomography refine=false", "GRAY8", size) as rig:
@@ -180,6 +182,21 @@ def test_attached_features_are_matched(shapes):
     assert buffer.get_custom_meta(meta).get_structure().has_field("inlier-flags")
     gstcudavision.set_features(buffer, KEYPOINTS)
     assert not buffer.get_custom_meta(meta).get_structure().has_field("inlier-flags")
+
+
+def test_sift_features_are_read_pickled_and_attached(shapes):
+    with Rig("cudasift", "GRAY8", (96, 64)) as rig:
+        found = gstcudavision.get_features(rig.process(shapes[:64, :96].copy()))
+    found = pickle.loads(pickle.dumps(found))
+    assert (found.detector, found.descriptor_size) == ("sift", 128)
+    assert found.keypoints["octave"].min() == -1
+
+    buffer = new_buffer()
+    gstcudavision.set_features(buffer, found.keypoints, found.descriptors)
+    attached = gstcudavision.get_features(buffer)
+    assert attached.detector is None
+    assert np.array_equal(attached.keypoints, found.keypoints)
+    assert np.array_equal(attached.descriptors, found.descriptors)
 
 
 @pytest.mark.parametrize("keypoints", [KEYPOINTS, KEYPOINTS[::-1], KEYPOINTS[:0]])

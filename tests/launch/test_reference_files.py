@@ -9,9 +9,7 @@ import cv2
 import numpy as np
 import pytest
 from motion import corner_error, register
-from pipeline import require_decoder, try_launch
-
-pytestmark = pytest.mark.usefixtures("_surf")
+from pipeline import DETECTOR, require_decoder, try_launch
 
 NOISE = np.random.default_rng(1).integers(0, 256, (30, 40), np.uint8)
 FRAME = cv2.resize(NOISE, (240, 180), interpolation=cv2.INTER_CUBIC)
@@ -82,7 +80,7 @@ def test_bad_file(name):
     make, cause = BAD_FILES[name]
     make(Path(f"{name}.png"))
     result = try_launch(
-        "videotestsrc num-buffers=1 ! cudavisionupload ! cudasurf"
+        f"videotestsrc num-buffers=1 ! cudavisionupload ! {DETECTOR}"
         f" ! cudahomography reference-location={name}.png ! fakesink"
     )
 

@@ -5,9 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from motion import corner_error, corners_of, locate, measure_motion, register, shake, warp
-from pipeline import launch, read_frames, source
-
-pytestmark = pytest.mark.usefixtures("_surf")
+from pipeline import DETECTOR, launch, read_frames, source
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +87,7 @@ def test_box_is_found_lost_and_found_again(gray):
 
 def steady(frames, elements):
     launch(
-        f"{source(frames).replace('framerate=25', 'framerate=10')} ! cudavisionupload ! cudasurf"
+        f"{source(frames).replace('framerate=25', 'framerate=10')} ! cudavisionupload ! {DETECTOR}"
         f" ! {elements} ! cudawarpperspective use-meta=true ! cudavisiondownload"
         " ! filesink location=out.raw"
     )

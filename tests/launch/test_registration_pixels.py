@@ -115,7 +115,7 @@ def test_ignored_pixels_are_not_aligned(gray, ignore, mode):
 def test_ignored_pixels_do_not_keep_a_view_valid(gray, poster):
     """Everything changes but the part that is ignored."""
     covered = paste(gray("baboon.jpg", SIZE), poster, (0, 0, 200, 240))
-    results = register([poster, poster, covered, covered], surf="exclude=0,0,200,240")
+    results = register([poster, poster, covered, covered], detection="exclude=0,0,200,240")
 
     assert valid_frames(results) == [0, 1]
 

@@ -8,8 +8,6 @@ from motion import apply, corner_error, read_results
 from pipeline import ROOT, matrix_onto_frame, read_picture
 from recipes import camera, read_recipes, run_recipe, save_figure
 
-pytestmark = pytest.mark.usefixtures("_surf")
-
 RECIPES = read_recipes("registration.md")
 SIZE = (640, 480)
 PAGE_SIZE = (400, 300)

@@ -9,8 +9,6 @@ from motion import measure_motion, shake
 from pipeline import ROOT, has_element, launch, read_picture
 from recipes import camera, read_recipes, run_recipe, save_figure
 
-pytestmark = pytest.mark.usefixtures("_surf")
-
 RECIPES = read_recipes("stabilising.md")
 AS_MP4 = {"matroskamux": "mp4mux", "steady.mkv": "steady.mp4"}
 

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 from embedded import HEIGHT, ON_CUDA, WIDTH, Gst, Rig, gstcudavision
-from pipeline import DATA, read_picture
+from pipeline import DATA, DETECTOR, read_picture
 
 # About a third of a second.
 DELAY_CYCLES = 600_000_000
@@ -125,10 +125,9 @@ def test_a_slow_reader_delays_the_next_writer_and_its_reader(consumer):
         assert_all(consumer, old, 7, "the slow reader's copy")
 
 
-@pytest.mark.usefixtures("_surf")
 def test_descriptors(consumer):
     picture = read_picture(DATA / "shapes.png")
-    with Rig("cudasurf", "GRAY8", picture.shape[::-1]) as rig, consumer.side_stream():
+    with Rig(DETECTOR, "GRAY8", picture.shape[::-1]) as rig, consumer.side_stream():
         for pixels in picture, 0 * picture:
             features = gstcudavision.get_features(rig.process(pixels))
             array = features.device_descriptors

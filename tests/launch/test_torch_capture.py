@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from embedded import ON_CUDA, Gst, Rig, gstcudavision
-from pipeline import DATA, read_picture
+from pipeline import DATA, DETECTOR, read_picture
 
 torch = pytest.importorskip("torch")
 if not ON_CUDA or not torch.cuda.is_available():
     pytest.skip("PyTorch finds no GPU, or the back end is the CPU", allow_module_level=True)
 
-ELEMENTS = "cudawarpperspective ! cudasurf ! cudahomography mode=previous ! cudavisionoverlay"
+ELEMENTS = f"cudawarpperspective ! {DETECTOR} ! cudahomography mode=previous ! cudavisionoverlay"
 PICTURE = read_picture(DATA / "shapes.png")
 
 
@@ -60,13 +60,11 @@ def during_capture(work):
     return outcome
 
 
-@pytest.mark.usefixtures("_surf")
 def test_a_pipeline_lives_and_ends_within_a_capture():
     same = during_capture(start_stream_and_stop) == start_stream_and_stop()
     assert same, "the capture changed the frames or their features"
 
 
-@pytest.mark.usefixtures("_surf")
 def test_a_capture_begins_and_ends_while_a_pipeline_plays():
     with start() as rig, start() as undisturbed:
         tensor = torch.from_dlpack(gstcudavision.get_frame(rig.process(PICTURE)))

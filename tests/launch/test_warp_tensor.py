@@ -6,7 +6,7 @@ import itertools
 import cv2
 import numpy as np
 import pytest
-from pipeline import DATA, launch, numbers, read_picture, source, try_launch
+from pipeline import DATA, DETECTOR, launch, numbers, read_picture, source, try_launch
 
 WIDTH, HEIGHT = 37, 23
 MATRIX = np.array([[0.7, 0.1, 2.3], [-0.05, 0.6, 1.6], [0.002, -0.001, 1]])
@@ -71,13 +71,12 @@ def test_the_size_follows_a_turn():
     assert np.array_equal(np.fromfile("out.raw", np.uint8), np.rot90(FRAMES, -1, (1, 2)).ravel())
 
 
-@pytest.mark.usefixtures("_surf")
 def test_the_size_follows_the_reference():
     frame = read_picture(DATA / "shapes.png")
     reference = frame[20:200, 30:270]
     cv2.imwrite("reference.png", reference)
     launch(
-        f"{source([frame])} ! cudavisionupload ! cudasurf"
+        f"{source([frame])} ! cudavisionupload ! {DETECTOR}"
         " ! cudahomography reference-location=reference.png"
         " ! cudawarptensor use-meta=true channels=gray ! filesink location=out.raw"
     )
