@@ -13,49 +13,12 @@
 #include "cuda/runtime/backend.h"
 #include "cuda/runtime/copy.h"
 #include "cuda/surf/surf.h"
-#include "tests/check/support/gpu.h"
-#include "tests/kernels/picture.h"
-
-enum { CPU, GPU };
-
-static CuvStream *streams[2];
+#include "tests/kernels/found.h"
+#include "tests/kernels/pair.h"
 
 static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12,
   GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_ARGB, GST_VIDEO_FORMAT_NV21,
   GST_VIDEO_FORMAT_Y42B, GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_P010_10LE };
-
-#define PICK(random, array) ((array)[g_rand_int_range (random, 0, G_N_ELEMENTS (array))])
-
-/* The same noise on both back ends. */
-typedef struct {
-  Picture *on[2];
-  guint8 *noise;
-} Pair;
-
-static void
-pair_clear (Pair *pair)
-{
-  picture_free (pair->on[CPU]);
-  picture_free (pair->on[GPU]);
-  g_free (pair->noise);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Pair, pair_clear)
-
-static Pair
-pair_new (GRand *random, GstVideoFormat format, int width, int height)
-{
-  static const int alignments[] = { 4, 16, CUV_ALIGNMENT, CUV_ALIGNMENT, CUV_ALIGNMENT };
-  const int alignment = PICK (random, alignments);
-  Pair pair;
-
-  for (int side = CPU; side <= GPU; side++)
-    pair.on[side] =
-        picture_new (cuv_stream_get_device (streams[side]), format, width, height, alignment);
-  pair.noise = random_bytes (random, pair.on[CPU]->info.size);
-  for (int side = CPU; side <= GPU; side++)
-    block_write (pair.on[side]->block, streams[side], pair.noise);
-  return pair;
-}
 
 /* The share of samples that differ by more than `tolerance`. All other bytes must be the same. */
 static double
@@ -163,8 +126,7 @@ dim_the_noise (Pair *pair)
     else
       pair->noise[i] = i % 2 ? 3 + slope / 4 : pair->noise[i] % 70;
   }
-  for (int side = CPU; side <= GPU; side++)
-    block_write (pair->on[side]->block, streams[side], pair->noise);
+  pair_write (pair);
 }
 
 static void
@@ -207,39 +169,26 @@ test_normalize (void)
 }
 
 #ifdef HAVE_SURF
-typedef struct {
-  CuvDetection result;
-  CuvKeypoint *points;
-  float *descriptors;
-} Features;
-
-static Features
-find_features (CuvStream *stream, const Picture *picture, const CuvSurfParams *params)
+static gboolean
+describe_surf (gpointer surf, CuvKeypoint *keypoints, float *descriptors, GError **error)
 {
-  CuvDevice *device = cuv_stream_get_device (stream);
-  g_autoptr (CuvSurf) surf = cuv_surf_new (stream);
-  g_autoptr (CuvBlock) points = NULL;
-  g_autoptr (CuvBlock) descriptors = NULL;
-  Features features = { 0 };
+  return cuv_surf_describe (surf, keypoints, descriptors, error);
+}
 
-  MUST (cuv_surf_detect (surf, &picture->image, params, &features.result, &error));
-  const gsize count = features.result.count;
-  g_assert_cmpuint (count, >, 0);
-  MUST (points = cuv_block_new (device, CUV_MEMORY_DEVICE, count * sizeof (CuvKeypoint), &error));
-  MUST (descriptors = cuv_block_new (device, CUV_MEMORY_DEVICE,
-            count * sizeof (float) * (params->extended ? 128 : 64), &error));
-  MUST (cuv_surf_describe (surf, (CuvKeypoint *) cuv_block_get_data (points),
-      (float *) cuv_block_get_data (descriptors), &error));
-  features.points = block_read (points, stream);
-  features.descriptors = block_read (descriptors, stream);
-  return features;
+static Found
+find_surf (int side, const Pair *frame, const CuvSurfParams *params)
+{
+  g_autoptr (CuvSurf) surf = cuv_surf_new (streams[side]);
+  CuvDetection result;
+
+  MUST (cuv_surf_detect (surf, &frame->on[side]->image, params, &result, &error));
+  return found_read (side, result, params->extended ? 128 : 64, describe_surf, surf);
 }
 
 static guint
 compare_surf (const Pair *frame, const CuvSurfParams *params)
 {
-  const Features cpu = find_features (streams[CPU], frame->on[CPU], params),
-                 gpu = find_features (streams[GPU], frame->on[GPU], params);
+  g_auto (Found) cpu = find_surf (CPU, frame, params), gpu = find_surf (GPU, frame, params);
   const gsize floats = params->extended ? 128 : 64;
   guint unlike = 0;
 
@@ -260,10 +209,6 @@ compare_surf (const Pair *frame, const CuvSurfParams *params)
         && distance < (params->extended ? 0.2f : 0.03f));
   }
   g_assert_cmpuint (unlike, <=, 1 + cpu.result.count / 50);
-  g_free (cpu.points);
-  g_free (gpu.points);
-  g_free (cpu.descriptors);
-  g_free (gpu.descriptors);
   return cpu.result.count;
 }
 
@@ -312,17 +257,9 @@ test_surf_periodic (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (0);
   g_auto (Pair) frame = pair_new (random, GST_VIDEO_FORMAT_GRAY8, 1000, 720);
-  const CuvChannel *luma = frame.on[CPU]->image.channel;
   CuvSurfParams params = { .threshold = 1, .octaves = 1, .layers = 3 };
-  g_autofree guint8 *tile = random_bytes (random, 144);
 
-  for (int y = 0; y < luma->height; y++) {
-    for (int x = 0; x < luma->width; x++)
-      frame.noise[y * luma->pitch + x] =
-          tile[y % 12 * 12 + x % 12] / 4 + (x % 12 < 7 && y % 12 < 7 ? 190 : 0);
-  }
-  for (int side = CPU; side <= GPU; side++)
-    block_write (frame.on[side]->block, streams[side], frame.noise);
+  pair_make_periodic (&frame, random, 12);
   g_assert_cmpuint (compare_surf (&frame, &params), >, CUV_RANK_CROWDED_BUCKET);
 
   /* The limit falls within the crowd. */
@@ -334,15 +271,7 @@ test_surf_periodic (void)
 int
 main (int argc, char **argv)
 {
-  g_autoptr (CuvDevice) cpu = cuv_device_open_cpu ();
-  g_autoptr (CuvDevice) gpu = NULL;
-
-  gpu_require ();
-  MUST (gpu = cuv_device_open_cuda (0, &error));
-  g_test_init (&argc, &argv, NULL);
-  MUST (streams[CPU] = cuv_stream_new (cpu, &error));
-  MUST (streams[GPU] = cuv_stream_new (gpu, &error));
-
+  sides_init (&argc, &argv);
   g_test_add_func ("/kernels/overlay", test_overlay);
   g_test_add_func ("/kernels/normalize", test_normalize);
 #ifdef HAVE_SURF
@@ -350,8 +279,5 @@ main (int argc, char **argv)
   g_test_add_func ("/kernels/surf-tiles", test_surf_tiles);
   g_test_add_func ("/kernels/surf-periodic", test_surf_periodic);
 #endif
-  const int status = g_test_run ();
-  cuv_stream_free (streams[CPU]);
-  cuv_stream_free (streams[GPU]);
-  return status;
+  return sides_run ();
 }

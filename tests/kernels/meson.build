@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 picture_dep = declare_dependency(
-  link_with: static_library('picture', 'picture.c', 'sides.c', '../check/support/gpu.c',
+  link_with: static_library('picture',
+    'found.c', 'pair.c', 'picture.c', 'sides.c', '../check/support/gpu.c',
     dependencies: [cuv_dep, gst_video_dep, gmodule_dep]),
   dependencies: [cuv_dep, gst_video_dep])
 
@@ -35,7 +36,7 @@ if is_variable('emulator')
   })
 endif
 
-foreach name : ['ideal', 'pace', 'patches', 'pyramid', 'tally', 'views', 'warp']
+foreach name : ['ideal', 'pace', 'patches', 'pyramid', 'sift', 'tally', 'views', 'warp']
   program = executable('test-kernels-' + name, name + '.c', dependencies: picture_dep)
   test('kernels-' + name, program, suite: 'cuda', timeout: 300)
   if is_variable('emulator')
