@@ -257,7 +257,6 @@ GST_START_TEST (test_flushing_pool_is_no_error)
 }
 GST_END_TEST;
 
-#ifdef HAVE_SURF
 /* Each sets one field of a meta, given as a structure, just before an element that needs it. */
 static const struct {
   const char *element, *change, *cause;
@@ -332,7 +331,6 @@ GST_START_TEST (test_frame_after_a_bad_one_keeps_its_motion)
   fail_unless (motion_process (rig, scene_sample_new (scene_shifted (1, 2, 1))).valid);
 }
 GST_END_TEST;
-#endif
 
 void
 suite_add_tests (TCase *quick, TCase *heavy)
@@ -344,9 +342,7 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_test (quick, test_warnings_are_few);
   tcase_add_test (quick, test_stream_without_a_good_frame_is_an_error);
   tcase_add_loop_test (quick, test_flushing_pool_is_no_error, 0, 3);
-#ifdef HAVE_SURF
   tcase_add_loop_test (quick, test_bad_meta_costs_the_frame, 0, G_N_ELEMENTS (bad_metas));
   tcase_add_loop_test (quick, test_run_of_bad_metas_is_an_error, 0, 2);
   tcase_add_test (quick, test_frame_after_a_bad_one_keeps_its_motion);
-#endif
 }

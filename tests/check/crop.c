@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* videocrop on device frames, and dragged while they flow. */
-#include "config.h"
-
-#include "support/feature-set.h"
+#include "support/detector.h"
 #include "support/suite.h"
 
 #define WIDTH 160
@@ -18,12 +16,8 @@ cut (const Frame *whole, int left, int top)
 }
 
 /* Each passes device frames on to a sink that knows nothing of crop metas. */
-static const char *const readers[] = {
-  "cudavisionoverlay", UPLOAD, "cudavisionoverlay ! tee ! queue",
-#ifdef HAVE_SURF
-  "cudasurf ! cudahomography mode=previous ! cudastabilize"
-#endif
-};
+static const char *const readers[] = { "cudavisionoverlay", UPLOAD,
+  "cudavisionoverlay ! tee ! queue", DETECTOR " ! cudahomography mode=previous ! cudastabilize" };
 
 GST_START_TEST (test_crop_on_the_device_is_applied)
 {
@@ -38,12 +32,11 @@ GST_START_TEST (test_crop_on_the_device_is_applied)
 }
 GST_END_TEST;
 
-#ifdef HAVE_SURF
 GST_START_TEST (test_features_are_those_of_the_crop)
 {
   g_autoptr (Frame) whole = frame_new_noise ("GRAY8", WIDTH, HEIGHT, 1);
   g_autoptr (Frame) part = cut (whole, 10, 6);
-  g_autoptr (Rig) rig = rig_new (UPLOAD " ! videocrop left=10 top=6 ! cudasurf");
+  g_autoptr (Rig) rig = rig_new (UPLOAD " ! videocrop left=10 top=6 ! " DETECTOR);
   g_autoptr (Features) found = features_process (rig, whole);
   g_autoptr (Features) expected = features_detect (part, "");
 
@@ -51,7 +44,6 @@ GST_START_TEST (test_features_are_those_of_the_crop)
   features_assert_equal (found, expected, "behind videocrop");
 }
 GST_END_TEST;
-#endif
 
 /* A change just after videocrop has negotiated gives the frame the new edge with the old width.
  * That happens now and then when a user drags. */
@@ -97,7 +89,5 @@ suite_add_tests (TCase *quick, TCase *heavy)
 
   tcase_add_loop_test (quick, test_dragged_crop_costs_one_frame, 1, 2);
   tcase_add_loop_test (quick, test_crop_on_the_device_is_applied, 0, G_N_ELEMENTS (readers));
-#ifdef HAVE_SURF
   tcase_add_test (quick, test_features_are_those_of_the_crop);
-#endif
 }

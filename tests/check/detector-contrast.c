@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A detector on dim and thermal video: normalize, and the warning that asks for it. */
+#include "support/detector.h"
 #include "support/motion.h"
 #include "support/suite.h"
 
@@ -41,12 +42,12 @@ count_keypoints (Rig *rig, const Frame *frame)
 GST_START_TEST (test_normalized_video_registers)
 {
   g_autoptr (Frame) first = new_view (dim[__i__], 0, 0), second = new_view (dim[__i__], 7, 4);
-  g_autoptr (Rig) rig = rig_new (UPLOAD " ! cudasurf normalize=true ! cudahomography");
+  g_autoptr (Rig) rig = rig_new (UPLOAD " ! " DETECTOR " normalize=true ! cudahomography");
 
   gst_sample_unref (rig_process (rig, first));
   g_autoptr (GstSample) out = rig_process (rig, second);
   motion_assert_shift (motion_from_sample (out), 7, 4, 0.5);
-  frame_assert_sample (out, second, "the frame that cudasurf passes on");
+  frame_assert_sample (out, second, "the frame that the detector passes on");
   fail_if (rig_pop_message (rig, GST_MESSAGE_WARNING));
 }
 GST_END_TEST;
@@ -56,7 +57,7 @@ GST_START_TEST (test_reference_is_normalized_like_the_stream)
   g_autoptr (Frame) warmer = new_view ((Levels){ "GRAY16_LE", 9000, 9300, 3 }, 0, 0);
   g_autoptr (Frame) frame = new_view (thermal, 7, 4);
   g_autoptr (GstSample) reference = frame_to_sample (warmer, NULL);
-  g_autoptr (Rig) rig = rig_new (UPLOAD " ! cudasurf normalize=true ! cudahomography name=h");
+  g_autoptr (Rig) rig = rig_new (UPLOAD " ! " DETECTOR " normalize=true ! cudahomography name=h");
 
   g_signal_emit_by_name (rig_element (rig, "h"), "set-reference", reference);
   g_autoptr (GstSample) out = rig_process (rig, frame);
@@ -67,7 +68,7 @@ GST_END_TEST;
 GST_START_TEST (test_one_warning_names_the_property)
 {
   g_autoptr (Frame) frame = new_view (dim[__i__], 0, 0), black = frame_new_like (frame);
-  g_autoptr (Rig) rig = features_rig_new ("octaves=1 descriptors=false max-features=5");
+  g_autoptr (Rig) rig = features_rig_new (DETECTOR_QUICK " descriptors=false max-features=5");
 
   count_keypoints (rig, black);
   fail_unless (count_keypoints (rig, frame) < 5);
@@ -75,7 +76,7 @@ GST_START_TEST (test_one_warning_names_the_property)
   for (int n = 0; n < (__i__ == 0 ? 20 : 1); n++)
     count_keypoints (rig, frame);
 
-  rig_set (rig, "surf", "normalize", "true");
+  rig_set (rig, "detector", "normalize", "true");
   fail_unless_equals_int (count_keypoints (rig, frame), 5);
   fail_if (rig_pop_message (rig, GST_MESSAGE_WARNING));
 }
@@ -90,13 +91,13 @@ GST_START_TEST (test_no_warning_where_normalize_is_no_help)
   const Levels levels = not_dim[__i__];
   g_autoptr (Frame) frame = new_view (levels, 0, 0);
   g_autoptr (Rig) rig =
-      features_rig_new (levels.low == levels.high ? "" : "hessian-threshold=1000000");
+      features_rig_new (levels.low == levels.high ? "" : DETECTOR_THRESHOLD "=1000000");
 
   fail_unless_equals_int (count_keypoints (rig, frame), 0);
   fail_if (rig_pop_message (rig, GST_MESSAGE_WARNING));
 
   /* Nor does the stretch make features out of nothing. */
-  rig_set (rig, "surf", "normalize", "true");
+  rig_set (rig, "detector", "normalize", "true");
   fail_unless (count_keypoints (rig, frame) < 10);
 }
 GST_END_TEST;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a detector ignores: exclude, mask-location and roi, and the mask in its meta. */
-#include "support/feature-set.h"
+#include "support/detector.h"
 #include "support/suite.h"
 
 #include <glib/gstdio.h>
@@ -121,7 +121,7 @@ assert_property (Rig *rig, const char *name, const char *expected)
 {
   g_autofree char *value = NULL;
 
-  g_object_get (rig_element (rig, "surf"), name, &value, NULL);
+  g_object_get (rig_element (rig, "detector"), name, &value, NULL);
   fail_unless_equals_string (value, expected);
 }
 
@@ -143,11 +143,15 @@ GST_START_TEST (test_excluded_pixels_cause_no_keypoints)
   g_autoptr (Rig) rig = features_rig_new ("upright=true descriptors=false exclude=" CLOCK_TEXT);
 
   for (guint i = 0; i < G_N_ELEMENTS (normalize); i++) {
-    rig_set (rig, "surf", "normalize", normalize[i]);
+    rig_set (rig, "detector", "normalize", normalize[i]);
     g_autoptr (Features) a = features_process (rig, before), b = features_process (rig, after);
 
     fail_unless (a->count > 50);
-    features_assert_equal (a, b, "with another time on the clock");
+    /* SIFT's Gaussians reach the clock with their faint tails. */
+    if (DETECTOR_IS_SIFT)
+      features_assert_same_points (a, b, "with another time on the clock");
+    else
+      features_assert_equal (a, b, "with another time on the clock");
   }
 }
 GST_END_TEST;
@@ -157,27 +161,28 @@ GST_START_TEST (test_other_keypoints_stay_and_fill_max_features)
   g_autoptr (Frame) frame = new_scene (WIDTH, HEIGHT, 1);
   g_autoptr (Rig) rig = features_rig_new ("");
   g_autoptr (Features) all = features_process (rig, frame);
+  const float least_gap = DETECTOR_IS_SIFT ? 2 : 0.5f, safe_gap = DETECTOR_IS_SIFT ? 3.5f : 1.5f;
   guint strong_on_clock = 0, found = 0;
 
-  rig_set (rig, "surf", "exclude", CLOCK_TEXT);
+  rig_set (rig, "detector", "exclude", CLOCK_TEXT);
   g_autoptr (Features) rest = features_process (rig, frame);
   for (guint i = 0; i < all->count; i++) {
     const float gap = gap_to_clock (&all->keypoints[i]);
     const gboolean stays = features_find (rest, &all->keypoints[i]) >= 0;
 
-    fail_if (stays ? gap < 0.5f : gap > 1.5f, "keypoint %u, at a gap of %g", i, gap);
+    fail_if (stays ? gap < least_gap : gap > safe_gap, "keypoint %u, at a gap of %g", i, gap);
     strong_on_clock += i < 20 && gap < 0;
     found += stays;
   }
   fail_unless (strong_on_clock > 0);
   fail_unless_equals_int (found, rest->count);
 
-  rig_set (rig, "surf", "max-features", "20");
+  rig_set (rig, "detector", "max-features", "20");
   g_autoptr (Features) strongest = features_process (rig, frame);
   fail_unless_equals_int (strongest->count, 20);
   features_assert_prefix (strongest, rest, "max-features");
 
-  rig_set (rig, "surf", "exclude", "0,0,100%,100%");
+  rig_set (rig, "detector", "exclude", "0,0,100%,100%");
   g_autoptr (Features) none = features_process (rig, frame);
   fail_unless (none->count == 0 && !none->truncated);
 }
@@ -200,10 +205,10 @@ GST_START_TEST (test_exclude_as_people_type_it)
     "40%, 35, 75, 16%", "100.5,35.9,74,26.2", "boxes = [(100, 35, 40, 28), (130, 35, 45, 28)]",
     "np.array([[100, 35, 75, 28], [-50, -50, 50, 1e300]])", "100,35,75,28; 101%,0,5,5;" };
   g_autoptr (Frame) expected = new_mask (WIDTH, HEIGHT, clock_box);
-  g_autoptr (Rig) rig = features_rig_new ("octaves=1");
+  g_autoptr (Rig) rig = features_rig_new (DETECTOR_QUICK);
 
   for (guint i = 0; i < G_N_ELEMENTS (texts); i++) {
-    rig_set (rig, "surf", "exclude", texts[i]);
+    rig_set (rig, "detector", "exclude", texts[i]);
     expect_mask (rig, expected, texts[i]);
     assert_property (rig, "exclude", texts[i]);
   }
@@ -219,12 +224,12 @@ GST_START_TEST (test_no_mask_if_nothing_is_ignored)
 
   expect_no_mask (rig);
   for (guint i = 0; i < G_N_ELEMENTS (texts); i++) {
-    rig_set (rig, "surf", "exclude", "1,1,1,1");
-    rig_set (rig, "surf", "exclude", texts[i]);
+    rig_set (rig, "detector", "exclude", "1,1,1,1");
+    rig_set (rig, "detector", "exclude", texts[i]);
     expect_no_mask (rig);
   }
-  rig_set (rig, "surf", "roi", "-5,0,45,30");
-  rig_set (rig, "surf", "mask-location", path);
+  rig_set (rig, "detector", "roi", "-5,0,45,30");
+  rig_set (rig, "detector", "mask-location", path);
   expect_no_mask (rig);
 }
 GST_END_TEST;
@@ -243,11 +248,11 @@ GST_START_TEST (test_bad_exclude)
   g_autoptr (Frame) expected = new_mask (40, 30, (GstVideoRectangle){ 1, 2, 3, 4 });
   g_autoptr (Rig) early = features_rig_new (""), late = features_rig_new ("exclude=1,2,3,4");
 
-  rig_set (early, "surf", "exclude", text);
+  rig_set (early, "detector", "exclude", text);
   rig_expect_message (early, GST_MESSAGE_ERROR, "Invalid exclude", cause, NULL);
 
   expect_mask (late, expected, "before");
-  rig_set (late, "surf", "exclude", text);
+  rig_set (late, "detector", "exclude", text);
   rig_expect_message (late, GST_MESSAGE_WARNING, "Invalid exclude", cause, NULL);
   expect_mask (late, expected, "after");
   assert_property (late, "exclude", "1,2,3,4");
@@ -265,7 +270,7 @@ GST_START_TEST (test_file_is_scaled_to_each_frame)
   g_autoptr (TempFile) path = save_png (thin_line);
   g_autoptr (Rig) rig = features_rig_new ("");
 
-  rig_set (rig, "surf", "mask-location", path);
+  rig_set (rig, "detector", "mask-location", path);
   for (guint i = 0; i < G_N_ELEMENTS (frames); i++) {
     g_autoptr (Frame) expected = new_mask (frames[i].width, frames[i].height, frames[i].box);
 
@@ -283,11 +288,11 @@ GST_START_TEST (test_file_acts_like_exclude)
   g_autoptr (Features) all = features_process (rig, frame);
   g_autoptr (Features) expected = features_detect (frame, "exclude=" CLOCK_TEXT);
 
-  rig_set (rig, "surf", "mask-location", path);
+  rig_set (rig, "detector", "mask-location", path);
   g_autoptr (Features) masked = features_process (rig, frame);
   features_assert_equal (masked, expected, "a file set while playing");
 
-  rig_set (rig, "surf", "mask-location", "");
+  rig_set (rig, "detector", "mask-location", "");
   g_autoptr (Features) unmasked = features_process (rig, frame);
   features_assert_equal (unmasked, all, "a file unset while playing");
 }
@@ -306,7 +311,7 @@ GST_START_TEST (test_all_three_combine_in_the_visible_region)
   fill (expected, (GstVideoRectangle){ 30, 20, 6, 4 }, 0);
   fill (expected, (GstVideoRectangle){ 0, 0, 4, 40 }, 0);
   fill (expected, (GstVideoRectangle){ 0, 30, 60, 10 }, 0);
-  rig_set (rig, "surf", "mask-location", path);
+  rig_set (rig, "detector", "mask-location", path);
   rig_push_sample (rig, in);
   g_autoptr (GstSample) out = rig_pull (rig, "sink");
   assert_mask (out, expected, "roi, exclude and a file");
@@ -321,7 +326,7 @@ GST_START_TEST (test_frames_share_a_mask_and_keep_it)
   g_autoptr (GstSample) first = rig_process (rig, old), second = rig_process (rig, old);
 
   fail_unless (peek_mask (first) == peek_mask (second));
-  rig_set (rig, "surf", "roi", "0,0,25,30");
+  rig_set (rig, "detector", "roi", "0,0,25,30");
   expect_mask (rig, new, "after a change");
   rig_stop (rig);
   assert_mask (first, old, "a frame from before the change");
@@ -334,9 +339,9 @@ GST_START_TEST (test_unreadable_file)
   g_autoptr (TempFile) path = save_png (mask);
   g_autoptr (Rig) rig = features_rig_new ("");
 
-  rig_set (rig, "surf", "mask-location", path);
+  rig_set (rig, "detector", "mask-location", path);
   expect_mask (rig, mask, "before");
-  rig_set (rig, "surf", "mask-location", "missing %s.png");
+  rig_set (rig, "detector", "mask-location", "missing %s.png");
   expect_mask (rig, mask, "after");
   rig_expect_message (rig, GST_MESSAGE_WARNING, "mask-location \"missing %s.png\"", "stays", NULL);
   assert_property (rig, "mask-location", path);

@@ -1,19 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What every element owes to a pipeline: caps, timestamps, flags, events and queries. */
+#include "support/detector.h"
 #include "support/rig.h"
 #include "support/suite.h"
 
 #include <gst/check/gstharness.h>
 
-#include "config.h"
-
 #define DEVICE_CAPS "video/x-raw(memory:CUDAVisionMemory)"
 
-static const char *const filters[] = { "cudawarpperspective", "cudavisionoverlay",
-#ifdef HAVE_SURF
-  "cudasurf"
-#endif
-};
+static const char *const filters[] = { "cudawarpperspective", "cudavisionoverlay", DETECTOR };
 
 static GstHarness *
 harness_new (const char *filter, const Frame *frame)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Half a million frames of changing size and content through registration and stabilisation, or as
  * many as CUDAVISION_FRAMES says. This program runs alone. */
+#include "support/detector.h"
 #include "support/motion.h"
 #include "support/suite.h"
 #include "support/usage.h"
@@ -101,7 +102,7 @@ GST_START_TEST (test_long_run)
   const char *wish = g_getenv ("CUDAVISION_FRAMES");
   const gint64 rounds = ((wish ? g_ascii_strtoll (wish, NULL, 10) : 500000) + ROUND - 1) / ROUND;
   g_autoptr (Rig) rig =
-      rig_new (UPLOAD " ! cudasurf ! cudahomography mode=previous post-messages=true "
+      rig_new (UPLOAD " ! " DETECTOR " ! cudahomography mode=previous post-messages=true "
                       "! cudastabilize look-ahead=0.2 max-zoom=1.15 "
                       "! cudawarpperspective use-meta=true ! " DOWNLOAD " ! video/x-raw");
   Course course = { rig };

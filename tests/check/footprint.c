@@ -1,12 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Memory follows the present frames, and not the most demanding one so far. On a GPU this measures
  * the memory of all processes, so it has to run alone. */
+#include "support/detector.h"
 #include "support/gpu.h"
 #include "support/motion.h"
 #include "support/suite.h"
 #include "support/usage.h"
 
-#define SURF UPLOAD " ! cudasurf hessian-threshold=0 extended=true octaves=1 "
+/* Both find many keypoints in noise, with descriptors of 128 floats. */
+#if DETECTOR_IS_SIFT
+#define DETECT UPLOAD " ! cudasift contrast-threshold=0 upscale=false sigma=0.5 octave-layers=2 "
+#define NOISE_CELL 2
+#else
+#define DETECT UPLOAD " ! cudasurf hessian-threshold=0 extended=true octaves=1 "
+#define NOISE_CELL 1
+#endif
 
 /* Longer than anything waits before it gives memory back. */
 #define N_CALM 100
@@ -18,7 +26,8 @@
 static struct {
   int width, height, n_features, n_held;
   gint64 tolerance;
-} scale = { 320, 240, 8200, 4, MIB / 16 }, gpu_scale = { 1920, 1080, 200000, N_CALM, 8 * MIB };
+} scale = { DETECTOR_IS_SIFT ? 192 : 320, DETECTOR_IS_SIFT ? 144 : 240, 8200, 4, MIB / 16 },
+  gpu_scale = { 1920, 1080, 200000, N_CALM, 8 * MIB };
 
 static gint64
 measure (void)
@@ -41,7 +50,7 @@ static GstSample *
 noisy_frame (int width, int height)
 {
   g_autoptr (Frame) frame = frame_new ("GRAY8", scale.width, scale.height);
-  g_autoptr (Frame) noise = frame_new_noise ("GRAY8", width, height, 1);
+  g_autoptr (Frame) noise = frame_new_cells (width, height, NOISE_CELL, 1);
 
   frame_paste (frame, noise, 0, 0);
   return frame_to_sample (frame, NULL);
@@ -117,7 +126,7 @@ check_memory_returns (Rig *rig, GstSample *calm, GstSample *burst)
 
 GST_START_TEST (test_after_a_frame_of_noise)
 {
-  g_autoptr (Rig) rig = rig_new (SURF "! cudavisionlog descriptors=true location=/dev/null");
+  g_autoptr (Rig) rig = rig_new (DETECT "! cudavisionlog descriptors=true location=/dev/null");
   g_autoptr (GstSample) calm = noisy_frame (16, 16),
                         burst = noisy_frame (scale.width, scale.height);
 
@@ -127,9 +136,10 @@ GST_END_TEST;
 
 GST_START_TEST (test_after_a_large_frame)
 {
-  g_autoptr (Rig) rig = rig_new (SURF "normalize=true ! cudahomography mode=previous");
+  g_autoptr (Rig) rig = rig_new (DETECT "normalize=true ! cudahomography mode=previous");
   g_autoptr (GstSample) calm = flat_frame (16, 16);
-  g_autoptr (GstSample) burst = flat_frame (2 * scale.width, 2 * scale.height);
+  g_autoptr (GstSample) burst =
+      flat_frame (MAX (640, 2 * scale.width), MAX (480, 2 * scale.height));
 
   check_memory_returns (rig, calm, burst);
 }
@@ -190,9 +200,9 @@ GST_END_TEST;
 
 GST_START_TEST (test_noise_that_recurs_allocates_nothing)
 {
-  g_autoptr (Rig) rig = rig_new (SURF "max-features=4");
+  g_autoptr (Rig) rig = rig_new (DETECT "max-features=4");
   g_autoptr (Frame) flat = frame_new ("GRAY8", 128, 96);
-  g_autoptr (Frame) noise = frame_new_noise ("GRAY8", 128, 96, 1);
+  g_autoptr (Frame) noise = frame_new_cells (128, 96, NOISE_CELL, 1);
   g_autoptr (GstSample) calm = frame_to_sample (flat, NULL), burst = frame_to_sample (noise, NULL);
 
   check_nothing_is_allocated (rig, calm, burst);
@@ -210,10 +220,15 @@ suite_add_tests (TCase *quick, TCase *heavy)
     scale = gpu_scale;
   tcase_add_test (measuring, test_after_a_frame_of_noise);
   tcase_add_test (measuring, test_after_a_large_frame);
+  if (is_emulated)
+    tcase_add_test (quick, test_noise_that_recurs_allocates_nothing);
+
+  /* The rest runs no detector, so once in a build is enough. */
+  if (DETECTOR_IS_REPEAT)
+    return;
   tcase_add_test (measuring, test_after_matching_many_features);
   if (is_emulated) {
     tcase_add_loop_test (
         quick, test_arrays_of_a_wavering_count_allocate_nothing, 0, G_N_ELEMENTS (wavering_counts));
-    tcase_add_test (quick, test_noise_that_recurs_allocates_nothing);
   }
 }

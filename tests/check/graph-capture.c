@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pipelines beside the capture of a CUDA graph in the global mode, which is PyTorch's default. It
  * forbids every thread of the process to allocate, free or wait, unless the thread opts out. */
-#include "config.h"
-
+#include "support/detector.h"
 #include "support/gpu.h"
 #include "support/main-rig.h"
 #include "support/suite.h"
@@ -17,13 +16,10 @@
 
 #define OK(call) g_assert_cmpint (call, ==, 0)
 
-#ifdef HAVE_SURF
-#define REGISTER                                                                              \
-  "cudasurf octaves=1 max-features=8 ! cudahomography mode=previous min-inliers=4 ! queue ! " \
-  "cudavisionoverlay ! cudavisionlog descriptors=true location=/dev/null ! "
-#else
-#define REGISTER ""
-#endif
+#define REGISTER                                                                     \
+  DETECTOR " " DETECTOR_QUICK                                                        \
+           " max-features=8 ! cudahomography mode=previous min-inliers=4 ! queue ! " \
+           "cudavisionoverlay ! cudavisionlog descriptors=true location=/dev/null ! "
 
 /* Starts a pipeline, changes its size and stops it. Its frames are mapped, copied and freed both
  * while it runs and afterwards, when the last one closes the device. Returns their checksums. */

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* References that cudahomography has to describe itself, as the stream's cudasurf would. */
+/* References that cudahomography has to describe itself, as the stream's detector would. */
+#include "support/detector.h"
 #include "support/motion.h"
 #include "support/suite.h"
 
-#define CHAIN UPLOAD " ! cudasurf name=surf %s ! cudahomography name=matcher model=translation"
+#define CHAIN \
+  UPLOAD " ! " DETECTOR " name=detector %s ! cudahomography name=matcher model=translation"
 
 static Frame *
 texture (void)
 {
-  return frame_new_noise ("GRAY8", 128, 96, 1);
+  return frame_new_cells (128, 96, DETECTOR_IS_SIFT ? 4 : 1, 1);
 }
 
 /* A frame matches its own description feature for feature, and no other description. */
@@ -32,15 +34,28 @@ set_reference (Rig *rig, GstSample *sample)
 
 GST_START_TEST (test_follows_the_settings)
 {
-  static const char *const changes[][2] = { { "max-features", "40" }, { "extended", "true" },
-    { "upright", "true" }, { "octave-layers", "2" }, { "octaves", "1" } };
+  static const char *const changes[][2] = {
+    { "max-features", "40" },
+    { "upright", "true" },
+    { "octave-layers", "2" },
+#if DETECTOR_IS_SIFT
+    { "root", "true" },
+    { "sigma", "1.2" },
+    { "edge-threshold", "5" },
+    { "contrast-threshold", "0" },
+    { "upscale", "false" }
+#else
+    { "extended", "true" },
+    { "octaves", "1" }
+#endif
+  };
   g_autoptr (Frame) frame = texture ();
   g_autoptr (Rig) rig = rig_new (CHAIN, "max-features=20");
 
   set_reference (rig, frame_to_sample (frame, NULL));
   assert_described_alike (rig, frame);
   for (guint i = 0; i < G_N_ELEMENTS (changes); i++) {
-    rig_set (rig, "surf", changes[i][0], changes[i][1]);
+    rig_set (rig, "detector", changes[i][0], changes[i][1]);
     assert_described_alike (rig, frame);
   }
 }
@@ -65,7 +80,7 @@ GST_END_TEST;
 GST_START_TEST (test_sample_from_another_pipeline)
 {
   g_autoptr (Frame) frame = texture ();
-  g_autoptr (Rig) other = rig_new (UPLOAD "%s", __i__ ? " ! cudasurf" : "");
+  g_autoptr (Rig) other = rig_new (UPLOAD "%s", __i__ ? " ! " DETECTOR : "");
   g_autoptr (Rig) rig = rig_new (CHAIN, "");
 
   set_reference (rig, rig_process (other, frame));

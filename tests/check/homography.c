@@ -167,7 +167,7 @@ GST_START_TEST (test_needs_features)
 {
   g_autoptr (Rig) rig = rig_new_with_source ("videotestsrc ! " UPLOAD " ! " MATCHER);
 
-  rig_expect_message (rig, GST_MESSAGE_ERROR, "no features", "cudasurf upstream", NULL);
+  rig_expect_message (rig, GST_MESSAGE_ERROR, "no features", "cudasurf or cudasift upstream", NULL);
 }
 GST_END_TEST;
 

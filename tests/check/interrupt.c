@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Long work gives way to a flush or a stop, and is done again afterwards. */
+#include "support/detector.h"
 #include "support/motion.h"
 #include "support/suite.h"
 
 #define PICTURE DATA_DIR "/shapes.png"
-#define REGISTER UPLOAD " ! cudasurf name=surf max-features=200 ! cudahomography name=homography"
+#define REGISTER                                                          \
+  UPLOAD " ! " DETECTOR " name=detector max-features=200 " DETECTOR_QUICK \
+         " ! cudahomography name=homography"
+
+/* A property of the detector after whose change an image reference is described again. */
+#define OTHER_DESCRIPTORS (DETECTOR_IS_SIFT ? "root" : "extended")
 
 /* A decoder that outranks pngdec, and gives nothing. */
 typedef GstElement Stall;
@@ -71,7 +77,7 @@ wait_for_one (const int *count)
 }
 
 static const char *const file_properties[][2] = { { "homography", "reference-location" },
-  { "surf", "mask-location" } };
+  { "detector", "mask-location" } };
 
 /* An element that waited for the decoder would give up in the end, and say so on the bus. */
 GST_START_TEST (test_stop_does_not_wait_for_a_file)
@@ -119,11 +125,11 @@ assert_gives_up (Rig *rig, const char *name, const Frame *frame)
 static const struct {
   const char *interrupted, *changed, *property, *value;
 } changes[] = {
-  { "surf", "surf", "upright", "false" },
-  { "surf", "surf", "mask-location", PICTURE },
+  { "detector", "detector", "upright", "false" },
+  { "detector", "detector", "mask-location", PICTURE },
   { "homography", "homography", "refine", "false" },
   { "homography", "homography", "reference-location", PICTURE },
-  { "homography", "surf", "extended", "true" },
+  { "homography", "detector", OTHER_DESCRIPTORS, "true" },
 };
 
 GST_START_TEST (test_interrupted_work_is_done_again)
@@ -134,7 +140,7 @@ GST_START_TEST (test_interrupted_work_is_done_again)
   for (int interrupts = 0; interrupts < 2; interrupts++) {
     g_autoptr (Rig) rig = rig_new (REGISTER " track=false");
 
-    if (g_str_equal (changes[__i__].property, "extended"))
+    if (g_str_equal (changes[__i__].property, OTHER_DESCRIPTORS))
       rig_set (rig, "homography", "reference-location", PICTURE);
     gst_sample_unref (rig_process (rig, frame));
     rig_set (rig, changes[__i__].changed, changes[__i__].property, changes[__i__].value);

@@ -66,9 +66,7 @@ static const char *const strings[][2] = {
   { "cudawarpperspective", "src-quad" },
   { "cudawarpperspective", "dst-quad" },
   { "cudavisionlog", "location" },
-#ifdef HAVE_SURF
-  { "cudasurf", "roi" },
-#endif
+  { "cudasift", "roi" },
 };
 
 GST_START_TEST (test_megabyte_string_is_refused_before_any_frame)
@@ -81,25 +79,43 @@ GST_START_TEST (test_megabyte_string_is_refused_before_any_frame)
 }
 GST_END_TEST;
 
+/* An element, a property and a value. */
+static const char *const absurd_settings[][3] = {
+  { "cudasift", "octave-layers", "0" },
+  { "cudasift", "octave-layers", "9" },
+  { "cudasift", "sigma", "0.4" },
+  { "cudasift", "sigma", "5.1" },
+  { "cudasift", "sigma", "nan" },
+  { "cudasift", "edge-threshold", "0.9" },
+  { "cudasift", "contrast-threshold", "-1" },
+  { "cudasift", "contrast-threshold", "1e300" },
+  { "cudasift", "max-features", "-1" },
+  { "cudasift", "max-features", "2000000000" },
+  { "cudasift", "bit-depth", "7" },
+  { "cudasift", "bit-depth", "17" },
 #ifdef HAVE_SURF
-GST_START_TEST (test_absurd_surf_settings_are_out_of_range)
+  { "cudasurf", "octaves", "0" },
+  { "cudasurf", "octaves", "9" },
+  { "cudasurf", "octave-layers", "0" },
+  { "cudasurf", "octave-layers", "1000000" },
+  { "cudasurf", "hessian-threshold", "-1" },
+  { "cudasurf", "hessian-threshold", "1e300" },
+  { "cudasurf", "hessian-threshold", "nan" },
+#endif
+};
+
+GST_START_TEST (test_absurd_detector_setting_is_out_of_range)
 {
-  static const char *const settings[][2] = { { "octaves", "0" }, { "octaves", "9" },
-    { "octave-layers", "0" }, { "octave-layers", "1000000" }, { "hessian-threshold", "-1" },
-    { "hessian-threshold", "1e300" }, { "hessian-threshold", "nan" }, { "max-features", "-1" },
-    { "max-features", "2000000000" }, { "bit-depth", "7" }, { "bit-depth", "17" } };
-  g_autoptr (GstElement) surf = gst_object_ref_sink (gst_element_factory_make ("cudasurf", NULL));
+  const char *const *setting = absurd_settings[__i__];
+  g_autoptr (GstElement) detector =
+      gst_object_ref_sink (gst_element_factory_make (setting[0], NULL));
+  GParamSpec *pspec = g_object_class_find_property (G_OBJECT_GET_CLASS (detector), setting[1]);
+  g_auto (GValue) value = G_VALUE_INIT;
 
-  for (guint i = 0; i < G_N_ELEMENTS (settings); i++) {
-    GParamSpec *pspec = g_object_class_find_property (G_OBJECT_GET_CLASS (surf), settings[i][0]);
-    g_auto (GValue) value = G_VALUE_INIT;
-
-    fail_unless (gst_value_deserialize (g_value_init (&value, pspec->value_type), settings[i][1]));
-    fail_unless (g_param_value_validate (pspec, &value), "%s=%s", settings[i][0], settings[i][1]);
-  }
+  fail_unless (gst_value_deserialize (g_value_init (&value, pspec->value_type), setting[2]));
+  fail_unless (g_param_value_validate (pspec, &value), "%s=%s", setting[1], setting[2]);
 }
 GST_END_TEST;
-#endif
 
 void
 suite_add_tests (TCase *quick, TCase *heavy)
@@ -109,7 +125,6 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_test (quick, test_interlaced_frames_are_warped_whole);
   tcase_add_loop_test (
       quick, test_megabyte_string_is_refused_before_any_frame, 0, G_N_ELEMENTS (strings));
-#ifdef HAVE_SURF
-  tcase_add_test (quick, test_absurd_surf_settings_are_out_of_range);
-#endif
+  tcase_add_loop_test (
+      quick, test_absurd_detector_setting_is_out_of_range, 0, G_N_ELEMENTS (absurd_settings));
 }

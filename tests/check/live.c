@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Time: animated properties, seeks, late frames, live sources and changes of state. */
-#include "config.h"
-
+#include "support/detector.h"
 #include "support/suite.h"
 #include "support/warp-rig.h"
 
@@ -10,12 +9,7 @@
 #define BALL "videotestsrc pattern=ball "
 #define SMALL " ! video/x-raw,format=NV12,width=96,height=64,framerate=50/1"
 #define PERIOD (20 * GST_MSECOND)
-#ifdef HAVE_SURF
-#define SURF "cudasurf ! "
-#else
-#define SURF ""
-#endif
-#define CHAIN " ! " UPLOAD " ! cudawarpperspective name=warp ! " SURF DOWNLOAD
+#define CHAIN " ! " UPLOAD " ! cudawarpperspective name=warp ! " DETECTOR " ! " DOWNLOAD
 
 static GstClockTime
 time_of (GstSample *sample)
@@ -170,11 +164,7 @@ GST_START_TEST (test_live_source)
 }
 GST_END_TEST;
 
-static const char *const filters[] = { "cudawarpperspective", "cudavisionoverlay",
-#ifdef HAVE_SURF
-  "cudasurf"
-#endif
-};
+static const char *const filters[] = { "cudawarpperspective", "cudavisionoverlay", DETECTOR };
 
 GST_START_TEST (test_late_frames_are_dropped)
 {

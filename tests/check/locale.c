@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Numbers are read and written with a point, also where the locale has a decimal comma. */
-#include "config.h"
-
 #include "support/command.h"
+#include "support/detector.h"
 #include "support/suite.h"
 #include "support/warp-rig.h"
 
@@ -49,7 +48,6 @@ GST_START_TEST (test_quad_is_read_back)
 }
 GST_END_TEST;
 
-#ifdef HAVE_SURF
 static char *
 log_noise (void)
 {
@@ -59,7 +57,7 @@ log_noise (void)
 
   fail_unless (g_close (g_file_open_tmp ("cudavision-XXXXXX.jsonl", &path, NULL), NULL));
   g_autoptr (Rig) rig =
-      rig_new (UPLOAD " ! cudasurf ! cudavisionlog descriptors=true location=\"%s\"", path);
+      rig_new (UPLOAD " ! " DETECTOR " ! cudavisionlog descriptors=true location=\"%s\"", path);
   gst_sample_unref (rig_process (rig, in));
   fail_unless (g_file_get_contents (path, &text, NULL, NULL));
   g_unlink (path);
@@ -76,7 +74,6 @@ GST_START_TEST (test_log_is_the_same)
   fail_unless (g_str_equal (with_comma, with_point));
 }
 GST_END_TEST;
-#endif
 
 void
 suite_add_tests (TCase *quick, TCase *heavy)
@@ -86,8 +83,6 @@ suite_add_tests (TCase *quick, TCase *heavy)
     suite_skip ("localedef could not make a locale with a decimal comma");
   tcase_add_test (quick, test_matrix_is_read);
   tcase_add_test (quick, test_quad_is_read_back);
-#ifdef HAVE_SURF
   /* This comes last, since it leaves the locale. */
   tcase_add_test (quick, test_log_is_the_same);
-#endif
 }

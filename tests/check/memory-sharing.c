@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Buffers whose memory is a share or a part of one of ours, as the input of each kind of element.
  */
-#include "config.h"
-
-#include "support/feature-set.h"
+#include "support/detector.h"
 #include "support/suite.h"
 
 #define WIDTH 96
@@ -98,9 +96,7 @@ static const char *const elements[] = {
   UPLOAD,
   "cudavisionoverlay",
   "cudawarpperspective matrix=1,0.1,-2,0,1,1.5,0,0,1",
-#ifdef HAVE_SURF
-  "cudasurf octaves=1 max-features=4 ! cudavisionoverlay",
-#endif
+  DETECTOR " " DETECTOR_QUICK " max-features=4 ! cudavisionoverlay",
 };
 
 GST_START_TEST (test_gives_the_pixels_of_a_plain_frame)

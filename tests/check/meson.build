@@ -43,15 +43,20 @@ check_names = [
   'crop',
   'elements',
   'homography',
+  'homography-kinds',
   'limits',
   'live',
   'locale',
   'log-file',
   'memory',
   'memory-sharing',
+  'meta',
+  'meta-serialize',
+  'meta-unixfd',
   'overlay',
   'overlay-motion',
   'rtp',
+  'sift',
   'soak',
   'stabilize',
   'stabilize-path',
@@ -69,10 +74,17 @@ check_names = [
   'warp-steering',
   'wrong-gpu',
 ]
+
+# These run with the detector of support/detector.h. Where that is cudasurf, each is compiled once
+# more for cudasift, under its name with `-sift`.
+detector_names = ['detector', 'detector-contrast', 'detector-mask', 'footprint',
+  'homography-reference', 'interrupt']
+check_names += detector_names
 if have_surf
-  check_names += ['detector-contrast', 'detector-mask']
-  check_names += ['footprint', 'homography-reference', 'interrupt', 'meta-serialize', 'meta-unixfd']
-  check_names += ['meta', 'surf', 'surf-graf', 'surf-limits', 'surf-parity']
+  check_names += ['surf-graf', 'surf-limits', 'surf-parity']
+  foreach name : detector_names
+    check_names += name + '-sift'
+  endforeach
 endif
 gpu_only_names = ['nvcodec-convert', 'nvcodec-decoder', 'nvcodec-traffic', 'nvcodec-transfer']
 gpu_only_names += ['graph-capture', 'nvcodec-memory', 'nvcodec-sharing', 'wrong-build']
@@ -82,7 +94,9 @@ check_programs = {}
 nvcodec_emulated_programs = {}
 
 foreach name : check_names + gpu_only_names
-  program = executable('test-' + name, name + '.c',
+  source = name.split('-sift')[0]
+  program = executable('test-' + name, source + '.c',
+    c_args: name.endswith('sift') ? '-DWITH_SIFT' : [],
     link_with: check_support,
     include_directories: root_inc,
     dependencies: check_deps)
@@ -93,7 +107,7 @@ foreach name : check_names + gpu_only_names
   endif
   foreach backend : name in check_names ? ['cpu', 'cuda'] : ['cuda']
     # These measure the memory of the whole GPU. They run last, where they hold nothing else up.
-    alone = name in ['footprint', 'soak'] and backend == 'cuda'
+    alone = source in ['footprint', 'sift', 'soak'] and backend == 'cuda'
     test(name, program,
       suite: [backend] + (name in tool_names ? ['tools'] : []),
       env: test_env + {'GST_CUDA_VISION_BACKEND': backend},
@@ -113,7 +127,7 @@ test('filter',
   kwargs: test_kwargs)
 
 # These take minutes on a GPU, so they are run by hand. The tests only keep them in working order.
-foreach name : ['endurance'] + (have_surf ? ['endurance-motion'] : [])
+foreach name : ['endurance', 'endurance-motion']
   test(name,
     executable(name, name + '.c',
       link_with: check_support,

@@ -96,14 +96,14 @@ static const guint counts[] = { 0, 16000 };
 GST_START_TEST (test_arrays_take_their_own_size)
 {
   const guint count = counts[__i__];
-  const gsize keypoint_bytes = count * sizeof (Keypoint), floats = (gsize) count * 64;
+  const gsize keypoint_bytes = count * sizeof (Keypoint), floats = (gsize) count * 128;
   g_autoptr (GstBuffer) sent = gst_buffer_copy (gst_sample_get_buffer (sample));
   g_autoptr (GstBuffer) keypoints = gst_buffer_new_allocate (NULL, keypoint_bytes, NULL);
   g_autoptr (GstBuffer) descriptors = gst_buffer_new_allocate (NULL, floats * sizeof (float), NULL);
 
   for (guint i = 0; i < count; i++) {
     const Keypoint keypoint = { (float) i, 1, 9 };
-    const float descriptor[64] = { [0] = (float) i, [63] = -1 };
+    const float descriptor[128] = { [0] = (float) i, [127] = -1 };
 
     gst_buffer_fill (keypoints, i * sizeof keypoint, &keypoint, sizeof keypoint);
     gst_buffer_fill (descriptors, i * sizeof descriptor, descriptor, sizeof descriptor);
@@ -149,8 +149,8 @@ GST_START_TEST (test_bytes_that_end_early_are_refused)
 GST_END_TEST;
 
 static const char *const false_fields[] = { "count=(uint)41", "count=(uint)39",
-  "count=(uint)4294967295", "count=(int)40", "descriptor-size=(uint)128", "descriptor-size=(uint)0",
-  "descriptor-size=(uint)1073741888", "keypoints=(string)none" };
+  "count=(uint)4294967295", "count=(int)40", "descriptor-size=(uint)64", "descriptor-size=(uint)0",
+  "descriptor-size=(uint)1073741952", "keypoints=(string)none" };
 
 /* A program that follows the manual reads `count` items without looking at the arrays' sizes. */
 GST_START_TEST (test_features_that_contradict_themselves_are_refused)

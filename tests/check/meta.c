@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The features meta on its way through other elements. */
+#include "support/detector.h"
 #include "support/motion.h"
 #include "support/suite.h"
 
 #include <math.h>
 
-#define SURF UPLOAD " ! cudasurf"
+#define DETECT UPLOAD " ! " DETECTOR
 
 static Frame *
 textured (guint32 seed)
@@ -19,7 +20,7 @@ static const char *const routes[] = { DOWNLOAD, "queue ! " DOWNLOAD " ! queue",
 
 GST_START_TEST (test_survives)
 {
-  g_autoptr (Rig) rig = rig_new (SURF " ! %s", routes[__i__]);
+  g_autoptr (Rig) rig = rig_new (DETECT " ! %s", routes[__i__]);
 
   for (int n = 0; n < 3; n++) {
     g_autoptr (Frame) frame = textured (n);
@@ -47,7 +48,7 @@ GST_START_TEST (test_is_never_stale)
   g_autoptr (Frame) frame = textured (1);
   g_autoptr (Features) before = features_detect (frame, "max-features=1 roi=40,20,100,80");
   g_autoptr (Rig) rig =
-      rig_new (SURF " max-features=1 roi=40,20,100,80 ! %s", changes[__i__].route);
+      rig_new (DETECT " max-features=1 roi=40,20,100,80 ! %s", changes[__i__].route);
   g_autoptr (GstSample) out = rig_process (rig, frame);
 
   fail_unless_equals_int (before->count, 1);
@@ -63,7 +64,7 @@ GST_END_TEST;
 GST_START_TEST (test_second_detector_replaces_it)
 {
   g_autoptr (Frame) frame = textured (1);
-  g_autoptr (Rig) rig = rig_new (SURF " ! cudasurf max-features=5");
+  g_autoptr (Rig) rig = rig_new (DETECT " ! " DETECTOR " max-features=5");
   g_autoptr (Features) features = features_process (rig, frame);
 
   fail_unless_equals_int (features->count, 5);
@@ -74,7 +75,7 @@ GST_START_TEST (test_stays_off_the_other_branch)
 {
   g_autoptr (Frame) frame = textured (1);
   g_autoptr (Rig) rig =
-      rig_new (UPLOAD " ! tee name=t t. ! queue ! " APPSINK " name=plain t. ! queue ! cudasurf");
+      rig_new (UPLOAD " ! tee name=t t. ! queue ! " APPSINK " name=plain t. ! queue ! " DETECTOR);
   g_autoptr (Features) features = features_process (rig, frame);
   g_autoptr (GstSample) plain = rig_pull (rig, "plain");
 
@@ -117,7 +118,7 @@ GST_START_TEST (test_packets_hold_no_arrays)
 {
   g_autoptr (Frame) frame = textured (1);
   g_autoptr (Rig) rig = rig_new (
-      SURF " max-features=20 ! cudahomography mode=first ! " DOWNLOAD " ! %s", encoders[__i__]);
+      DETECT " max-features=20 ! cudahomography mode=first ! " DOWNLOAD " ! %s", encoders[__i__]);
   gboolean is_second = FALSE;
 
   /* Only the second frame has inlier flags. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frames from nvh264dec reach the warp without leaving the GPU. */
-#include "config.h"
-
+#include "support/detector.h"
 #include "support/nvcodec.h"
 #include "support/suite.h"
 #include "support/warp-rig.h"
@@ -44,11 +43,9 @@ give_out_surfaces (Rig *rig)
 
 static const char *const filters[] = {
   "cudawarpperspective matrix=1,0.1,3,0,1,2,0,0.0002,1",
-#ifdef HAVE_SURF
-  "cudasurf ! cudavisionoverlay",
-  "cudasurf ! cudahomography mode=previous ! "
-  "cudastabilize look-ahead=0.5 ! cudawarpperspective use-meta=true",
-#endif
+  DETECTOR " ! cudavisionoverlay",
+  DETECTOR " ! cudahomography mode=previous ! "
+           "cudastabilize look-ahead=0.5 ! cudawarpperspective use-meta=true",
 };
 
 #define CONVERT "cudaconvert ! video/x-raw(memory:CUDAMemory),format=RGBA ! "

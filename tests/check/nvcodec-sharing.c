@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The context that our elements and nvcodec's share, and work on their frames in place. */
-#include "config.h"
-
+#include "support/detector.h"
 #include "support/gpu.h"
 #include "support/nvcodec.h"
 #include "support/suite.h"
@@ -125,12 +124,10 @@ GST_END_TEST;
 
 static const char *const filters[] = {
   "cudawarpperspective matrix=1,0.1,3,0,1,2,0,0,1",
-#ifdef HAVE_SURF
-  "cudasurf",
-  "cudasurf ! cudavisionoverlay",
-  "cudasurf ! cudahomography mode=previous ! "
-  "cudastabilize ! cudawarpperspective use-meta=true",
-#endif
+  DETECTOR,
+  DETECTOR " ! cudavisionoverlay",
+  DETECTOR " ! cudahomography mode=previous ! "
+           "cudastabilize ! cudawarpperspective use-meta=true",
 };
 
 GST_START_TEST (test_filters_give_the_same_pixels_as_in_our_memory)
@@ -204,9 +201,7 @@ static const char *const same_format_elements[] = {
   UPLOAD,
   UPLOAD " ! " DOWNLOAD,
   UPLOAD " ! cudavisionoverlay",
-#ifdef HAVE_SURF
-  UPLOAD " ! cudasurf octaves=1 max-features=1",
-#endif
+  UPLOAD " ! " DETECTOR " " DETECTOR_QUICK " max-features=1",
 };
 
 /* On 1.22 their allocator aborts on a gray format. */

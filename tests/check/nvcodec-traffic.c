@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Counts the bytes that cross the bus, with NVIDIA's profiling library, which sees the copies of
  * every library in the process. */
-#include "config.h"
-
 #include <gmodule.h>
 #include <math.h>
 #include <string.h>
 
+#include "support/detector.h"
 #include "support/nvcodec.h"
 #include "support/suite.h"
 
@@ -19,11 +18,7 @@
 #define DECODED_BYTES (320 * 240 * 1.5)
 #define RECORD_BUFFER_BYTES (1 << 20)
 
-#ifdef HAVE_SURF
-#define FILTERS "cudawarpperspective ! cudasurf ! cudavisionoverlay"
-#else
-#define FILTERS "cudawarpperspective"
-#endif
+#define FILTERS "cudawarpperspective ! " DETECTOR " ! cudavisionoverlay"
 
 /* CUPTI's numbers, and the start of its record of a copy, which all its versions share. */
 enum { ACTIVITY_MEMCPY = 1 };
@@ -122,9 +117,7 @@ GST_END_TEST;
 
 static const char *const in_place_filters[] = {
   "cudawarpperspective",
-#ifdef HAVE_SURF
-  "cudasurf ! cudavisionoverlay",
-#endif
+  DETECTOR " ! cudavisionoverlay",
 };
 
 GST_START_TEST (test_their_frames_are_not_copied)

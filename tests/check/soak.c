@@ -2,6 +2,7 @@
 /* Restarts and changes of caps must not make the process grow. This program runs alone. */
 #include "config.h"
 
+#include "support/detector.h"
 #include "support/main-rig.h"
 #include "support/suite.h"
 #include "support/usage.h"

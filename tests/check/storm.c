@@ -3,6 +3,7 @@
  * go, while two threads set properties. Nothing may fail or hang, and afterwards the pipeline must
  * give the frames that it gave before. CUDAVISION_STORMS="100 200" chooses the seeds of the heavy
  * tests. */
+#include "support/detector.h"
 #include "support/every-element.h"
 #include "support/meddler.h"
 #include "support/suite.h"
@@ -183,10 +184,7 @@ toggle_branch (Storm *storm)
 {
   static const char *const lines[] = { DOWNLOAD, ("cudavisionoverlay ! " DOWNLOAD),
     "cudawarptensor", "cudawarpperspective matrix=0,1,0,1,0,0", "cudavisionlog location=/dev/null",
-#ifdef HAVE_SURF
-    "cudasurf ! cudahomography mode=previous ! cudastabilize look-ahead=0.1"
-#endif
-  };
+    (DETECTOR " ! cudahomography mode=previous ! cudastabilize look-ahead=0.1") };
   GstElement **branch = &PICK (storm, storm->branches);
 
   if (*branch) {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudasurf on the graffiti pictures of the Oxford affine set, which are not ours to distribute. */
-#include "support/feature-set.h"
+#include "support/detector.h"
 #include "support/suite.h"
 #include "support/warp-reference.h"
 

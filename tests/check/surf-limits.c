@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudasurf where counts and sums grow large. Reading the meta asserts the keypoints' order. */
+#include "support/detector.h"
 #include "support/suite.h"
 #include "support/surf-reference.h"
 
@@ -44,7 +45,7 @@ check_ties (int side, guint least_ties)
   fail_unless (longest_tie (all) >= least_ties, "only %u equal responses", longest_tie (all));
 
   /* The cut goes through the middle of a tie. */
-  rig_set (rig, "surf", "max-features", limit);
+  rig_set (rig, "detector", "max-features", limit);
   g_autoptr (Features) some = features_process (rig, frame);
   fail_unless_equals_int (some->count, least_ties / 3);
   features_assert_prefix (some, all, "the strongest of equals");

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudasurf against OpenCV's stored results, and against the plain detector for other settings. */
+#include "support/detector.h"
 #include "support/suite.h"
 #include "support/surf-reference.h"
 

@@ -99,8 +99,9 @@ foreach name : ['backend', 'faults', 'resources']
 endforeach
 
 foreach name, program : check_programs
-  # Every test in these is heavy.
-  if name not in ['soak', 'surf-graf']
+  # Every test in the first two is heavy. The others run no kernel that the rest do not.
+  if name not in ['soak', 'surf-graf', 'detector-contrast-sift', 'homography-reference-sift',
+    'interrupt-sift']
     test(name, program,
       suite: ['emulated'] + (name in tool_names ? ['tools'] : []),
       env: emulated_env + {'CK_EXCLUDE_TAGS': 'heavy'},

@@ -13,7 +13,7 @@ extern const char *const all_metas_names[N_METAS];
   "videotestsrc pattern=snow num-buffers=1 ! video/x-raw,format=GRAY8,width=160,height=120 " \
   "! imagefreeze num-buffers=2 ! " UPLOAD " ! " ALL_METAS_LENS                               \
   " ! cudawarpperspective ! " ALL_METAS_LENS                                                 \
-  " ! cudasurf max-features=40 roi=8,8,144,104 ! cudahomography mode=first "                 \
+  " ! cudasift max-features=40 roi=8,8,144,104 ! cudahomography mode=first "                 \
   "! " DOWNLOAD " ! video/x-raw"
 
 /* Runs that line, and returns its second frame. */

@@ -6,13 +6,15 @@
 
 #include "rig.h"
 
+/* The features of the last detector are the ones that go on. */
 #ifdef HAVE_SURF
-#define EVERY_MEASUREMENT                                                               \
-  "cudasurf name=surf max-features=100 ! cudahomography name=homography mode=previous " \
-  "! cudastabilize name=stabilize"
+#define EVERY_DETECTOR \
+  "cudasift name=sift max-features=4 upscale=false ! cudasurf name=surf max-features=100"
 #else
-#define EVERY_MEASUREMENT "identity"
+#define EVERY_DETECTOR "cudasift name=sift max-features=100"
 #endif
+#define EVERY_MEASUREMENT \
+  EVERY_DETECTOR " ! cudahomography name=homography mode=previous ! cudastabilize name=stabilize"
 
 /* From device memory to device memory. */
 #define EVERY_FILTER                                                                              \
@@ -25,8 +27,8 @@
 #define EVERY_DOWNLOAD DOWNLOAD " name=download"
 #define EVERY_TENSOR "cudawarptensor name=tensor width=32 height=32"
 
-static const char *const every_element[] = { "upload", "lens",
+static const char *const every_element[] = { "upload", "lens", "sift",
 #ifdef HAVE_SURF
-  "surf", "homography", "stabilize",
+  "surf",
 #endif
-  "log", "overlay", "warp", "download", "tensor" };
+  "homography", "stabilize", "log", "overlay", "warp", "download", "tensor" };

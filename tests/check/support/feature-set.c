@@ -36,22 +36,26 @@ comes_before (const Keypoint *a, const Keypoint *b)
 
 /* The comparisons are such that NaN fails them. */
 static const char *
-find_flaw (const Features *features, guint i, const GstVideoInfo *info)
+find_flaw (const Features *features, guint i, const GstVideoInfo *info, gboolean is_sift)
 {
   const Keypoint *k = &features->keypoints[i];
   double squares = 0;
 
   if (!(k->x >= 0 && k->x < (float) info->width && k->y >= 0 && k->y < (float) info->height))
     return "lies outside the frame";
-  if (!(k->size >= 9 && k->size == rintf (k->size) && k->angle >= 0 && k->angle < 360))
+  if (!((is_sift ? k->size > 0 : k->size >= 9 && k->size == rintf (k->size)) && k->angle >= 0
+          && k->angle < 360))
     return "has a wrong size or angle";
-  if (!(k->response > 0 && isfinite (k->response) && k->octave >= 0 && abs (k->laplacian) <= 1))
+  if (!(k->response > 0 && isfinite (k->response) && k->octave >= (is_sift ? -1 : 0)
+          && abs (k->laplacian) <= 1))
     return "has a wrong response, octave or laplacian";
   if (i > 0 && !comes_before (k - 1, k))
     return "is out of order";
   for (guint j = 0; j < features->descriptor_size; j++)
     squares += pow (features->descriptors[(gsize) i * features->descriptor_size + j], 2);
-  return squares == 0 || fabs (squares - 1) < 1e-3 ? NULL : "has a descriptor not of unit length";
+  if (squares == 0 && (!is_sift || features->descriptor_size == 0))
+    return NULL;
+  return fabs (squares - 1) < 1e-3 ? NULL : "has a descriptor not of unit length";
 }
 
 Features *
@@ -64,6 +68,7 @@ features_new_from_sample (GstSample *sample)
   fail_unless (gst_video_info_from_caps (&info, gst_sample_get_caps (sample)));
 
   const GstStructure *fields = gst_custom_meta_get_structure (meta);
+  const gboolean is_sift = g_strcmp0 (gst_structure_get_string (fields, "detector"), "sift") == 0;
   Features *self = g_new0 (Features, 1);
   fail_unless (
       gst_structure_get (fields, "count", G_TYPE_UINT, &self->count, "truncated", G_TYPE_BOOLEAN,
@@ -74,7 +79,7 @@ features_new_from_sample (GstSample *sample)
 
   for (guint i = 0; i < self->count; i++) {
     const Keypoint *k = &self->keypoints[i];
-    const char *flaw = find_flaw (self, i, &info);
+    const char *flaw = find_flaw (self, i, &info, is_sift);
 
     if (flaw) {
       fail ("keypoint %u of %u (%g, %g, size %g, angle %g, response %g) %s", i, self->count, k->x,
@@ -124,26 +129,12 @@ features_free (Features *features)
   g_free (features);
 }
 
-Rig *
-features_rig_new (const char *properties)
-{
-  return rig_new (UPLOAD " ! cudasurf name=surf %s", properties);
-}
-
 Features *
 features_process (Rig *rig, const Frame *frame)
 {
   g_autoptr (GstSample) sample = rig_process (rig, frame);
 
   return features_new_from_sample (sample);
-}
-
-Features *
-features_detect (const Frame *frame, const char *properties)
-{
-  g_autoptr (Rig) rig = features_rig_new (properties);
-
-  return features_process (rig, frame);
 }
 
 void
@@ -174,7 +165,7 @@ features_find (const Features *features, const Keypoint *keypoint)
   for (guint i = 0; i < features->count; i++) {
     const Keypoint *k = &features->keypoints[i];
 
-    if (k->size == keypoint->size && k->octave == keypoint->octave
+    if (fabsf (k->size - keypoint->size) < 0.05f && k->octave == keypoint->octave
         && fabsf (k->x - keypoint->x) <= 0.1f
         && hypotf (k->x - keypoint->x, k->y - keypoint->y) <= 0.1f)
       return (int) i;

@@ -24,11 +24,7 @@ Features *features_load (const char *directory, const char *name);
 void features_free (Features *features);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Features, features_free)
 
-/* Upload and cudasurf, under the name "surf". */
-Rig *features_rig_new (const char *properties);
 Features *features_process (Rig *rig, const Frame *frame);
-/* The same in a pipeline of its own. */
-Features *features_detect (const Frame *frame, const char *properties);
 
 /* `part` must be the first keypoints and descriptors of `whole`, to the bit. */
 void features_assert_prefix (const Features *part, const Features *whole, const char *what);

@@ -77,6 +77,16 @@ frame_new_noise (const char *format, int width, int height, guint32 seed)
 }
 
 Frame *
+frame_new_cells (int width, int height, int cell, guint32 seed)
+{
+  Frame *frame = frame_new_noise ("GRAY8", width, height, seed);
+
+  FOR_EACH_SAMPLE (frame, c, x, y)
+    *frame_at (frame, c, x, y) = *frame_at (frame, c, x - x % cell, y - y % cell);
+  return frame;
+}
+
+Frame *
 frame_new_color (const char *format, int width, int height, guint32 argb)
 {
   Frame *frame = frame_new (format, width, height);

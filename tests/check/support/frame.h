@@ -48,6 +48,8 @@ frame_at (const Frame *frame, int c, int x, int y)
 Frame *frame_new (const char *format, int width, int height);
 Frame *frame_new_like (const Frame *frame);
 Frame *frame_new_noise (const char *format, int width, int height, guint32 seed);
+/* GRAY8 noise in squares of `cell` pixels, which keeps its contrast under a blur. */
+Frame *frame_new_cells (int width, int height, int cell, guint32 seed);
 Frame *frame_new_color (const char *format, int width, int height, guint32 argb);
 /* The 8-bit `gray` as Y, or as R, G and B, scaled to the depth. Other channels hold noise. */
 Frame *frame_new_from_gray (const char *format, const Frame *gray);

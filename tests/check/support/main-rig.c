@@ -1,23 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "config.h"
-
 #include "main-rig.h"
 
-#include <gst/check/gstcheck.h>
+#include "detector.h"
 
-#ifdef HAVE_SURF
-static const gboolean have_surf = TRUE;
-#else
-static const gboolean have_surf = FALSE;
-#endif
+#include <gst/check/gstcheck.h>
 
 Rig *
 main_rig_new (const char *upload, const char *download, const Warp *warp, int threshold)
 {
-  g_autofree char *surf =
-      g_strdup_printf ("cudasurf hessian-threshold=%d max-features=200", threshold);
-  Rig *rig = rig_new ("%s ! cudawarpperspective name=warp ! %s ! %s ! video/x-raw", upload,
-      have_surf ? surf : "identity", download);
+  /* cudasift's threshold is far smaller, and the warped noise has little contrast. */
+  Rig *rig = rig_new ("%s ! cudawarpperspective name=warp ! " DETECTOR " " DETECTOR_THRESHOLD
+                      "=%d%s max-features=200 ! %s ! video/x-raw",
+      upload, threshold, DETECTOR_IS_SIFT ? "e-5 " DETECTOR_QUICK : "", download);
 
   warp_rig_set (rig, warp);
   return rig;
@@ -28,6 +22,7 @@ main_rig_checksum (GstSample *sample)
 {
   g_autoptr (GChecksum) sum = g_checksum_new (G_CHECKSUM_MD5);
   g_autoptr (Frame) frame = frame_new_from_sample (sample);
+  g_autoptr (Features) features = features_new_from_sample (sample);
 
   for (int c = 0; c < frame->n_channels; c++) {
     const Channel *channel = &frame->channel[c];
@@ -35,15 +30,11 @@ main_rig_checksum (GstSample *sample)
     g_checksum_update (sum, (const guchar *) channel->values,
         (gssize) sizeof (int) * channel->width * channel->height);
   }
-  if (have_surf) {
-    g_autoptr (Features) features = features_new_from_sample (sample);
-
-    fail_unless (features->count > 0);
-    g_checksum_update (
-        sum, (const guchar *) features->keypoints, (gssize) sizeof (Keypoint) * features->count);
-    g_checksum_update (sum, (const guchar *) features->descriptors,
-        (gssize) sizeof (float) * features->count * features->descriptor_size);
-  }
+  fail_unless (features->count > 0);
+  g_checksum_update (
+      sum, (const guchar *) features->keypoints, (gssize) sizeof (Keypoint) * features->count);
+  g_checksum_update (sum, (const guchar *) features->descriptors,
+      (gssize) sizeof (float) * features->count * features->descriptor_size);
   return g_strdup (g_checksum_get_string (sum));
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The main pipeline: upload, the warp named "warp", cudasurf where it is built, and download. */
+/* The main pipeline: upload, the warp named "warp", the detector, and download. */
 #pragma once
 
 #include "feature-set.h"
@@ -7,7 +7,6 @@
 
 Rig *main_rig_new (const char *upload, const char *download, const Warp *warp, int threshold);
 
-/* A checksum of the pixels and, where cudasurf is built, of the features, which must not be none.
- */
+/* A checksum of the pixels and of the features, which must not be none. */
 char *main_rig_checksum (GstSample *sample);
 void main_rig_assert_checksum (GstSample *sample, const char *expected, const char *what);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Each driver call that a run makes is made to fail in turn. */
-#include "config.h"
-
 #include "check/run.h"
 #include "cuda/runtime/driver.h"
 #include "tests/check/support/suite.h"
@@ -67,6 +65,7 @@ sweep_run (RunOptions options, const char *function, CUresult result, EmuFaultKi
 
   fail_unless (reference->finished, "%s", run_describe (reference));
   fail_if (options.registers && !strstr (reference->log, "\"valid\":true"), "%s", reference->log);
+  fail_if (options.sift_only && strstr (reference->log, "\"keypoints\":[]"), "%s", reference->log);
   for (guint64 nth = 1; nth <= n_calls; nth++)
     check_fault (options, reference, function, nth, result, kind);
 }
@@ -75,11 +74,11 @@ static void
 sweep (const char *function, CUresult result, EmuFaultKind kind)
 {
   sweep_run ((RunOptions){ .n_frames = N_FRAMES }, function, result, kind);
-#ifdef HAVE_SURF
   /* Matching is slow on the emulator, and a lost device or context is met by shared code. */
-  if (kind == EMU_FAULT_ONCE && !strstr (function, "Current"))
+  if (kind == EMU_FAULT_ONCE && !strstr (function, "Current")) {
     sweep_run ((RunOptions){ .n_frames = 1, .registers = TRUE }, function, result, kind);
-#endif
+    sweep_run ((RunOptions){ .n_frames = 1, .sift_only = TRUE }, function, result, kind);
+  }
 }
 
 GST_START_TEST (test_out_of_memory)

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a healthy pipeline asks of the driver. */
-#include "config.h"
-
 #include "check/run.h"
 #include "cuda/common/features.h"
+#include "tests/check/support/detector.h"
 #include "tests/check/support/suite.h"
 
 #include <string.h>
@@ -11,15 +10,8 @@
 #define N_FRAMES 12
 #define WARM_UP_FRAMES 4
 
-/* The second one registers. */
-#ifdef HAVE_SURF
-#define N_PIPELINES 2
-#else
-#define N_PIPELINES 1
-#endif
-
-/* The log reads the features: at most four, of a keypoint and 64 floats each. */
-#define MAX_FEATURE_BYTES (4 * (sizeof (CuvKeypoint) + 64 * sizeof (float)))
+/* The log reads the features: at most four, of a keypoint and a descriptor each. */
+#define MAX_FEATURE_BYTES (4 * (sizeof (CuvKeypoint) + DETECTOR_DESCRIPTOR_SIZE * sizeof (float)))
 
 static EmuStats after_previous_frame;
 
@@ -46,9 +38,7 @@ GST_START_TEST (test_each_frame_crosses_the_bus_once)
       run_new ((RunOptions){ .n_frames = N_FRAMES, .after_frame = check_traffic });
 
   fail_unless (run->finished && run->n_frames == N_FRAMES, "%s", run_describe (run));
-#ifdef HAVE_SURF
   fail_if (strstr (run->log, "\"keypoints\":[]"), "the picture is meant to have features");
-#endif
 }
 GST_END_TEST;
 
@@ -64,11 +54,15 @@ count_after_warm_up (int frame)
     created_in_warm_up[i] = emu_count_calls (creators[i]);
 }
 
+static const RunOptions pipelines[] = { { 0 }, { .registers = TRUE }, { .sift_only = TRUE } };
+
 GST_START_TEST (test_steady_state_allocates_nothing)
 {
-  g_autoptr (Run) run = run_new (
-      (RunOptions){ .n_frames = N_FRAMES, .after_frame = count_after_warm_up, .registers = __i__ });
+  RunOptions options = pipelines[__i__];
 
+  options.n_frames = N_FRAMES;
+  options.after_frame = count_after_warm_up;
+  g_autoptr (Run) run = run_new (options);
   fail_unless (run->finished, "%s", run_describe (run));
   for (gsize i = 0; i < G_N_ELEMENTS (creators); i++) {
     fail_unless (emu_count_calls (creators[i]) == created_in_warm_up[i],
@@ -95,6 +89,6 @@ void
 suite_add_tests (TCase *quick, TCase *heavy)
 {
   tcase_add_test (quick, test_each_frame_crosses_the_bus_once);
-  tcase_add_loop_test (quick, test_steady_state_allocates_nothing, 0, N_PIPELINES);
+  tcase_add_loop_test (quick, test_steady_state_allocates_nothing, 0, G_N_ELEMENTS (pipelines));
   tcase_add_test (quick, test_restarts_leave_nothing);
 }

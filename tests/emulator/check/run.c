@@ -1,18 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "config.h"
-
 #include "check/run.h"
-#include "tests/check/support/rig.h"
+#include "tests/check/support/detector.h"
 
 #include <glib/gstdio.h>
 #include <gst/video/video.h>
 
 #define TIMEOUT (60 * GST_SECOND)
 
-#ifdef HAVE_SURF
-#define SURF "cudasurf octaves=2 hessian-threshold=10 max-features=4 ! "
+#define SIFT "cudasift upscale=false sigma=0.5 max-features=4"
+#if DETECTOR_IS_SIFT
+#define DETECT SIFT
 #else
-#define SURF ""
+#define DETECT "cudasurf octaves=2 hessian-threshold=10 max-features=4"
 #endif
 
 typedef struct {
@@ -97,20 +96,26 @@ describe (const RunOptions *options, const char *log_path)
 {
   if (options->registers) {
     return g_strdup_printf (STILL
-        " ! imagefreeze num-buffers=%d ! cudavisionupload ! cudasurf octaves=1 max-features=8 "
+        " ! imagefreeze num-buffers=%d ! cudavisionupload ! " DETECTOR "%s max-features=8 "
         "! cudahomography name=cudahomography min-inliers=4 ! cudavisionoverlay "
         "! cudavisionlog location=\"%s\" ! cudahomography mode=previous min-inliers=4 "
         "! cudastabilize ! cudawarpperspective use-meta=true ! cudavisiondownload "
         "! fakesink name=sink",
+        options->n_frames, DETECTOR_IS_SIFT ? "" : " octaves=1", log_path);
+  }
+  if (options->sift_only) {
+    return g_strdup_printf ("videotestsrc pattern=snow num-buffers=%d ! " CAPS
+                            " ! cudavisionupload ! " SIFT
+                            " ! cudavisionlog descriptors=true location=\"%s\" ! "
+                            "cudavisiondownload ! fakesink name=sink",
         options->n_frames, log_path);
   }
-  return g_strdup_printf (
-      "videotestsrc pattern=snow num-buffers=%d ! " CAPS
-      " ! cudavisionupload cuda-device-id=%d ! cudawarpperspective "
-      "matrix=1,0.1,-2,0,1,1.5,0.001,0,1 "
-      "! " SURF
-      "cudavisionoverlay ! cudavisionlog descriptors=true location=\"%s\" ! cudavisiondownload ! "
-      "fakesink name=sink",
+  return g_strdup_printf ("videotestsrc pattern=snow num-buffers=%d ! " CAPS
+                          " ! cudavisionupload cuda-device-id=%d ! cudawarpperspective "
+                          "matrix=1,0.1,-2,0,1,1.5,0.001,0,1 "
+                          "! " DETECT " ! cudavisionoverlay ! cudavisionlog descriptors=true "
+                          "location=\"%s\" ! cudavisiondownload ! "
+                          "fakesink name=sink",
       options->n_frames, options->device, log_path);
 }
 

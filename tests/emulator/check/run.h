@@ -17,7 +17,8 @@ typedef struct {
   /* Called in the streaming thread once the sink has read a frame, counting from 1. */
   void (*after_frame) (int frame);
   gboolean queues;    /* gives each element a thread of its own */
-  gboolean registers; /* runs the elements of registration on a still picture; needs SURF */
+  gboolean registers; /* runs the elements of registration on a still picture */
+  gboolean sift_only; /* runs cudasift and the log, and nothing else */
 } RunOptions;
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What cudasurf promises apart from agreeing with OpenCV. */
-#include "support/feature-set.h"
+/* What every detector promises. Reading the meta asserts the order and the descriptors' length. */
+#include "support/detector.h"
 #include "support/suite.h"
 
 static Frame *
@@ -47,7 +47,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_max_features_is_a_prefix)
 {
-  g_autoptr (Frame) frame = load_shapes (320, 240);
+  g_autoptr (Frame) frame = DETECTOR_IS_SIFT ? load_shapes (160, 120) : load_shapes (320, 240);
   g_autoptr (Rig) rig = features_rig_new ("");
   g_autoptr (Features) all = features_process (rig, frame);
   const guint limits[] = { 1, 33, all->count - 1, all->count, all->count + 1, 0 };
@@ -55,7 +55,7 @@ GST_START_TEST (test_max_features_is_a_prefix)
   for (guint i = 0; i < G_N_ELEMENTS (limits); i++) {
     g_autofree char *limit = g_strdup_printf ("%u", limits[i]);
 
-    rig_set (rig, "surf", "max-features", limit);
+    rig_set (rig, "detector", "max-features", limit);
     g_autoptr (Features) some = features_process (rig, frame);
     fail_unless_equals_int (some->count, limits[i] ? MIN (limits[i], all->count) : all->count);
     fail_unless_equals_int (some->truncated, some->count < all->count);
@@ -66,15 +66,29 @@ GST_END_TEST;
 
 GST_START_TEST (test_properties_change_while_playing)
 {
-  static const char *const changes[][2] = { { "hessian-threshold", "900" }, { "extended", "true" },
-    { "upright", "true" }, { "octave-layers", "5" }, { "octaves", "1" }, { "roi", "20,20,90,90" } };
+  static const char *const changes[][2] = {
+#if DETECTOR_IS_SIFT
+    { "upscale", "false" },
+    { "contrast-threshold", "0.06" },
+    { "edge-threshold", "5" },
+    { "sigma", "1.2" },
+    { "root", "true" },
+#else
+    { "hessian-threshold", "900" },
+    { "extended", "true" },
+    { "octaves", "1" },
+#endif
+    { "upright", "true" },
+    { "octave-layers", "5" },
+    { "roi", "20,20,90,90" }
+  };
   g_autoptr (Frame) frame = load_shapes (200, 150);
   g_autoptr (Rig) rig = features_rig_new ("");
   g_autoptr (GString) so_far = g_string_new (NULL);
 
   features_free (features_process (rig, frame));
   for (guint i = 0; i < G_N_ELEMENTS (changes); i++) {
-    rig_set (rig, "surf", changes[i][0], changes[i][1]);
+    rig_set (rig, "detector", changes[i][0], changes[i][1]);
     g_string_append_printf (so_far, " %s=%s", changes[i][0], changes[i][1]);
     g_autoptr (Features) fresh = features_detect (frame, so_far->str);
 
@@ -90,7 +104,7 @@ GST_START_TEST (test_without_descriptors)
   g_autoptr (Features) with = features_detect (frame, "");
   g_autoptr (Features) without = features_detect (frame, "descriptors=false");
 
-  fail_unless_equals_int (with->descriptor_size, 64);
+  fail_unless_equals_int (with->descriptor_size, DETECTOR_DESCRIPTOR_SIZE);
   with->descriptor_size = 0;
   features_assert_equal (without, with, "descriptors=false");
 }
@@ -111,7 +125,8 @@ tint (Frame *rgb, Frame *gray)
 
 GST_START_TEST (test_every_format)
 {
-  g_autoptr (Frame) gray = load_shapes (161, 121);
+  g_autoptr (Frame) gray =
+      DETECTOR_IS_SIFT ? frame_new_cells (49, 37, 3, 1) : load_shapes (161, 121);
   g_autoptr (Frame) frame = frame_new_from_gray (frame_formats[__i__], gray);
   g_autoptr (Rig) rig = features_rig_new ("");
 
@@ -123,7 +138,7 @@ GST_START_TEST (test_every_format)
 
   fail_unless (expected->count > 20);
   features_assert_equal (features, expected, frame_formats[__i__]);
-  frame_assert_sample (out, frame, "the frame that cudasurf passes on");
+  frame_assert_sample (out, frame, "the frame that the detector passes on");
 }
 GST_END_TEST;
 
@@ -147,8 +162,9 @@ GST_END_TEST;
 
 GST_START_TEST (test_tiny_frames_have_no_features)
 {
-  static const int sizes[][2] = { { 1, 1 }, { 16, 16 }, { 300, 1 }, { 1, 300 }, { 22, 22 } };
-  g_autoptr (Rig) rig = features_rig_new ("hessian-threshold=0");
+  const int largest = DETECTOR_IS_SIFT ? 5 : 22;
+  const int sizes[][2] = { { 1, 1 }, { 2, 3 }, { 300, 1 }, { 1, 300 }, { largest, largest } };
+  g_autoptr (Rig) rig = features_rig_new (DETECTOR_THRESHOLD "=0");
 
   for (guint i = 0; i < G_N_ELEMENTS (sizes); i++) {
     g_autoptr (Frame) frame = frame_new_noise ("NV12", sizes[i][0], sizes[i][1], i);
@@ -160,17 +176,52 @@ GST_START_TEST (test_tiny_frames_have_no_features)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_flat_and_saturated_frames_have_no_features)
+{
+  static const guint32 colors[] = { 0x000000, 0x4d4d4d, 0xffffff };
+  g_autoptr (Rig) rig = features_rig_new (DETECTOR_THRESHOLD "=0");
+
+  for (guint i = 0; i < G_N_ELEMENTS (colors); i++) {
+    g_autoptr (Frame) frame = frame_new_color ("GRAY8", 97, 75, colors[i]);
+    g_autoptr (Features) features = features_process (rig, frame);
+
+    fail_unless_equals_int (features->count, 0);
+    fail_if (features->truncated);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_roi_keeps_the_keypoints_within_it)
+{
+  g_autoptr (Frame) frame = load_shapes (160, 120);
+  g_autoptr (Features) all = features_detect (frame, "");
+  g_autoptr (Features) some = features_detect (frame, "roi=70,-5,500,500");
+  guint found = 0;
+
+  /* SURF tests its samples against the region, and those of a large keypoint are far apart. */
+  for (const Keypoint *k = all->keypoints; k < all->keypoints + all->count; k++) {
+    const gboolean stays = features_find (some, k) >= 0;
+    const float margin = DETECTOR_IS_SIFT ? 0 : k->size;
+
+    fail_if (stays ? k->x < 69.5f - margin : k->x > 69.5f + margin, "a keypoint at x = %g", k->x);
+    found += stays;
+  }
+  fail_unless (found == some->count && found > 0 && found < all->count);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_flat_frames_leave_nothing_stale)
 {
   g_autoptr (Frame) textured = load_shapes (160, 120), black = frame_new ("GRAY8", 160, 120);
   g_autoptr (Features) some = features_detect (textured, "");
   g_autoptr (Features) none = features_detect (black, "");
   g_autoptr (Rig) rig = features_rig_new ("");
+  const int run = DETECTOR_IS_SIFT ? 3 : 10;
 
   fail_unless (some->count > 0);
   fail_unless_equals_int (none->count, 0);
-  for (int n = 0; n < 30; n++)
-    expect_features (rig, n / 10 == 1 ? black : textured, n / 10 == 1 ? none : some, "in turn");
+  for (int n = 0; n < 3 * run; n++)
+    expect_features (rig, n / run == 1 ? black : textured, n / run == 1 ? none : some, "in turn");
 }
 GST_END_TEST;
 
@@ -182,10 +233,10 @@ GST_START_TEST (test_post_messages)
   guint count = 0;
 
   fail_if (rig_pop_message (rig, GST_MESSAGE_ELEMENT));
-  rig_set (rig, "surf", "post-messages", "true");
+  rig_set (rig, "detector", "post-messages", "true");
   expect_features (rig, frame, features, "with messages");
   g_autoptr (GstMessage) message = rig_pop_message (rig, GST_MESSAGE_ELEMENT);
-  fail_unless (message);
+  fail_unless (message && gst_message_has_name (message, DETECTOR));
   fail_unless (gst_structure_get_uint (gst_message_get_structure (message), "count", &count));
   fail_unless_equals_int (count, features->count);
 }
@@ -212,6 +263,8 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_loop_test (quick, test_every_format, 0, FRAME_N_FORMATS);
   tcase_add_test (quick, test_bit_depth);
   tcase_add_test (quick, test_tiny_frames_have_no_features);
+  tcase_add_test (quick, test_flat_and_saturated_frames_have_no_features);
+  tcase_add_test (quick, test_roi_keeps_the_keypoints_within_it);
   tcase_add_test (quick, test_flat_frames_leave_nothing_stale);
   tcase_add_test (quick, test_post_messages);
   tcase_add_test (quick, test_malformed_roi_is_an_error);
