@@ -269,7 +269,7 @@ test_scene_comes_back (void)
     const int count = seed == 7 ? CUV_MAX_CAMERAS : 1 + seed % 4, spacing = 50;
     const CuvSize size = { count * spacing + seed % 4, 81 + seed % 5 };
     g_auto (Studio) studio = studio_new (
-        formats[seed < 18 ? seed / 3 % 3 : seed % G_N_ELEMENTS (formats)], size, seed % 3);
+        formats[seed < 18 ? seed / 3 % 3 : seed % (int) G_N_ELEMENTS (formats)], size, seed % 3);
 
     for (int i = 0; i < count; i++) {
       const double scale = g_rand_double_range (random, 0.9, seed < 24 ? 1.5 : 3.5);

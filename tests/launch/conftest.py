@@ -42,6 +42,14 @@ def _surf():
         pytest.skip("this build has no cudasurf")
 
 
+@pytest.fixture(scope="session", params=["cudasurf", "cudasift"])
+def detector(request):
+    """Runs a test once with each."""
+    if not has_element(request.param):
+        pytest.skip(f"this build has no {request.param}")
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def photos():
     folder = Path(os.environ.get("CUDAVISION_PHOTOS", "/usr/share/doc/opencv-doc/examples/data"))

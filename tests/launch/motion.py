@@ -27,10 +27,10 @@ def read_results():
     return [entry["homography"] for entry in read_log("motion.jsonl")]
 
 
-def register(frames, properties="", detection="", pixel_shape="1/1"):
+def register(frames, properties="", detection="", pixel_shape="1/1", detector=DETECTOR):
     launch(
         f"{source(frames)} pixel-aspect-ratio={pixel_shape} ! cudavisionupload"
-        f" ! {DETECTOR} {detection} ! cudahomography {properties} ! {LOG} ! fakesink"
+        f" ! {detector} {detection} ! cudahomography {properties} ! {LOG} ! fakesink"
     )
     results = read_results()
     assert len(results) == len(frames)

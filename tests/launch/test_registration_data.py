@@ -10,7 +10,7 @@ from motion import apply, corners_of, find, locate, register, valid_frames
 from pipeline import read_picture
 from scenes import blur
 
-pytestmark = [pytest.mark.usefixtures("_surf"), pytest.mark.heavy]
+pytestmark = pytest.mark.heavy
 
 
 def read_gray(path):
@@ -21,13 +21,13 @@ def matrix_of(result):
     return np.reshape(result["matrix"], (3, 3))
 
 
-def test_pairs(data):
+def test_pairs(data, detector):
     """A pair's error is the median over its known points, in the second picture's pixels."""
     errors = {}
     for path in sorted(data.glob("pairs/*.points.txt")):
         name = path.name.removesuffix(".points.txt")
         first, second = (read_gray(path.with_name(f"{name}.{side}.png")) for side in "ab")
-        (result,) = find(first, [second])
+        (result,) = find(first, [second], detector=detector)
         in_first, in_second = np.hsplit(np.loadtxt(path), 2)
         offsets = apply(np.linalg.inv(matrix_of(result)), in_first) - in_second
         errors[name] = np.median(np.hypot(*offsets.T)) if result["valid"] else np.nan
@@ -44,7 +44,7 @@ def likeness(frame, result, reference):
     return np.corrcoef(blur(rectified, 2).ravel(), blur(reference, 2).ravel())[0, 1]
 
 
-def test_hand_held_box(data):
+def test_hand_held_box(data, detector):
     video, frames = cv2.VideoCapture(str(data / "track" / "box.mp4")), []
     if not video.isOpened():
         pytest.skip("this OpenCV cannot read box.mp4")
@@ -52,7 +52,7 @@ def test_hand_held_box(data):
         frames.append(cv2.cvtColor(video.retrieve()[1], cv2.COLOR_BGR2GRAY))
     lid = read_gray(data / "track" / "box.png")
     Path("lid.png").symlink_to(data / "track" / "box.png")
-    results = register(frames, "reference-location=lid.png")
+    results = register(frames, "reference-location=lid.png", detector=detector)
 
     scores = np.array([likeness(frames[i], results[i], lid) for i in valid_frames(results)])
     right, wrong = np.sum(scores > 0.7), np.sum(~(scores >= 0.5))
@@ -72,12 +72,13 @@ def worst_shift(result, frame):
     return shifts.max() if result["valid"] else np.nan
 
 
-def test_fixed_cameras(data):
+def test_fixed_cameras(data, detector):
     """The cameras stood still, so a valid result that moves a corner by over 5 px is false."""
     shifts = []
     for camera in sorted(data.glob("day-night/*")):
         frames = [read_gray(path) for path in sorted(camera.glob("*.png"))]
-        shifts.append([worst_shift(result, frames[0]) for result in register(frames)[1:]])
+        results = register(frames, detector=detector)
+        shifts.append([worst_shift(result, frames[0]) for result in results[1:]])
     shifts = np.array(shifts)
     by_day, by_night = (np.sum(half <= 5) for half in np.hsplit(shifts, 2))
     false = np.sum(shifts > 5)

@@ -43,7 +43,7 @@ def find_theirs(picture, settings):
 
 
 def find_twins(a, b):
-    """The indices of those keypoints of `a` that `b` has within 0.1 px and 2 degrees, and of b's."""
+    """The indices in `a` and in `b` of keypoints within 0.1 px and 2 degrees of each other."""
     near = cv2.BFMatcher().radiusMatch(*(np.float32(f.keypoints[:, :2]) for f in (a, b)), 0.1)
     twins = {}
     for match in (match for matches in near for match in matches):

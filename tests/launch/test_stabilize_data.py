@@ -10,7 +10,7 @@ import pytest
 from motion import apply, corners_of, read_stabilized, stabilize_each
 from pipeline import launch, source
 
-pytestmark = [pytest.mark.usefixtures("_surf"), pytest.mark.heavy]
+pytestmark = pytest.mark.heavy
 
 COUNT = 240
 OPTIONS = {"ahead": "look-ahead=0.5 max-zoom=1.15", "live": "max-zoom=1.15"}
@@ -59,12 +59,12 @@ def score(frames, corrections):
     return Score(np.sqrt(np.mean(left**2)), left.max(), zoom, border)
 
 
-def score_clip(path):
+def score_clip(path, detector):
     """Scores the input and each of OPTIONS."""
     frames = read_clip(path)
     launch(
-        f"{source(frames).replace('framerate=25', 'framerate=30')} ! cudavisionupload ! cudasurf"
-        f" ! cudahomography mode=previous ! {stabilize_each(OPTIONS)}"
+        f"{source(frames).replace('framerate=25', 'framerate=30')} ! cudavisionupload"
+        f" ! {detector} ! cudahomography mode=previous ! {stabilize_each(OPTIONS)}"
     )
     scores = {"input": score(frames, [np.eye(3)])}
     for name in OPTIONS:
@@ -79,10 +79,10 @@ def score_clip(path):
 
 
 @pytest.fixture(scope="module")
-def clips(data, tmp_path_factory):
+def clips(data, detector, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("clips"))
-        scores = [score_clip(path) for path in sorted(data.glob("shake/*.mp4"))]
+        scores = [score_clip(path, detector) for path in sorted(data.glob("shake/*.mp4"))]
     assert len(scores) == 4
     return scores
 
