@@ -3,6 +3,7 @@
 
 #include "cuda/common/error.h"
 #include "gst/common/debug.h"
+#include "gst/common/report.h"
 
 #define WARNING_INTERVAL (10 * G_TIME_SPAN_SECOND)
 
@@ -36,14 +37,14 @@ costs_one_frame (GstCudaVisionBadFrames *self, const GError *cause)
 
 gboolean
 gst_cuda_vision_bad_frames_excuse (
-    GstCudaVisionBadFrames *self, GstElement *element, const GError *cause)
+    GstCudaVisionBadFrames *self, GstObject *owner, const GError *cause)
 {
   const gint64 now = g_get_monotonic_time ();
 
   if (!costs_one_frame (self, cause))
     return FALSE;
 
-  GST_DEBUG_OBJECT (element, "dropping a frame: %s", cause->message);
+  GST_DEBUG_OBJECT (owner, "dropping a frame: %s", cause->message);
   if (!self->first_cause)
     self->first_cause = g_strdup (cause->message);
   if (now < self->next_warning) {
@@ -55,8 +56,8 @@ gst_cuda_vision_bad_frames_excuse (
       ? g_strdup ("")
       : g_strdup_printf (", like %" G_GUINT64_FORMAT " since the last warning", self->unreported);
 
-  GST_ELEMENT_WARNING (
-      element, STREAM, FORMAT, ("%s. The frame is dropped%s", cause->message, others), (NULL));
+  gst_cuda_vision_report_warning (owner, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "%s. The frame is dropped%s", cause->message, others);
   self->unreported = 0;
   self->next_warning = now + WARNING_INTERVAL;
   return TRUE;

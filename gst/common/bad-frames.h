@@ -30,9 +30,10 @@ void gst_cuda_vision_bad_frames_clear (GstCudaVisionBadFrames *self);
 
 void gst_cuda_vision_bad_frames_note_good (GstCudaVisionBadFrames *self);
 
-/* Returns TRUE if the element is to drop the frame and go on, and may then post a warning. */
+/* Returns TRUE if `owner`, an element or a pad, is to drop the frame and go on. It may then post a
+ * warning. */
 gboolean gst_cuda_vision_bad_frames_excuse (
-    GstCudaVisionBadFrames *self, GstElement *element, const GError *cause);
+    GstCudaVisionBadFrames *self, GstObject *owner, const GError *cause);
 
 /* Call it at EOS. It posts an error if all frames were bad, or the last few did not suit. */
 void gst_cuda_vision_bad_frames_end_stream (GstCudaVisionBadFrames *self, GstElement *element);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/common/properties.h"
 
-#include "gst/common/debug.h"
+#include "gst/common/report.h"
 
 GType
 gst_cuda_vision_register_enum (const char *name, const GEnumValue *values)
@@ -13,9 +13,9 @@ gst_cuda_vision_register_enum (const char *name, const GEnumValue *values)
 }
 
 void
-gst_cuda_vision_bad_settings_init (GstCudaVisionBadSettings *self, GstElement *element)
+gst_cuda_vision_bad_settings_init (GstCudaVisionBadSettings *self, GstObject *owner)
 {
-  self->element = element;
+  self->owner = owner;
   self->messages = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
 }
 
@@ -25,23 +25,39 @@ gst_cuda_vision_bad_settings_finalize (GstCudaVisionBadSettings *self)
   g_hash_table_unref (self->messages);
 }
 
+static gboolean
+is_playing (GstObject *owner)
+{
+  g_autoptr (GstObject) element =
+      GST_IS_PAD (owner) ? gst_object_get_parent (owner) : gst_object_ref (owner);
+
+  if (!element)
+    return FALSE;
+
+  GST_OBJECT_LOCK (element);
+  const GstState state = GST_STATE (element);
+  GST_OBJECT_UNLOCK (element);
+  return state == GST_STATE_PLAYING;
+}
+
 void
 gst_cuda_vision_bad_settings_report_property (
     GstCudaVisionBadSettings *self, const GParamSpec *pspec, const GError *cause)
 {
   g_autofree char *message =
       cause ? g_strdup_printf ("Invalid %s: %s", pspec->name, cause->message) : NULL;
+  const gboolean plays = cause && is_playing (self->owner);
 
-  GST_OBJECT_LOCK (self->element);
+  GST_OBJECT_LOCK (self->owner);
   if (!message)
     g_hash_table_remove (self->messages, pspec->name);
-  else if (!self->has_streamed && GST_STATE (self->element) != GST_STATE_PLAYING)
+  else if (!self->has_streamed && !plays)
     g_hash_table_insert (self->messages, (gpointer) pspec->name, g_steal_pointer (&message));
-  GST_OBJECT_UNLOCK (self->element);
+  GST_OBJECT_UNLOCK (self->owner);
 
   if (message) {
-    GST_ELEMENT_WARNING (
-        self->element, RESOURCE, SETTINGS, ("%s. The last good value stays", message), (NULL));
+    gst_cuda_vision_report_warning (self->owner, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+        "%s. The last good value stays", message);
   }
 }
 
@@ -52,7 +68,7 @@ gst_cuda_vision_bad_settings_check (
   GHashTableIter iter;
   gpointer message;
 
-  GST_OBJECT_LOCK (self->element);
+  GST_OBJECT_LOCK (self->owner);
   g_hash_table_iter_init (&iter, self->messages);
 
   gboolean ok = !g_hash_table_iter_next (&iter, NULL, &message);
@@ -60,14 +76,14 @@ gst_cuda_vision_bad_settings_check (
   if (!ok)
     g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, message);
   self->has_streamed = ok && streaming;
-  GST_OBJECT_UNLOCK (self->element);
+  GST_OBJECT_UNLOCK (self->owner);
   return ok;
 }
 
 void
 gst_cuda_vision_bad_settings_stop (GstCudaVisionBadSettings *self)
 {
-  GST_OBJECT_LOCK (self->element);
+  GST_OBJECT_LOCK (self->owner);
   self->has_streamed = FALSE;
-  GST_OBJECT_UNLOCK (self->element);
+  GST_OBJECT_UNLOCK (self->owner);
 }

@@ -17,16 +17,16 @@
 /* Registers the enum type of a property. Call it once, from class_init. */
 GType gst_cuda_vision_register_enum (const char *name, const GEnumValue *values);
 
-/* The properties of an element that were given an invalid value before it began to stream.
+/* The properties of an element or a pad that were given an invalid value before it began to stream.
  * g_object_set() cannot fail, so the error has to wait until the element starts. The functions
- * below take the element's object lock. */
+ * below take the owner's object lock. */
 typedef struct {
-  GstElement *element;
+  GstObject *owner;
   GHashTable *messages; /* by property name */
   gboolean has_streamed;
 } GstCudaVisionBadSettings;
 
-void gst_cuda_vision_bad_settings_init (GstCudaVisionBadSettings *self, GstElement *element);
+void gst_cuda_vision_bad_settings_init (GstCudaVisionBadSettings *self, GstObject *owner);
 void gst_cuda_vision_bad_settings_finalize (GstCudaVisionBadSettings *self);
 
 /* Call it whenever a property that can be invalid is set, with the cause if it was, or else NULL.

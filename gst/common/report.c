@@ -87,6 +87,27 @@ gst_cuda_vision_report_rearm (gpointer element)
 }
 
 void
+gst_cuda_vision_report_warning (GstObject *owner, GQuark domain, int code, const char *format, ...)
+{
+  const gboolean is_pad = GST_IS_PAD (owner);
+  g_autoptr (GstObject) element = is_pad ? gst_object_get_parent (owner) : gst_object_ref (owner);
+  g_autoptr (GString) text = g_string_new (NULL);
+  va_list args;
+
+  if (is_pad)
+    g_string_printf (text, "%s: ", GST_OBJECT_NAME (owner));
+  va_start (args, format);
+  g_string_append_vprintf (text, format, args);
+  va_end (args);
+
+  GST_WARNING_OBJECT (owner, "warning: %s", text->str);
+  if (element) {
+    gst_element_message_full (GST_ELEMENT (element), GST_MESSAGE_WARNING, domain, code,
+        g_strdup (text->str), NULL, __FILE__, GST_FUNCTION, __LINE__);
+  }
+}
+
+void
 gst_cuda_vision_report_frame (
     GstElement *element, const GstSegment *segment, GstBuffer *buffer, GstStructure *fields)
 {

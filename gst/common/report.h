@@ -11,6 +11,11 @@
 void gst_cuda_vision_report_error (gpointer element, const GError *error);
 void gst_cuda_vision_report_rearm (gpointer element);
 
+/* Posts a warning from `owner`, which is an element or a pad. A pad's comes from its element, if it
+ * still has one, and begins with the pad's name. */
+void gst_cuda_vision_report_warning (
+    GstObject *owner, GQuark domain, int code, const char *format, ...) G_GNUC_PRINTF (4, 5);
+
 /* Returns a reference to the outermost bin around the element, or to the element itself. */
 GstObject *gst_cuda_vision_report_get_pipeline (gpointer element);
 

@@ -57,7 +57,7 @@ gst_cuda_vision_detector_filter_process (
   g_auto (GstCudaVisionFeatures) features = { 0 };
 
   if (!gst_cuda_vision_mask_location_update (
-          &self->mask_location, GST_ELEMENT (self), filter->session.stream, error))
+          &self->mask_location, GST_OBJECT (self), filter->session.stream, error))
     return GST_FLOW_ERROR;
 
   GST_OBJECT_LOCK (self);
@@ -93,7 +93,7 @@ gst_cuda_vision_detector_filter_start (GstCudaVisionFilter *filter, GError **err
   GstCudaVisionDetectorFilter *self = GST_CUDA_VISION_DETECTOR_FILTER (filter);
 
   return gst_cuda_vision_mask_location_update (
-      &self->mask_location, GST_ELEMENT (self), NULL, error);
+      &self->mask_location, GST_OBJECT (self), NULL, error);
 }
 
 static void
@@ -102,7 +102,7 @@ gst_cuda_vision_detector_filter_stop (GstCudaVisionFilter *filter)
   GstCudaVisionDetectorFilter *self = GST_CUDA_VISION_DETECTOR_FILTER (filter);
 
   gst_cuda_vision_detector_clear (&self->detector);
-  gst_cuda_vision_mask_location_stop (&self->mask_location, GST_ELEMENT (self));
+  gst_cuda_vision_mask_location_stop (&self->mask_location, GST_OBJECT (self));
   self->low_contrast = (GstCudaVisionLowContrast){ 0 };
 }
 

@@ -263,7 +263,7 @@ report_failure (GstCudaVisionFilter *self, const GError *error)
 {
   if (g_error_matches (error, CUV_ERROR, CUV_ERROR_INTERRUPTED))
     return GST_FLOW_FLUSHING;
-  if (gst_cuda_vision_bad_frames_excuse (&self->bad_frames, GST_ELEMENT (self), error))
+  if (gst_cuda_vision_bad_frames_excuse (&self->bad_frames, GST_OBJECT (self), error))
     return FLOW_SKIPPED;
   gst_cuda_vision_report_error (self, error);
   return GST_FLOW_ERROR;
@@ -533,7 +533,7 @@ gst_cuda_vision_filter_init (GstCudaVisionFilter *self)
   gst_cuda_vision_session_init (&self->session, GST_ELEMENT (self));
   gst_cuda_vision_port_init (&self->in, &self->session, trans->sinkpad);
   gst_cuda_vision_port_init (&self->out, &self->session, trans->srcpad);
-  gst_cuda_vision_bad_settings_init (&self->bad_settings, GST_ELEMENT (self));
+  gst_cuda_vision_bad_settings_init (&self->bad_settings, GST_OBJECT (self));
 
   gst_base_transform_set_passthrough (trans, FALSE);
 

@@ -17,10 +17,8 @@ get_subsampling (const GstVideoFormatInfo *format)
   return format->w_sub[1] + format->h_sub[1];
 }
 
-/* Ranks a conversion: losing colour is worst, then alpha, depth and chroma resolution. Needless
- * change comes last. */
-static guint
-get_loss (const GstVideoFormatInfo *from, const GstVideoFormatInfo *to)
+guint
+gst_cuda_vision_fixate_get_loss (const GstVideoFormatInfo *from, const GstVideoFormatInfo *to)
 {
   return 64 * (!GST_VIDEO_FORMAT_INFO_IS_GRAY (from) && GST_VIDEO_FORMAT_INFO_IS_GRAY (to))
       + 32 * (GST_VIDEO_FORMAT_INFO_HAS_ALPHA (from) && !GST_VIDEO_FORMAT_INFO_HAS_ALPHA (to))
@@ -39,7 +37,7 @@ prefer_format (GstCaps **choices, const GstVideoFormatInfo *input)
     const char *name = gst_structure_get_string (gst_caps_get_structure (each, i), "format");
     const GstVideoFormatInfo *format =
         name ? gst_video_format_get_info (gst_video_format_from_string (name)) : input;
-    guint loss = get_loss (input, format);
+    guint loss = gst_cuda_vision_fixate_get_loss (input, format);
 
     if (loss < least) {
       best = format;

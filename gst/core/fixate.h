@@ -7,6 +7,11 @@
 /* Removes the fields that such an element can change. */
 void gst_cuda_vision_fixate_remove_convertible_fields (GstStructure *structure);
 
+/* Ranks a conversion: losing colour is worst, then alpha, depth and chroma resolution. Needless
+ * change comes last. */
+guint gst_cuda_vision_fixate_get_loss (
+    const GstVideoFormatInfo *from, const GstVideoFormatInfo *to);
+
 /* Narrows *choices to those closest to the fixed caps `input`. */
 void gst_cuda_vision_fixate_prefer_input (GstCaps **choices, const GstCaps *input);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/core/mask-location.h"
 
-#include "gst/common/debug.h"
+#include "gst/common/report.h"
 
 void
 gst_cuda_vision_mask_location_set (GstCudaVisionMaskLocation *self, const char *path)
@@ -31,13 +31,13 @@ accept_next (GstCudaVisionMaskLocation *self, GstCudaVisionMaskFile *file)
 
 static gboolean
 follow_property (
-    GstCudaVisionMaskLocation *self, GstElement *element, CuvStream *stream, GError **error)
+    GstCudaVisionMaskLocation *self, GstObject *owner, CuvStream *stream, GError **error)
 {
-  GST_OBJECT_LOCK (element);
+  GST_OBJECT_LOCK (owner);
   const gboolean changed = !self->is_read;
   char *path = changed ? g_strdup (self->path) : NULL;
   self->is_read = TRUE;
-  GST_OBJECT_UNLOCK (element);
+  GST_OBJECT_UNLOCK (owner);
 
   if (changed) {
     forget_next (self);
@@ -59,25 +59,25 @@ follow_property (
 
 /* Takes back a path that was refused, unless yet another has been set in the meantime. */
 static void
-restore_path (GstCudaVisionMaskLocation *self, GstElement *element)
+restore_path (GstCudaVisionMaskLocation *self, GstObject *owner)
 {
-  GST_OBJECT_LOCK (element);
+  GST_OBJECT_LOCK (owner);
   if (self->is_read) {
     g_free (self->path);
     self->path = g_strdup (self->accepted_path);
   }
-  GST_OBJECT_UNLOCK (element);
+  GST_OBJECT_UNLOCK (owner);
 
-  g_object_notify (G_OBJECT (element), "mask-location");
+  g_object_notify (G_OBJECT (owner), "mask-location");
 }
 
 gboolean
 gst_cuda_vision_mask_location_update (
-    GstCudaVisionMaskLocation *self, GstElement *element, CuvStream *stream, GError **error)
+    GstCudaVisionMaskLocation *self, GstObject *owner, CuvStream *stream, GError **error)
 {
   g_autoptr (GError) cause = NULL;
 
-  if (follow_property (self, element, stream, &cause)) {
+  if (follow_property (self, owner, stream, &cause)) {
     self->has_streamed = stream != NULL;
     return TRUE;
   }
@@ -91,21 +91,21 @@ gst_cuda_vision_mask_location_update (
     return FALSE;
   }
   forget_next (self);
-  restore_path (self, element);
-  GST_ELEMENT_WARNING (
-      element, RESOURCE, SETTINGS, ("%s. The last good value stays", cause->message), (NULL));
+  restore_path (self, owner);
+  gst_cuda_vision_report_warning (owner, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+      "%s. The last good value stays", cause->message);
   return TRUE;
 }
 
 void
-gst_cuda_vision_mask_location_stop (GstCudaVisionMaskLocation *self, GstElement *element)
+gst_cuda_vision_mask_location_stop (GstCudaVisionMaskLocation *self, GstObject *owner)
 {
   g_clear_pointer (&self->file, gst_cuda_vision_mask_file_unref);
   g_clear_pointer (&self->accepted_path, g_free);
   forget_next (self);
   self->has_streamed = FALSE;
 
-  GST_OBJECT_LOCK (element);
+  GST_OBJECT_LOCK (owner);
   self->is_read = FALSE;
-  GST_OBJECT_UNLOCK (element);
+  GST_OBJECT_UNLOCK (owner);
 }

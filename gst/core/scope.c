@@ -6,7 +6,14 @@
 GstCudaVisionScope
 gst_cuda_vision_scope_begin (GstCudaVisionSession *session, GError **error)
 {
-  return (GstCudaVisionScope){ .ok = TRUE, .stream = session->stream, .error = error };
+  /* An initialiser would also clear the lists, which take 14 kB. */
+  GstCudaVisionScope scope;
+
+  scope.ok = TRUE;
+  scope.stream = session->stream;
+  scope.error = error;
+  scope.n_frames = scope.n_arrays = 0;
+  return scope;
 }
 
 CuvImage

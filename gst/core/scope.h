@@ -11,10 +11,12 @@
  */
 #pragma once
 
+#include "cuda/common/coordinates.h"
 #include "gst/core/session.h"
 #include "gst/memory/frame.h"
 
-#define GST_CUDA_VISION_SCOPE_MAX_FRAMES 3
+/* Each camera of cudastitch, and its output. */
+#define GST_CUDA_VISION_SCOPE_MAX_FRAMES (CUV_MAX_CAMERAS + 1)
 #define GST_CUDA_VISION_SCOPE_MAX_ARRAYS 8
 
 typedef struct {

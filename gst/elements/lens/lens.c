@@ -163,7 +163,7 @@ static GstFlowReturn
 drop_or_fail (GstCudaVisionLens *self, GstBuffer *buffer, GError *error)
 {
   capitalise (error);
-  if (!gst_cuda_vision_bad_frames_excuse (&self->bad_frames, GST_ELEMENT (self), error)) {
+  if (!gst_cuda_vision_bad_frames_excuse (&self->bad_frames, GST_OBJECT (self), error)) {
     fail (self, error);
     return GST_FLOW_ERROR;
   }
@@ -363,6 +363,6 @@ static void
 gst_cuda_vision_lens_init (GstCudaVisionLens *self)
 {
   gst_cuda_vision_lens_properties_init (&self->properties);
-  gst_cuda_vision_bad_settings_init (&self->bad_settings, GST_ELEMENT (self));
+  gst_cuda_vision_bad_settings_init (&self->bad_settings, GST_OBJECT (self));
   gst_base_transform_set_gap_aware (GST_BASE_TRANSFORM (self), TRUE);
 }
