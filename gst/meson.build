@@ -32,6 +32,7 @@ plugin_sources = files(
   'core/mask-file.c',
   'core/mask-location.c',
   'core/mask.c',
+  'core/placement-properties.c',
   'core/placement.c',
   'core/port.c',
   'core/scope.c',

@@ -58,26 +58,6 @@ static const GEnumValue fits[] = {
 };
 
 static void
-replace_text (char **text, char *value)
-{
-  g_free (*text);
-  *text = value;
-}
-
-/* Of the matrix and the quads that are set, the one set last takes effect. */
-static void
-choose_placement (GstCudaVisionWarpProperties *self)
-{
-  GstCudaVisionPlacement *placement = &self->settings.placement;
-
-  placement->use_matrix = self->matrix_set_at > 0;
-  for (guint side = 0; side < GST_CUDA_VISION_N_SIDES; side++) {
-    placement->has_quad[side] = self->quad_set_at[side] > 0;
-    placement->use_matrix &= self->matrix_set_at > self->quad_set_at[side];
-  }
-}
-
-static void
 set_visible_point (GstCudaVisionWarpProperties *self, const char *text, GError **error)
 {
   GstCudaVisionPlacement *placement = &self->settings.placement;
@@ -86,7 +66,8 @@ set_visible_point (GstCudaVisionWarpProperties *self, const char *text, GError *
   if (is_set && !gst_cuda_vision_position_parse (&placement->visible_point, text, error))
     return;
   placement->has_visible_point = is_set;
-  replace_text (&self->visible_point_text, is_set ? g_strdup (text) : NULL);
+  g_free (self->visible_point_text);
+  self->visible_point_text = is_set ? g_strdup (text) : NULL;
 }
 
 static void
@@ -101,32 +82,6 @@ set_direction (
   self->settings.direction = direction;
 }
 
-static void
-set_matrix (GstCudaVisionWarpProperties *self, const char *text, GError **error)
-{
-  GstCudaVisionPlacement *placement = &self->settings.placement;
-  gboolean is_set = text && *text;
-
-  if (is_set && !gst_cuda_vision_matrix_parse (&placement->matrix, text, error))
-    return;
-  self->matrix_set_at = is_set ? self->changes : 0;
-  replace_text (&self->matrix_text, is_set ? g_strdup (text) : NULL);
-}
-
-static void
-set_quad (GstCudaVisionWarpProperties *self, guint side, const char *text, GError **error)
-{
-  GstCudaVisionPlacement *placement = &self->settings.placement;
-  gboolean is_set = text && *text;
-
-  if (!is_set)
-    placement->quad[side] = gst_cuda_vision_whole_frame;
-  else if (!gst_cuda_vision_quad_parse (&placement->quad[side], text, self->sizes[side], error))
-    return;
-  self->quad_set_at[side] = is_set ? self->changes : 0;
-  replace_text (&self->quad_text[side], is_set ? g_strdup (text) : NULL);
-}
-
 /* Corners move one by one through shapes that may be invalid, so they are checked for each frame.
  */
 static void
@@ -134,14 +89,11 @@ set_coordinate (GstCudaVisionWarpProperties *self, guint coordinate, double pixe
 {
   guint side = coordinate / GST_CUDA_VISION_QUAD_VALUES;
   guint index = coordinate % GST_CUDA_VISION_QUAD_VALUES;
-  GstCudaVisionQuad *quad = &self->settings.placement.quad[side];
 
-  if (pixels == UNKNOWN_COORDINATE)
-    return;
-  quad->value[index] = pixels;
-  quad->percent[index] = FALSE;
-  self->quad_set_at[side] = self->changes;
-  replace_text (&self->quad_text[side], gst_cuda_vision_quad_to_string (quad));
+  if (pixels != UNKNOWN_COORDINATE) {
+    gst_cuda_vision_placement_properties_set_coordinate (
+        &self->placing, &self->settings.placement, side, index, pixels);
+  }
 }
 
 /* Before the first frame, there is no size to turn a percentage into pixels. */
@@ -152,9 +104,9 @@ get_coordinate (const GstCudaVisionWarpProperties *self, guint coordinate)
   guint index = coordinate % GST_CUDA_VISION_QUAD_VALUES;
   const GstCudaVisionQuad *quad = &self->settings.placement.quad[side];
 
-  if (quad->percent[index] && self->sizes[side].width == 0)
+  if (quad->percent[index] && self->placing.sizes[side].width == 0)
     return UNKNOWN_COORDINATE;
-  return gst_cuda_vision_quad_get_pixels (quad, index, self->sizes[side]);
+  return gst_cuda_vision_quad_get_pixels (quad, index, self->placing.sizes[side]);
 }
 
 void
@@ -164,14 +116,16 @@ gst_cuda_vision_warp_properties_set (
   self->changes++;
   switch (id) {
     case PROP_MATRIX:
-      set_matrix (self, g_value_get_string (value), error);
+      gst_cuda_vision_placement_properties_set_matrix (
+          &self->placing, &self->settings.placement, g_value_get_string (value), error);
       break;
     case PROP_INVERSE:
       self->settings.placement.inverse = g_value_get_boolean (value);
       break;
     case PROP_SRC_QUAD:
     case PROP_DST_QUAD:
-      set_quad (self, id - PROP_SRC_QUAD, g_value_get_string (value), error);
+      gst_cuda_vision_placement_properties_set_quad (&self->placing, &self->settings.placement,
+          id - PROP_SRC_QUAD, g_value_get_string (value), error);
       break;
     case PROP_INTERPOLATION:
       self->settings.params.interpolation = g_value_get_enum (value);
@@ -203,7 +157,6 @@ gst_cuda_vision_warp_properties_set (
     default:
       set_coordinate (self, id - PROP_FIRST_COORDINATE, g_value_get_double (value));
   }
-  choose_placement (self);
 }
 
 void
@@ -212,14 +165,14 @@ gst_cuda_vision_warp_properties_get (
 {
   switch (id) {
     case PROP_MATRIX:
-      g_value_set_string (value, self->matrix_text);
+      g_value_set_string (value, self->placing.matrix_text);
       break;
     case PROP_INVERSE:
       g_value_set_boolean (value, self->settings.placement.inverse);
       break;
     case PROP_SRC_QUAD:
     case PROP_DST_QUAD:
-      g_value_set_string (value, self->quad_text[id - PROP_SRC_QUAD]);
+      g_value_set_string (value, self->placing.quad_text[id - PROP_SRC_QUAD]);
       break;
     case PROP_INTERPOLATION:
       g_value_set_enum (value, (int) self->settings.params.interpolation);
@@ -276,24 +229,11 @@ install_coordinates (GObjectClass *klass)
 void
 gst_cuda_vision_warp_properties_install (GObjectClass *klass)
 {
-  g_object_class_install_property (klass, PROP_MATRIX,
-      g_param_spec_string ("matrix", "Matrix",
-          "9 numbers, row by row, that map input to output as in cv2.warpPerspective, or 6 as "
-          "in cv2.warpAffine. Of the matrix and the quads, the one set last takes effect",
-          NULL, GST_CUDA_VISION_PARAM_LIVE));
+  gst_cuda_vision_placement_properties_install (klass, PROP_MATRIX, PROP_SRC_QUAD, PROP_DST_QUAD);
   g_object_class_install_property (klass, PROP_INVERSE,
       g_param_spec_boolean ("inverse", "Inverse",
           "The matrix maps output to input. It has no effect on the quads", FALSE,
           GST_CUDA_VISION_PARAM_CONTROLLABLE));
-  g_object_class_install_property (klass, PROP_SRC_QUAD,
-      g_param_spec_string ("src-quad", "Source quad",
-          "4 points x,y in the input that go to those of dst-quad: top left, top right, bottom "
-          "right, bottom left. In pixels, or as in 12.5% of the frame (unset = the whole frame)",
-          NULL, GST_CUDA_VISION_PARAM_LIVE));
-  g_object_class_install_property (klass, PROP_DST_QUAD,
-      g_param_spec_string ("dst-quad", "Destination quad",
-          "4 points x,y in the output, written as in src-quad (unset = the whole frame)", NULL,
-          GST_CUDA_VISION_PARAM_LIVE));
   g_object_class_install_property (klass, PROP_INTERPOLATION,
       g_param_spec_enum ("interpolation", "Interpolation", "How the input is read between pixels",
           gst_cuda_vision_register_enum ("GstCudaVisionInterpolation", interpolations),
@@ -354,8 +294,6 @@ gst_cuda_vision_warp_properties_init (GstCudaVisionWarpProperties *self)
 void
 gst_cuda_vision_warp_properties_clear (GstCudaVisionWarpProperties *self)
 {
-  g_free (self->matrix_text);
+  gst_cuda_vision_placement_properties_clear (&self->placing);
   g_free (self->visible_point_text);
-  g_free (self->quad_text[GST_CUDA_VISION_SRC]);
-  g_free (self->quad_text[GST_CUDA_VISION_DST]);
 }

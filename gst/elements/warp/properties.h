@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/warp/params.h"
-#include "gst/core/placement.h"
+#include "gst/core/placement-properties.h"
 #include "gst/elements/warp/steering.h"
 
 /* Plain data, so that each frame can work with a consistent copy. */
@@ -18,15 +18,9 @@ typedef struct {
 /* Use all of it, and the functions that take it, under the element's object lock. */
 typedef struct {
   GstCudaVisionWarpSettings settings;
-  char *matrix_text, *quad_text[GST_CUDA_VISION_N_SIDES], *visible_point_text;
-
-  /* How many times a property has been set, and that count from when the matrix and each quad were
-   * last set. It is 0 for one that is unset. */
-  guint64 changes, matrix_set_at, quad_set_at[GST_CUDA_VISION_N_SIDES];
-
-  /* The sizes that percentages last referred to, or 0x0 before the first frame. With use-meta, the
-   * source's is the size of the reference. */
-  CuvSize sizes[GST_CUDA_VISION_N_SIDES];
+  GstCudaVisionPlacementProperties placing; /* with use-meta, the source is the reference */
+  char *visible_point_text;
+  guint64 changes; /* how many times a property has been set */
 } GstCudaVisionWarpProperties;
 
 void gst_cuda_vision_warp_properties_install (GObjectClass *klass);

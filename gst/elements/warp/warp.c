@@ -111,9 +111,9 @@ find_solution (GstCudaVisionWarp *self, const GstCudaVisionPlacement *placement,
       m[4], m[5], m[6], m[7], m[8]);
 
   GST_OBJECT_LOCK (self);
-  self->properties.sizes[GST_CUDA_VISION_SRC] =
+  self->properties.placing.sizes[GST_CUDA_VISION_SRC] =
       gst_cuda_vision_direction_turn_size (self->turn, stage.size[GST_CUDA_VISION_SRC]);
-  self->properties.sizes[GST_CUDA_VISION_DST] = map->output;
+  self->properties.placing.sizes[GST_CUDA_VISION_DST] = map->output;
   self->map = *map;
   self->has_map = TRUE;
   GST_OBJECT_UNLOCK (self);
@@ -366,8 +366,8 @@ gst_cuda_vision_warp_stop (GstCudaVisionFilter *filter)
   GstCudaVisionWarp *self = GST_CUDA_VISION_WARP (filter);
 
   GST_OBJECT_LOCK (self);
-  self->properties.sizes[GST_CUDA_VISION_SRC] = self->properties.sizes[GST_CUDA_VISION_DST] =
-      (CuvSize){ 0 };
+  self->properties.placing.sizes[GST_CUDA_VISION_SRC] =
+      self->properties.placing.sizes[GST_CUDA_VISION_DST] = (CuvSize){ 0 };
   self->has_map = FALSE;
   GST_OBJECT_UNLOCK (self);
 

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/core/placement-properties.h"
+
+#include "gst/common/properties.h"
+
+void
+gst_cuda_vision_placement_properties_install (
+    GObjectClass *klass, guint matrix_id, guint src_quad_id, guint dst_quad_id)
+{
+  g_object_class_install_property (klass, matrix_id,
+      g_param_spec_string ("matrix", "Matrix",
+          "9 numbers, row by row, that map input to output as in cv2.warpPerspective, or 6 as "
+          "in cv2.warpAffine. Of the matrix and the quads, the one set last takes effect",
+          NULL, GST_CUDA_VISION_PARAM_LIVE));
+  g_object_class_install_property (klass, src_quad_id,
+      g_param_spec_string ("src-quad", "Source quad",
+          "4 points x,y in the input that go to those of dst-quad: top left, top right, bottom "
+          "right, bottom left. In pixels, or as in 12.5% of the frame (unset = the whole frame)",
+          NULL, GST_CUDA_VISION_PARAM_LIVE));
+  g_object_class_install_property (klass, dst_quad_id,
+      g_param_spec_string ("dst-quad", "Destination quad",
+          "4 points x,y in the output, written as in src-quad (unset = the whole frame)", NULL,
+          GST_CUDA_VISION_PARAM_LIVE));
+}
+
+void
+gst_cuda_vision_placement_properties_clear (GstCudaVisionPlacementProperties *self)
+{
+  g_free (self->matrix_text);
+  g_free (self->quad_text[GST_CUDA_VISION_SRC]);
+  g_free (self->quad_text[GST_CUDA_VISION_DST]);
+}
+
+static void
+choose_placement (const GstCudaVisionPlacementProperties *self, GstCudaVisionPlacement *placement)
+{
+  placement->use_matrix = self->matrix_set_at > 0;
+  for (guint side = 0; side < GST_CUDA_VISION_N_SIDES; side++) {
+    placement->has_quad[side] = self->quad_set_at[side] > 0;
+    placement->use_matrix &= self->matrix_set_at > self->quad_set_at[side];
+  }
+}
+
+void
+gst_cuda_vision_placement_properties_set_matrix (GstCudaVisionPlacementProperties *self,
+    GstCudaVisionPlacement *placement, const char *text, GError **error)
+{
+  const gboolean is_set = text && *text;
+
+  if (is_set && !gst_cuda_vision_matrix_parse (&placement->matrix, text, error))
+    return;
+  g_free (self->matrix_text);
+  self->matrix_text = is_set ? g_strdup (text) : NULL;
+  self->matrix_set_at = is_set ? ++self->changes : 0;
+  choose_placement (self, placement);
+}
+
+/* Takes `text`. */
+static void
+note_quad (GstCudaVisionPlacementProperties *self, GstCudaVisionPlacement *placement, guint side,
+    char *text)
+{
+  g_free (self->quad_text[side]);
+  self->quad_text[side] = text;
+  self->quad_set_at[side] = text ? ++self->changes : 0;
+  choose_placement (self, placement);
+}
+
+void
+gst_cuda_vision_placement_properties_set_quad (GstCudaVisionPlacementProperties *self,
+    GstCudaVisionPlacement *placement, guint side, const char *text, GError **error)
+{
+  const gboolean is_set = text && *text;
+
+  if (!is_set)
+    placement->quad[side] = gst_cuda_vision_whole_frame;
+  else if (!gst_cuda_vision_quad_parse (&placement->quad[side], text, self->sizes[side], error))
+    return;
+  note_quad (self, placement, side, is_set ? g_strdup (text) : NULL);
+}
+
+void
+gst_cuda_vision_placement_properties_set_coordinate (GstCudaVisionPlacementProperties *self,
+    GstCudaVisionPlacement *placement, guint side, guint index, double pixels)
+{
+  GstCudaVisionQuad *quad = &placement->quad[side];
+
+  quad->value[index] = pixels;
+  quad->percent[index] = FALSE;
+  note_quad (self, placement, side, gst_cuda_vision_quad_to_string (quad));
+}

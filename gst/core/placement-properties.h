@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The properties matrix, src-quad and dst-quad, of an element or a pad. Of the matrix and the quads
+ * that are set, the one set last takes effect. Use all of it under the owner's object lock. */
+#pragma once
+
+#include "gst/core/placement.h"
+
+/* It starts as zeros. */
+typedef struct {
+  char *matrix_text, *quad_text[GST_CUDA_VISION_N_SIDES]; /* NULL if unset */
+
+  /* The sizes that percentages last referred to, or 0x0 before the first frame. */
+  CuvSize sizes[GST_CUDA_VISION_N_SIDES];
+
+  /*< private >*/
+  /* How many times any of them has been set, and that count from when each was last set. It is 0
+   * for one that is unset. */
+  guint64 changes, matrix_set_at, quad_set_at[GST_CUDA_VISION_N_SIDES];
+} GstCudaVisionPlacementProperties;
+
+/* Installs the three with the given IDs. */
+void gst_cuda_vision_placement_properties_install (
+    GObjectClass *klass, guint matrix_id, guint src_quad_id, guint dst_quad_id);
+void gst_cuda_vision_placement_properties_clear (GstCudaVisionPlacementProperties *self);
+
+/* These also update `placement`. NULL or "" unsets. Invalid text sets `error` and changes nothing.
+ */
+void gst_cuda_vision_placement_properties_set_matrix (GstCudaVisionPlacementProperties *self,
+    GstCudaVisionPlacement *placement, const char *text, GError **error);
+void gst_cuda_vision_placement_properties_set_quad (GstCudaVisionPlacementProperties *self,
+    GstCudaVisionPlacement *placement, guint side, const char *text, GError **error);
+
+/* Sets one of a quad's eight values. The quad is not checked. */
+void gst_cuda_vision_placement_properties_set_coordinate (GstCudaVisionPlacementProperties *self,
+    GstCudaVisionPlacement *placement, guint side, guint index, double pixels);
