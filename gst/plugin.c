@@ -29,6 +29,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cudahomography, plugin);
   ok &= GST_ELEMENT_REGISTER (cudalens, plugin);
   ok &= GST_ELEMENT_REGISTER (cudastabilize, plugin);
+  ok &= GST_ELEMENT_REGISTER (cudastitch, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisiondownload, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisionlog, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisionoverlay, plugin);

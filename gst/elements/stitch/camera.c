@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/elements/stitch/camera.h"
+
+#include <string.h>
+
+#include "gst/common/report.h"
+#include "gst/memory/frame.h"
+#include "gst/meta/lens.h"
+
+GstCudaVisionCamera *
+gst_cuda_vision_camera_new (GstCudaVisionSession *session, GstCudaVisionStitchPad *pad)
+{
+  GstCudaVisionCamera *self = g_new0 (GstCudaVisionCamera, 1);
+
+  self->pad = gst_object_ref (pad);
+  self->input.pad = GST_PAD (pad);
+  self->input.info = &self->port.info;
+  gst_cuda_vision_port_init (&self->port, session, GST_PAD (pad));
+  return self;
+}
+
+static void
+forget_mask (GstCudaVisionCamera *self)
+{
+  g_clear_pointer (&self->mask, g_bytes_unref);
+  g_clear_pointer (&self->mask_file, gst_cuda_vision_mask_file_unref);
+}
+
+void
+gst_cuda_vision_camera_free (GstCudaVisionCamera *self)
+{
+  gst_cuda_vision_camera_select (self, NULL);
+  forget_mask (self);
+  gst_clear_caps (&self->selected_caps);
+  gst_cuda_vision_bad_frames_clear (&self->bad_frames);
+  gst_cuda_vision_port_clear (&self->port);
+  gst_object_unref (self->pad);
+  g_free (self);
+}
+
+void
+gst_cuda_vision_camera_select (GstCudaVisionCamera *self, GstBuffer *buffer)
+{
+  if (buffer == self->selected)
+    return;
+  gst_buffer_replace (&self->selected, buffer);
+  gst_caps_replace (&self->selected_caps, self->pad->caps);
+  gst_clear_buffer (&self->input.frame);
+  self->is_imported = FALSE;
+}
+
+/* Damage has to show before the frames are opened together, where it would cost all of them. */
+static gboolean
+check_frame (GstCudaVisionCamera *self, GstBuffer *buffer, GError **error)
+{
+  GstCudaVisionFrame frame;
+
+  if (!gst_cuda_vision_frame_map (&frame, buffer, &self->port.info, NULL,
+          self->port.session->device, CUV_ACCESS_READ, error))
+    return FALSE;
+  gst_video_frame_unmap (&frame.video);
+  return TRUE;
+}
+
+static gboolean
+import_frame (GstCudaVisionCamera *self, GError **error)
+{
+  GstCudaVisionPort *port = &self->port;
+  g_autoptr (GstBuffer) frame = gst_buffer_ref (self->selected);
+
+  if (!self->selected_caps
+      || (self->selected_caps != port->caps
+          && !gst_cuda_vision_port_set_caps (port, self->selected_caps)))
+    return GST_CUDA_VISION_FAIL_AS_DAMAGED (error, "A frame arrived before any caps");
+  if (!gst_cuda_vision_format_check_visible_region (&port->info, frame, error)
+      || !gst_cuda_vision_port_import (port, &frame, error) || !check_frame (self, frame, error))
+    return FALSE;
+
+  const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (&port->info, frame);
+
+  self->input.size = (CuvSize){ visible.w, visible.h };
+  self->input.lens = gst_cuda_vision_lens_meta_get (self->selected, &port->info);
+  self->input.frame = g_steal_pointer (&frame);
+  return TRUE;
+}
+
+/* The base class makes such a buffer of a gap event. Those that videorate marks have pixels. */
+static gboolean
+is_gap (GstBuffer *buffer)
+{
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0;
+}
+
+/* A frame that is shown several times is imported once. */
+static gboolean
+update_frame (GstCudaVisionCamera *self, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+
+  if (self->is_imported || !self->selected || is_gap (self->selected))
+    return TRUE;
+
+  if (import_frame (self, &cause)) {
+    gst_cuda_vision_bad_frames_note_good (&self->bad_frames);
+  } else if (!gst_cuda_vision_bad_frames_excuse (
+                 &self->bad_frames, GST_OBJECT (self->pad), cause)) {
+    g_propagate_error (error, g_steal_pointer (&cause));
+    return FALSE;
+  }
+  self->is_imported = TRUE;
+  return TRUE;
+}
+
+static void
+scale_mask (GstCudaVisionCamera *self, GstCudaVisionMaskFile *file, CuvSize size)
+{
+  const gsize n_bytes = (gsize) size.width * size.height;
+  guint8 *bytes = g_malloc (n_bytes);
+
+  gst_cuda_vision_mask_file_scale (file, size, bytes);
+
+  /* The renderer knows a mask by its address, so the new one is made before the old is freed. */
+  GBytes *mask = g_bytes_new_take (bytes, n_bytes);
+
+  forget_mask (self);
+  self->mask = mask;
+  self->mask_file = gst_cuda_vision_mask_file_ref (file);
+  self->mask_size = size;
+}
+
+static gboolean
+update_mask (GstCudaVisionCamera *self, gboolean has_output, GError **error)
+{
+  GstCudaVisionMaskLocation *location = &self->pad->mask_location;
+
+  location->has_streamed |= has_output;
+  if (!gst_cuda_vision_mask_location_update (
+          location, GST_OBJECT (self->pad), self->port.session->stream, error))
+    return FALSE;
+
+  self->input.mask_file = location->file;
+  if (!location->file)
+    forget_mask (self);
+  else if (self->input.frame
+      && (location->file != self->mask_file || !cuv_size_equal (self->input.size, self->mask_size)))
+    scale_mask (self, location->file, self->input.size);
+  return TRUE;
+}
+
+static gboolean
+is_by_hand (const GstCudaVisionPlacement *placement)
+{
+  return placement->use_matrix || placement->has_quad[GST_CUDA_VISION_SRC]
+      || placement->has_quad[GST_CUDA_VISION_DST];
+}
+
+static gboolean
+can_solve (const GstCudaVisionCamera *self, const GstCudaVisionPlacement *placement, CuvSize output,
+    GError **error)
+{
+  const GstCudaVisionStage stage = {
+    .size = { self->input.size, output },
+    .pixel_aspect = { 1, 1 },
+    .chroma_block = { 1, 1 },
+    .lens = cuv_lens_from_params (&self->input.lens),
+  };
+  GstCudaVisionSolution solution;
+
+  return !is_by_hand (placement)
+      || gst_cuda_vision_placement_solve (placement, &stage, &solution, error);
+}
+
+/* Padding that differs only costs another check. */
+static gboolean
+has_same_bytes (gconstpointer a, gconstpointer b, gsize size)
+{
+  return memcmp (a, b, size) == 0;
+}
+
+static gboolean
+is_checked (const GstCudaVisionCamera *self, const GstCudaVisionPlacement *wanted, CuvSize output)
+{
+  return has_same_bytes (wanted, &self->checked.placement, sizeof *wanted)
+      && has_same_bytes (&self->input.lens, &self->checked.lens, sizeof self->input.lens)
+      && cuv_size_equal (self->input.size, self->checked.frame)
+      && cuv_size_equal (output, self->checked.output);
+}
+
+/* Quads cannot be checked in full without the sizes and the lens. An invalid placement falls back
+ * on the last good one, or else on none, with one warning. */
+static void
+accept_if_valid (GstCudaVisionCamera *self, const GstCudaVisionPlacement *wanted, CuvSize output)
+{
+  g_autoptr (GError) cause = NULL;
+
+  if (can_solve (self, wanted, output, &cause))
+    self->input.placement = *wanted;
+  else if (!can_solve (self, &self->input.placement, output, NULL))
+    self->input.placement = (GstCudaVisionPlacement){ 0 };
+
+  if (cause && !self->placement_is_bad) {
+    gst_cuda_vision_report_warning (GST_OBJECT (self->pad), GST_RESOURCE_ERROR,
+        GST_RESOURCE_ERROR_SETTINGS, "%s. The last good value stays", cause->message);
+  }
+  self->placement_is_bad = cause != NULL;
+  self->checked.placement = *wanted;
+  self->checked.frame = self->input.size;
+  self->checked.output = output;
+  self->checked.lens = self->input.lens;
+}
+
+static void
+update_placement (GstCudaVisionCamera *self, CuvSize output)
+{
+  const GstCudaVisionPlacement wanted =
+      gst_cuda_vision_stitch_pad_get_placement (self->pad, self->input.size, output);
+
+  /* Until there is an output, the placer does the checking, and its error ends the stream. */
+  if (output.width == 0 || self->input.size.width == 0)
+    self->input.placement = wanted;
+  else if (!is_checked (self, &wanted, output))
+    accept_if_valid (self, &wanted, output);
+  self->input.is_by_hand = is_by_hand (&self->input.placement);
+}
+
+gboolean
+gst_cuda_vision_camera_prepare (GstCudaVisionCamera *self, CuvSize output, GError **error)
+{
+  if (!gst_cuda_vision_bad_settings_check (&self->pad->bad_settings, TRUE, error)
+      || !update_frame (self, error) || !update_mask (self, output.width > 0, error))
+    return gst_cuda_vision_stitch_pad_blame (self->pad, error);
+  update_placement (self, output);
+  return TRUE;
+}

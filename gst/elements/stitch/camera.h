@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the streaming thread keeps of one sink pad: its frame on the device, its mask and its last
+ * good placement. A camera holds a reference to its pad, so that the application can release the
+ * pad while a picture is being made. */
+#pragma once
+
+#include "gst/common/bad-frames.h"
+#include "gst/core/port.h"
+#include "gst/elements/stitch/pad.h"
+#include "gst/elements/stitch/placer.h"
+
+typedef struct {
+  GstCudaVisionStitchPad *pad;
+
+  /* The buffer that the base class has selected, as it arrived, or NULL, and its caps. */
+  GstBuffer *selected;
+  GstCaps *selected_caps;
+
+  /* These are valid from `prepare` until the next `select`. */
+  GstCudaVisionStitchInput input;
+  GBytes *mask; /* for the size of the frame, or NULL */
+
+  /*< private >*/
+  GstCudaVisionPort port;
+  GstCudaVisionBadFrames bad_frames;
+  gboolean is_imported; /* `selected` has become input.frame, or has proved unusable */
+
+  /* What `mask` was made from. */
+  GstCudaVisionMaskFile *mask_file;
+  CuvSize mask_size;
+
+  /* What the pad's placement was last checked with. */
+  struct {
+    GstCudaVisionPlacement placement;
+    CuvSize frame, output;
+    CuvLensParams lens;
+  } checked;
+  gboolean placement_is_bad;
+} GstCudaVisionCamera;
+
+GstCudaVisionCamera *gst_cuda_vision_camera_new (
+    GstCudaVisionSession *session, GstCudaVisionStitchPad *pad);
+void gst_cuda_vision_camera_free (GstCudaVisionCamera *self);
+
+/* Notes the buffer to show, which may be NULL or the same as before. A new one has the pad's newest
+ * caps, so call this before the pad handles another event. */
+void gst_cuda_vision_camera_select (GstCudaVisionCamera *self, GstBuffer *buffer);
+
+/* Fills `input` and `mask`. `output` is the output's size, or 0x0 before its first frame. After
+ * that frame, a bad setting is a warning. A damaged frame always is, and counts as none. */
+gboolean gst_cuda_vision_camera_prepare (GstCudaVisionCamera *self, CuvSize output, GError **error);

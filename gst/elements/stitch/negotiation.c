@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/elements/stitch/negotiation.h"
+
+#include <math.h>
+
+#include "gst/common/format.h"
+#include "gst/core/fixate.h"
+
+#define DEFAULT_RATE ((GstCudaVisionFraction){ 25, 1 })
+
+GstCudaVisionFraction
+gst_cuda_vision_rate_get_steady (GstCudaVisionFraction rate)
+{
+  return rate.n > 0 ? rate : DEFAULT_RATE;
+}
+
+GstClockTime
+gst_cuda_vision_rate_get_period (GstCudaVisionFraction rate)
+{
+  rate = gst_cuda_vision_rate_get_steady (rate);
+  return gst_util_uint64_scale_int_ceil (GST_SECOND, rate.d, rate.n);
+}
+
+void
+gst_cuda_vision_stitch_wishes_clear (GstCudaVisionStitchWishes *self)
+{
+  gst_clear_caps (&self->model);
+  *self = (GstCudaVisionStitchWishes){ 0 };
+}
+
+static guint
+get_worst_loss (const GstVideoFormatInfo *const from[CUV_MAX_CAMERAS], const GstVideoFormatInfo *to)
+{
+  guint worst = 0;
+
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    if (from[i])
+      worst = MAX (worst, gst_cuda_vision_fixate_get_loss (from[i], to));
+  }
+  return worst;
+}
+
+/* Among equals the model stays, so that a camera which joins changes no caps without need. */
+static void
+choose_model (GstCudaVisionStitchWishes *self, GstCaps *const inputs[CUV_MAX_CAMERAS],
+    const GstVideoFormatInfo *const formats[CUV_MAX_CAMERAS])
+{
+  GstCaps *best = self->model;
+  guint least = G_MAXUINT;
+
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    if (!formats[i])
+      continue;
+
+    const guint loss = get_worst_loss (formats, formats[i]);
+
+    if (loss < least || (loss == least && inputs[i] == self->model)) {
+      best = inputs[i];
+      least = loss;
+    }
+  }
+  gst_caps_replace (&self->model, best);
+}
+
+void
+gst_cuda_vision_stitch_wishes_follow_inputs (
+    GstCudaVisionStitchWishes *self, GstCaps *const inputs[CUV_MAX_CAMERAS])
+{
+  const GstVideoFormatInfo *formats[CUV_MAX_CAMERAS] = { NULL };
+
+  self->rate = (GstCudaVisionFraction){ 0, 1 };
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    GstVideoInfo info;
+
+    if (!inputs[i] || !gst_cuda_vision_format_parse_caps (&info, inputs[i]))
+      continue;
+    formats[i] = info.finfo;
+    if (gst_util_fraction_compare (info.fps_n, info.fps_d, self->rate.n, self->rate.d) > 0)
+      self->rate = (GstCudaVisionFraction){ info.fps_n, info.fps_d };
+  }
+  choose_model (self, inputs, formats);
+}
+
+/* All that downstream takes and the port can give. */
+static GstCaps *
+get_choices (GstCudaVisionPort *out)
+{
+  g_autoptr (GstCaps) template = gst_pad_get_pad_template_caps (out->pad);
+  g_autoptr (GstCaps) possible = gst_cuda_vision_port_can_export_to_nvcodec (out)
+      ? gst_cuda_vision_caps_keep_allocatable (template)
+      : gst_cuda_vision_caps_add (
+          gst_caps_new_empty (), gst_caps_get_structure (template, 0), GST_CUDA_VISION_CAPS_OURS);
+  g_autoptr (GstCaps) taken = gst_pad_peer_query_caps (out->pad, possible);
+
+  return gst_caps_intersect_full (taken, possible, GST_CAPS_INTERSECT_FIRST);
+}
+
+/* Narrows *choices to the fraction n/d, or else to the first choice's nearest, and returns that. */
+static GstCudaVisionFraction
+prefer_fraction (GstCaps **choices, const char *field, int n, int d)
+{
+  if (!gst_caps_is_empty (*choices)
+      && !gst_cuda_vision_caps_prefer (choices, field, GST_TYPE_FRACTION, n, d, NULL)) {
+    g_autoptr (GstStructure) first = gst_structure_copy (gst_caps_get_structure (*choices, 0));
+
+    gst_structure_fixate_field_nearest_fraction (first, field, n, d);
+    gst_structure_fixate_field (first, field);
+    gst_structure_get_fraction (first, field, &n, &d);
+    gst_cuda_vision_caps_prefer (choices, field, GST_TYPE_FRACTION, n, d, NULL);
+  }
+  return (GstCudaVisionFraction){ n, d };
+}
+
+static GstCudaVisionFraction
+prefer_rate (GstCaps **choices, GstCudaVisionFraction rate)
+{
+  rate = gst_cuda_vision_rate_get_steady (rate);
+  return prefer_fraction (choices, "framerate", rate.n, rate.d);
+}
+
+GstCudaVisionFraction
+gst_cuda_vision_stitch_wishes_choose_rate (
+    const GstCudaVisionStitchWishes *self, GstCudaVisionPort *out)
+{
+  g_autoptr (GstCaps) choices = get_choices (out);
+
+  return prefer_rate (&choices, self->rate);
+}
+
+/* The width or height nearest to `length` that the choice allows. Encoders want even ones. */
+static int
+get_nearest (const GstStructure *choice, const char *field, double length)
+{
+  g_autoptr (GstStructure) copy = gst_structure_copy (choice);
+  int nearest = 2 * (int) round (CLAMP (length, 2, CUV_MAX_SIZE) / 2);
+
+  gst_structure_fixate_field_nearest_int (copy, field, nearest);
+  gst_structure_get_int (copy, field, &nearest);
+  return nearest;
+}
+
+/* If downstream fixes or limits one side, the other keeps the shape. */
+static void
+prefer_shape (GstCaps **choices, double width, double height)
+{
+  const GstStructure *first = gst_caps_get_structure (*choices, 0);
+  const double shape = width / height;
+  CuvSize size = { .width = get_nearest (first, "width", width) };
+
+  size.height = get_nearest (first, "height", size.width / shape);
+  if (fabs (size.height - size.width / shape) > 1)
+    size.width = get_nearest (first, "width", size.height * shape);
+  gst_cuda_vision_fixate_prefer_size (choices, size.width, size.height);
+}
+
+static void
+prefer_size (GstCaps **choices, CuvSize size)
+{
+  const GstCudaVisionFraction pixel = prefer_fraction (choices, "pixel-aspect-ratio", 1, 1);
+  const double pixel_aspect = pixel.n > 0 ? (double) pixel.n / pixel.d : 1;
+
+  if (pixel.n != pixel.d
+      || !gst_cuda_vision_caps_prefer (
+          choices, "width", G_TYPE_INT, size.width, "height", G_TYPE_INT, size.height, NULL))
+    prefer_shape (choices, size.width / pixel_aspect, size.height);
+}
+
+GstCaps *
+gst_cuda_vision_stitch_wishes_choose_caps (
+    const GstCudaVisionStitchWishes *self, GstCudaVisionPort *out)
+{
+  g_autoptr (GstCaps) choices = get_choices (out);
+
+  if (gst_caps_is_empty (choices))
+    return NULL;
+
+  prefer_rate (&choices, self->rate);
+  prefer_size (&choices, self->size);
+  gst_cuda_vision_fixate_prefer_input (&choices, self->model);
+  gst_cuda_vision_caps_prefer (&choices, "interlace-mode", G_TYPE_STRING, "progressive", NULL);
+  gst_cuda_vision_caps_prefer_memory (&choices, GST_CUDA_VISION_CAPS_OURS);
+  choices = gst_caps_fixate (choices);
+
+  if (gst_pad_peer_query_accept_caps (out->pad, choices))
+    return g_steal_pointer (&choices);
+
+  /* A muxer may offer every size, and yet accept no change. */
+  return out->caps && gst_pad_peer_query_accept_caps (out->pad, out->caps)
+      ? gst_caps_ref (out->caps)
+      : NULL;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Chooses the output's rate and caps. The rate is needed before any frame is selected, and the size
+ * is known only afterwards, so these are two steps. The functions are for the streaming thread. */
+#pragma once
+
+#include "cuda/common/coordinates.h"
+#include "gst/core/port.h"
+
+/* As a rate, 0/1 stands for a variable one, or for a still image. */
+typedef struct {
+  int n, d;
+} GstCudaVisionFraction;
+
+/* What the output is to be, as far as downstream allows. It starts as zeros. */
+typedef struct {
+  GstCaps *model; /* the caps of the camera whose format it follows */
+  GstCudaVisionFraction rate;
+  CuvSize size; /* in square pixels */
+} GstCudaVisionStitchWishes;
+
+/* These take 25 frames a second for a variable rate, as compositor does. The period is rounded up,
+ * so that a sum of periods is never early for the output frame that it belongs to. */
+GstCudaVisionFraction gst_cuda_vision_rate_get_steady (GstCudaVisionFraction rate);
+GstClockTime gst_cuda_vision_rate_get_period (GstCudaVisionFraction rate);
+
+void gst_cuda_vision_stitch_wishes_clear (GstCudaVisionStitchWishes *self);
+
+/* Takes the highest rate of the cameras, and the format in which they lose the least. `inputs` has
+ * NULL for a camera without caps. */
+void gst_cuda_vision_stitch_wishes_follow_inputs (
+    GstCudaVisionStitchWishes *self, GstCaps *const inputs[CUV_MAX_CAMERAS]);
+
+/* The nearest rate that downstream of `out` takes. */
+GstCudaVisionFraction gst_cuda_vision_stitch_wishes_choose_rate (
+    const GstCudaVisionStitchWishes *self, GstCudaVisionPort *out);
+
+/* Returns fixed caps, or NULL if downstream takes none. It needs a model and a size. */
+GstCaps *gst_cuda_vision_stitch_wishes_choose_caps (
+    const GstCudaVisionStitchWishes *self, GstCudaVisionPort *out);

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/elements/stitch/pad.h"
+
+#include "gst/common/batch.h"
+#include "gst/common/format.h"
+#include "gst/elements/stitch/negotiation.h"
+
+enum { PROP_MATRIX = 1, PROP_SRC_QUAD, PROP_DST_QUAD, PROP_MASK_LOCATION };
+
+G_DEFINE_TYPE (GstCudaVisionStitchPad, gst_cuda_vision_stitch_pad, GST_TYPE_VIDEO_AGGREGATOR_PAD)
+
+GstCudaVisionStitchPad *
+gst_cuda_vision_stitch_pad_new (GstPadTemplate *templ, guint number)
+{
+  g_autofree char *name = g_strdup_printf ("sink_%u", number);
+  GstCudaVisionStitchPad *self = g_object_new (GST_TYPE_CUDA_VISION_STITCH_PAD, "name", name,
+      "direction", GST_PAD_SINK, "template", templ, NULL);
+
+  self->number = number;
+  return self;
+}
+
+gboolean
+gst_cuda_vision_stitch_pad_blame (GstCudaVisionStitchPad *self, GError **error)
+{
+  g_prefix_error (error, "%s: ", GST_OBJECT_NAME (self));
+  return FALSE;
+}
+
+GstCudaVisionPlacement
+gst_cuda_vision_stitch_pad_get_placement (
+    GstCudaVisionStitchPad *self, CuvSize frame, CuvSize output)
+{
+  GST_OBJECT_LOCK (self);
+  const GstCudaVisionPlacement placement = self->published;
+  self->placing.sizes[GST_CUDA_VISION_SRC] = frame;
+  self->placing.sizes[GST_CUDA_VISION_DST] = output;
+  GST_OBJECT_UNLOCK (self);
+  return placement;
+}
+
+gboolean
+gst_cuda_vision_stitch_pad_start (GstCudaVisionStitchPad *self, GError **error)
+{
+  const GstCudaVisionPlacement placement =
+      gst_cuda_vision_stitch_pad_get_placement (self, (CuvSize){ 0 }, (CuvSize){ 0 });
+
+  if (gst_cuda_vision_bad_settings_check (&self->bad_settings, FALSE, error)
+      && gst_cuda_vision_placement_check (&placement, error)
+      && gst_cuda_vision_mask_location_update (
+          &self->mask_location, GST_OBJECT (self), NULL, error))
+    return TRUE;
+  return gst_cuda_vision_stitch_pad_blame (self, error);
+}
+
+void
+gst_cuda_vision_stitch_pad_stop (GstCudaVisionStitchPad *self)
+{
+  GST_OBJECT_LOCK (self);
+  self->placing.sizes[GST_CUDA_VISION_SRC] = self->placing.sizes[GST_CUDA_VISION_DST] =
+      (CuvSize){ 0 };
+  GST_OBJECT_UNLOCK (self);
+
+  gst_cuda_vision_bad_settings_stop (&self->bad_settings);
+  gst_cuda_vision_mask_location_stop (&self->mask_location, GST_OBJECT (self));
+  gst_clear_caps (&self->caps);
+}
+
+gboolean
+gst_cuda_vision_stitch_pad_set_caps (GstCudaVisionStitchPad *self, GstCaps *caps)
+{
+  GstVideoInfo info;
+
+  if (!gst_cuda_vision_format_parse_caps (&info, caps))
+    return FALSE;
+  gst_caps_replace (&self->caps, caps);
+  self->info = info;
+  return TRUE;
+}
+
+void
+gst_cuda_vision_stitch_pad_stamp_anew (GstCudaVisionStitchPad *self)
+{
+  self->next_pts = GST_CLOCK_TIME_NONE;
+}
+
+GstBuffer *
+gst_cuda_vision_stitch_pad_stamp (GstCudaVisionStitchPad *self, GstBuffer *buffer)
+{
+  if (!GST_BUFFER_PTS_IS_VALID (buffer)) {
+    buffer = gst_buffer_make_writable (buffer);
+    GST_OBJECT_LOCK (self);
+    GST_BUFFER_PTS (buffer) = GST_CLOCK_TIME_IS_VALID (self->next_pts)
+        ? self->next_pts
+        : GST_AGGREGATOR_PAD (self)->segment.start;
+    GST_OBJECT_UNLOCK (self);
+  }
+
+  const GstCudaVisionFraction rate = { self->info.fps_n, self->info.fps_d };
+
+  self->next_pts = GST_BUFFER_PTS (buffer)
+      + (GST_BUFFER_DURATION_IS_VALID (buffer) ? GST_BUFFER_DURATION (buffer)
+                                               : gst_cuda_vision_rate_get_period (rate));
+  return buffer;
+}
+
+/* The parent class drops the selected buffer here, while other pads may still be streaming. */
+static GstFlowReturn
+gst_cuda_vision_stitch_pad_flush (GstAggregatorPad *pad, GstAggregator *aggregator)
+{
+  g_autoptr (GRecMutexLocker) locker =
+      g_rec_mutex_locker_new (GST_CUDA_VISION_STITCH_PAD (pad)->selection_lock);
+
+  return GST_AGGREGATOR_PAD_CLASS (gst_cuda_vision_stitch_pad_parent_class)
+      ->flush (pad, aggregator);
+}
+
+static void
+gst_cuda_vision_stitch_pad_set_property (
+    GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  GstCudaVisionStitchPad *self = GST_CUDA_VISION_STITCH_PAD (object);
+  const char *text = g_value_get_string (value);
+  g_autoptr (GError) error = NULL;
+
+  GST_OBJECT_LOCK (self);
+  self->changes++;
+  if (id == PROP_MASK_LOCATION) {
+    gst_cuda_vision_mask_location_set (&self->mask_location, text);
+  } else if (id == PROP_MATRIX) {
+    gst_cuda_vision_placement_properties_set_matrix (
+        &self->placing, &self->placement, text, &error);
+  } else {
+    gst_cuda_vision_placement_properties_set_quad (
+        &self->placing, &self->placement, id - PROP_SRC_QUAD, text, &error);
+  }
+  GST_OBJECT_UNLOCK (self);
+
+  gst_cuda_vision_bad_settings_report_property (&self->bad_settings, pspec, error);
+}
+
+static void
+gst_cuda_vision_stitch_pad_get_property (
+    GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  GstCudaVisionStitchPad *self = GST_CUDA_VISION_STITCH_PAD (object);
+
+  GST_OBJECT_LOCK (self);
+  if (id == PROP_MASK_LOCATION)
+    g_value_set_string (value, self->mask_location.path);
+  else if (id == PROP_MATRIX)
+    g_value_set_string (value, self->placing.matrix_text);
+  else
+    g_value_set_string (value, self->placing.quad_text[id - PROP_SRC_QUAD]);
+  GST_OBJECT_UNLOCK (self);
+}
+
+/* Frames get the placement as it was at a moment when no g_object_set() was under way. So none sees
+ * one new quad with one old. */
+static void
+gst_cuda_vision_stitch_pad_dispatch_properties_changed (
+    GObject *object, guint n_pspecs, GParamSpec **pspecs)
+{
+  GstCudaVisionStitchPad *self = GST_CUDA_VISION_STITCH_PAD (object);
+
+  if (gst_cuda_vision_batch_take_probe (&n_pspecs, pspecs))
+    return;
+
+  if (gst_cuda_vision_batch_lock_if_over (GST_OBJECT (self), &self->changes)) {
+    self->published = self->placement;
+    GST_OBJECT_UNLOCK (self);
+  }
+  G_OBJECT_CLASS (gst_cuda_vision_stitch_pad_parent_class)
+      ->dispatch_properties_changed (object, n_pspecs, pspecs);
+}
+
+static void
+gst_cuda_vision_stitch_pad_finalize (GObject *object)
+{
+  GstCudaVisionStitchPad *self = GST_CUDA_VISION_STITCH_PAD (object);
+
+  gst_cuda_vision_stitch_pad_stop (self);
+  gst_cuda_vision_bad_settings_finalize (&self->bad_settings);
+  gst_cuda_vision_placement_properties_clear (&self->placing);
+  g_free (self->mask_location.path);
+  G_OBJECT_CLASS (gst_cuda_vision_stitch_pad_parent_class)->finalize (object);
+}
+
+static void
+gst_cuda_vision_stitch_pad_class_init (GstCudaVisionStitchPadClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GstVideoAggregatorPadClass *video_class = GST_VIDEO_AGGREGATOR_PAD_CLASS (klass);
+
+  object_class->set_property = gst_cuda_vision_stitch_pad_set_property;
+  object_class->get_property = gst_cuda_vision_stitch_pad_get_property;
+  object_class->dispatch_properties_changed =
+      gst_cuda_vision_stitch_pad_dispatch_properties_changed;
+  object_class->finalize = gst_cuda_vision_stitch_pad_finalize;
+
+  GST_AGGREGATOR_PAD_CLASS (klass)->flush = gst_cuda_vision_stitch_pad_flush;
+
+  /* The base class would map each frame for the CPU, which downloads it. */
+  video_class->prepare_frame = NULL;
+  video_class->clean_frame = NULL;
+
+  gst_cuda_vision_placement_properties_install (
+      object_class, PROP_MATRIX, PROP_SRC_QUAD, PROP_DST_QUAD);
+  g_object_class_install_property (object_class, PROP_MASK_LOCATION,
+      g_param_spec_string ("mask-location", "Mask location",
+          "An image file, scaled to the frame, whose black parts are hidden", NULL,
+          GST_CUDA_VISION_PARAM_LIVE));
+}
+
+static void
+gst_cuda_vision_stitch_pad_init (GstCudaVisionStitchPad *self)
+{
+  gst_cuda_vision_bad_settings_init (&self->bad_settings, GST_OBJECT (self));
+  self->placement.quad[GST_CUDA_VISION_SRC] = gst_cuda_vision_whole_frame;
+  self->placement.quad[GST_CUDA_VISION_DST] = gst_cuda_vision_whole_frame;
+  self->published = self->placement;
+  GST_PAD_SET_ACCEPT_INTERSECT (self);
+  self->next_pts = GST_CLOCK_TIME_NONE;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A sink pad of cudastitch: its properties, its newest caps, and times for frames that have none.
+ */
+#pragma once
+
+#include <gst/video/gstvideoaggregator.h>
+
+#include "gst/common/properties.h"
+#include "gst/core/mask-location.h"
+#include "gst/core/placement-properties.h"
+
+#define GST_TYPE_CUDA_VISION_STITCH_PAD (gst_cuda_vision_stitch_pad_get_type ())
+G_DECLARE_FINAL_TYPE (GstCudaVisionStitchPad, gst_cuda_vision_stitch_pad, GST,
+    CUDA_VISION_STITCH_PAD, GstVideoAggregatorPad)
+
+struct _GstCudaVisionStitchPad {
+  GstVideoAggregatorPad parent;
+
+  guint number;              /* that in its name */
+  GRecMutex *selection_lock; /* the element's, which a flush takes */
+  GstCudaVisionBadSettings bad_settings;
+  GstCudaVisionMaskLocation mask_location;
+
+  /* For the streaming thread: the newest caps, or NULL. The frame being shown may be older. */
+  GstCaps *caps;
+  GstVideoInfo info;
+
+  /*< private >*/
+  GstClockTime next_pts; /* for the streaming thread */
+
+  /* Under the object lock. `published` is `placement` as the last g_object_set() left it. */
+  GstCudaVisionPlacementProperties placing;
+  GstCudaVisionPlacement placement, published;
+  guint64 changes;
+};
+
+GstCudaVisionStitchPad *gst_cuda_vision_stitch_pad_new (GstPadTemplate *templ, guint number);
+
+/* Call these when the element starts and stops. Starting fails on an invalid property. */
+gboolean gst_cuda_vision_stitch_pad_start (GstCudaVisionStitchPad *self, GError **error);
+void gst_cuda_vision_stitch_pad_stop (GstCudaVisionStitchPad *self);
+
+/* FALSE unless the caps describe raw video. */
+gboolean gst_cuda_vision_stitch_pad_set_caps (GstCudaVisionStitchPad *self, GstCaps *caps);
+
+/* Takes each buffer in turn and returns it. One without a timestamp follows on from the one before,
+ * or comes at the segment's start if `stamp_anew` has been called since. */
+GstBuffer *gst_cuda_vision_stitch_pad_stamp (GstCudaVisionStitchPad *self, GstBuffer *buffer);
+void gst_cuda_vision_stitch_pad_stamp_anew (GstCudaVisionStitchPad *self);
+
+/* Returns the placement that the properties give. The sizes are noted, so that later values with
+ * percentages can be checked as they are set. Any thread. */
+GstCudaVisionPlacement gst_cuda_vision_stitch_pad_get_placement (
+    GstCudaVisionStitchPad *self, CuvSize frame, CuvSize output);
+
+/* Puts the pad's name before the error's message, and returns FALSE. */
+gboolean gst_cuda_vision_stitch_pad_blame (GstCudaVisionStitchPad *self, GError **error);

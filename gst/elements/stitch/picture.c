@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/elements/stitch/picture.h"
+
+#include "gst/common/flushing.h"
+#include "gst/common/report.h"
+#include "gst/core/scope.h"
+#include "gst/elements/stitch/debug.h"
+
+void
+gst_cuda_vision_picture_init (GstCudaVisionPicture *self, GstCudaVisionSession *session)
+{
+  gst_cuda_vision_port_init (&self->out, session, GST_AGGREGATOR_SRC_PAD (session->element));
+}
+
+gboolean
+gst_cuda_vision_picture_start (GstCudaVisionPicture *self, const char *location, GError **error)
+{
+  self->last_pts = GST_CLOCK_TIME_NONE;
+  self->placer = gst_cuda_vision_placer_new (self->out.session, location, error);
+  return self->placer != NULL;
+}
+
+void
+gst_cuda_vision_picture_stop (GstCudaVisionPicture *self)
+{
+  gst_cuda_vision_port_clear (&self->out);
+  g_clear_pointer (&self->stitcher, cuv_stitcher_free);
+  g_clear_pointer (&self->placer, gst_cuda_vision_placer_free);
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++)
+    g_clear_pointer (&self->cameras[i], gst_cuda_vision_camera_free);
+  gst_cuda_vision_stitch_wishes_clear (&self->wishes);
+  gst_cuda_vision_bad_frames_clear (&self->bad_frames);
+}
+
+void
+gst_cuda_vision_picture_flush (GstCudaVisionPicture *self)
+{
+  self->last_pts = GST_CLOCK_TIME_NONE;
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    if (self->cameras[i])
+      gst_cuda_vision_camera_select (self->cameras[i], NULL);
+  }
+}
+
+/* Returns the seconds since the frame before. */
+static double
+advance (GstCudaVisionPicture *self, GstBuffer *slot)
+{
+  const GstClockTimeDiff interval = GST_CLOCK_TIME_IS_VALID (self->last_pts)
+      ? GST_CLOCK_DIFF (self->last_pts, GST_BUFFER_PTS (slot))
+      : 0;
+
+  self->last_pts = GST_BUFFER_PTS (slot);
+  return (double) ABS (interval) / GST_SECOND;
+}
+
+static gboolean
+gather_inputs (GstCudaVisionPicture *self, GstCudaVisionStitchScene *scene, GError **error)
+{
+  const GstVideoInfo *out = &self->out.info;
+  const CuvSize output = self->out.caps ? (CuvSize){ out->width, out->height } : (CuvSize){ 0 };
+
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    if (!self->cameras[i])
+      continue;
+    if (!gst_cuda_vision_camera_prepare (self->cameras[i], output, error))
+      return FALSE;
+    scene->input[i] = self->cameras[i]->input;
+  }
+  return TRUE;
+}
+
+static gboolean
+fail_if_flushing (GstPad *pad, GError **error)
+{
+  if (!gst_cuda_vision_pad_is_flushing (pad))
+    return TRUE;
+  g_set_error_literal (error, CUV_ERROR, CUV_ERROR_INTERRUPTED, "The source pad is flushing");
+  return FALSE;
+}
+
+static gboolean
+negotiate (GstCudaVisionPicture *self, GError **error)
+{
+  GstCudaVisionPort *out = &self->out;
+  g_autoptr (GstCaps) caps = gst_cuda_vision_stitch_wishes_choose_caps (&self->wishes, out);
+  g_autoptr (GstCaps) current = gst_pad_get_current_caps (out->pad);
+
+  if (!fail_if_flushing (out->pad, error))
+    return FALSE;
+  if (!caps
+      || (!(out->caps && gst_caps_is_equal (caps, out->caps))
+          && !gst_cuda_vision_port_set_caps (out, caps))) {
+    g_set_error_literal (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
+        "Downstream takes none of the frames that cudastitch can make. Put cudadownload after it");
+    return FALSE;
+  }
+  if (!current || !gst_caps_is_equal (caps, current)) {
+    GST_INFO_OBJECT (out->session->element,
+        "the view takes %dx%d, and the output is %" GST_PTR_FORMAT, self->wishes.size.width,
+        self->wishes.size.height, caps);
+    gst_aggregator_set_src_caps (GST_AGGREGATOR (out->session->element), caps);
+  }
+
+  /* A flushing pad has dropped the caps. */
+  self->needs_caps = !fail_if_flushing (out->pad, error);
+  return !self->needs_caps;
+}
+
+static gboolean
+follow_natural_size (GstCudaVisionPicture *self, GError **error)
+{
+  const CuvSize size = gst_cuda_vision_placer_get_natural_size (self->placer);
+
+  if (size.width > 0 && !cuv_size_equal (size, self->wishes.size)) {
+    self->wishes.size = size;
+    self->needs_caps = TRUE;
+  }
+  return !self->needs_caps || self->wishes.size.width == 0 || negotiate (self, error);
+}
+
+static gboolean
+find_cameras (GstCudaVisionPicture *self, const GstCudaVisionStitchScene *scene,
+    CuvStitchParams *params, GError **error)
+{
+  CuvMap maps[CUV_MAX_CAMERAS];
+
+  if (!gst_cuda_vision_placer_get_maps (self->placer, scene, &self->out.info, maps, error))
+    return FALSE;
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    if (maps[i].input.width > 0) {
+      params->camera[i].map = maps[i];
+      params->camera[i].mask = self->cameras[i]->mask;
+    }
+  }
+  return TRUE;
+}
+
+static gboolean
+render (GstCudaVisionPicture *self, const GstCudaVisionStitchScene *scene,
+    const CuvStitchParams *params, GstBuffer *output, GError **error)
+{
+  GstCudaVisionSession *session = self->out.session;
+  GstCudaVisionScope scope = gst_cuda_vision_scope_begin (session, error);
+  CuvImage frames[CUV_MAX_CAMERAS] = { 0 };
+
+  if (!self->stitcher)
+    self->stitcher = cuv_stitcher_new (session->stream);
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    const GstCudaVisionStitchInput *input = &scene->input[i];
+
+    if (params->camera[i].map.input.width > 0)
+      frames[i] =
+          gst_cuda_vision_scope_open_frame (&scope, input->frame, input->info, CUV_ACCESS_READ);
+  }
+
+  const CuvImage dst =
+      gst_cuda_vision_scope_open_frame (&scope, output, &self->out.info, CUV_ACCESS_WRITE);
+  const gboolean queued =
+      scope.ok && cuv_stitcher_run (self->stitcher, &dst, frames, params, error);
+
+  return gst_cuda_vision_scope_end (&scope, queued);
+}
+
+/* Returns NULL without an error while the output has no caps. */
+static GstBuffer *
+make_frame (GstCudaVisionPicture *self, const GstCudaVisionStitchSettings *settings,
+    GstBuffer *slot, GError **error)
+{
+  const double seconds = advance (self, slot);
+  GstCudaVisionStitchScene scene = {
+    .calibrate = settings->calibrate, .projection = settings->projection, .seconds = seconds
+  };
+  CuvStitchParams params = {
+    .blend = settings->blend, .match_exposure = settings->match_exposure, .seconds = seconds
+  };
+
+  if (!gather_inputs (self, &scene, error)
+      || !gst_cuda_vision_placer_update (self->placer, &scene, error)
+      || !follow_natural_size (self, error) || !self->out.caps
+      || !find_cameras (self, &scene, &params, error))
+    return NULL;
+
+  g_autoptr (GstBuffer) frame = gst_cuda_vision_port_acquire (&self->out, error);
+
+  if (!frame || !render (self, &scene, &params, frame, error))
+    return NULL;
+  gst_buffer_copy_into (frame, slot, GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+  if (!gst_cuda_vision_port_export (&self->out, GST_CUDA_VISION_CAPS_OURS, &frame, error))
+    return NULL;
+  gst_cuda_vision_bad_frames_note_good (&self->bad_frames);
+  return g_steal_pointer (&frame);
+}
+
+GstFlowReturn
+gst_cuda_vision_picture_make (GstCudaVisionPicture *self,
+    const GstCudaVisionStitchSettings *settings, GstBuffer *slot, GstBuffer **frame)
+{
+  GstElement *element = self->out.session->element;
+  g_autoptr (GError) error = NULL;
+
+  /* The choice of GPU is not final before some camera has caps. */
+  if (!self->wishes.model)
+    return GST_FLOW_OK;
+
+  *frame = make_frame (self, settings, slot, &error);
+  if (g_error_matches (error, CUV_ERROR, CUV_ERROR_INTERRUPTED))
+    return GST_FLOW_FLUSHING;
+  if (!error || gst_cuda_vision_bad_frames_excuse (&self->bad_frames, GST_OBJECT (element), error))
+    return GST_FLOW_OK;
+  gst_cuda_vision_report_error (element, error);
+  return GST_FLOW_ERROR;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes one output frame from the cameras' selected frames: it has them placed, negotiates the caps
+ * that follow from that, and has them rendered. The functions are for the streaming thread. */
+#pragma once
+
+#include "cuda/stitch/stitch.h"
+#include "gst/elements/stitch/camera.h"
+#include "gst/elements/stitch/negotiation.h"
+#include "gst/elements/stitch/properties.h"
+
+typedef struct {
+  GstCudaVisionCamera *cameras[CUV_MAX_CAMERAS]; /* by the pad's number, or NULL */
+  GstCudaVisionPort out;
+
+  GstCudaVisionStitchWishes wishes;
+  gboolean needs_caps; /* the wishes or downstream have changed since the caps were chosen */
+
+  /*< private >*/
+  GstCudaVisionPlacer *placer;
+  CuvStitcher *stitcher;
+  GstCudaVisionBadFrames bad_frames;
+  GstClockTime last_pts;
+} GstCudaVisionPicture;
+
+/* The session's element is a GstAggregator. */
+void gst_cuda_vision_picture_init (GstCudaVisionPicture *self, GstCudaVisionSession *session);
+
+/* Call these while the session is open. `location` is the rig's file, or NULL. Stopping is also
+ * right after a start that failed or never came. */
+gboolean gst_cuda_vision_picture_start (
+    GstCudaVisionPicture *self, const char *location, GError **error);
+void gst_cuda_vision_picture_stop (GstCudaVisionPicture *self);
+
+/* Lets go of the cameras' frames. Their places stay. */
+void gst_cuda_vision_picture_flush (GstCudaVisionPicture *self);
+
+/* Sets *frame to a new frame with the times of the buffer `slot`, or leaves it NULL if no camera
+ * has had a frame yet or this one is dropped. It posts its errors. */
+GstFlowReturn gst_cuda_vision_picture_make (GstCudaVisionPicture *self,
+    const GstCudaVisionStitchSettings *settings, GstBuffer *slot, GstBuffer **frame);
