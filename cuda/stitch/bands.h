@@ -158,7 +158,8 @@ cuv_stitch_subtract (const void *data, int block, int index, int thread)
     return;
 
   const CuvSpotPair spots = seam->spots[cell];
-  if (cuv_source_shows (first, spots.in[0]) && cuv_source_shows (second, spots.in[1])) {
+  if (cuv_source_shows_square (first, spots.in[0], seam->cell_side[0])
+      && cuv_source_shows_square (second, spots.in[1], seam->cell_side[1])) {
     float a[4], b[4];
 
     cuv_source_read_square (first, spots.in[0], seam->cell_side[0], a);

@@ -168,26 +168,35 @@ score_nodes (CuvSeams *self, int camera)
 typedef struct {
   int owner;
   float best, second;
-  float remoteness; /* from what the owner shows, if no camera shows the node */
+  float remoteness; /* from the owner's region, if no camera shows the node */
 } Claim;
 
 static void
 add_claims (const CuvSeams *self, int camera, const float *scores, Claim *claims)
 {
-  const int count = count_nodes (self);
-  g_autofree float *remoteness = new_field (self);
-
-  for (int i = 0; i < count; i++)
-    remoteness[i] = scores[i] > 0 ? 0 : FAR;
-  spread_distances (self, remoteness);
-
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count_nodes (self); i++) {
     Claim *claim = &claims[i];
 
-    if (scores[i] > claim->best || (claim->best == 0 && remoteness[i] < claim->remoteness))
-      *claim = (Claim){ camera, scores[i], claim->best, remoteness[i] };
+    if (scores[i] > claim->best)
+      *claim = (Claim){ camera, scores[i], claim->best };
     else
       claim->second = MAX (claim->second, scores[i]);
+  }
+}
+
+/* A node that no camera shows joins the nearest region, so that seams run straight out of the
+ * picture and not along its rim. */
+static void
+extend_region (const CuvSeams *self, int camera, Claim *claims)
+{
+  g_autofree float *remoteness = new_field (self);
+
+  for (int i = 0; i < count_nodes (self); i++)
+    remoteness[i] = claims[i].best > 0 && claims[i].owner == camera ? 0 : FAR;
+  spread_distances (self, remoteness);
+  for (int i = 0; i < count_nodes (self); i++) {
+    if (remoteness[i] < claims[i].remoteness)
+      claims[i] = (Claim){ camera, .remoteness = remoteness[i] };
   }
 }
 
@@ -248,6 +257,8 @@ divide_output (CuvSeams *self)
     scores[camera] = score_nodes (self, camera);
     add_claims (self, camera, scores[camera], claims);
   }
+  for (guint32 left = self->cameras; left;)
+    extend_region (self, cuv_take_camera (&left), claims);
   for (int camera = 0; camera < CUV_MAX_CAMERAS; camera++) {
     if (scores[camera])
       measure_region (self, camera, scores[camera], claims);

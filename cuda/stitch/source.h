@@ -38,6 +38,22 @@ cuv_source_shows (const CuvStitchSource *source, CuvSpot at)
       && (!source->mask || source->mask[(int) y * width + (int) x]);
 }
 
+/* The same for the centre of a square, if no mask hides any of nine points across it. */
+CUV_INLINE bool
+cuv_source_shows_square (const CuvStitchSource *source, CuvSpot at, float side)
+{
+  bool shows = cuv_source_shows (source, at);
+
+  for (int j = -1; j <= 1 && source->mask; j++) {
+    for (int i = -1; i <= 1; i++) {
+      const CuvSpot point = { at.x + (float) i * side / 2, at.y + (float) j * side / 2 };
+
+      shows = shows && cuv_source_shows (source, point);
+    }
+  }
+  return shows;
+}
+
 /* From the frame's pixels to a channel's samples. */
 CUV_INLINE CuvSpot
 cuv_channel_locate (const CuvChannel *channel, CuvSpot at)

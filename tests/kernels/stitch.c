@@ -370,7 +370,7 @@ test_seam_profile (void)
   } profiles[] = {
     [CUV_BLEND_MULTIBAND] = { 0, 2, 60 },
     [CUV_BLEND_FEATHER] = { 2, 5, 24 },
-    [CUV_BLEND_NONE] = { 68, 70, 1 },
+    [CUV_BLEND_NONE] = { 67, 70, 1 },
   };
 
   for (int blend = 0; blend <= CUV_BLEND_NONE; blend++) {
