@@ -15,6 +15,7 @@ plugin_sources = files(
   'common/properties.c',
   'common/rectangles.c',
   'common/report.c',
+  'common/text-file.c',
   'common/timeline.c',
   'core/array.c',
   'core/caps.c',
