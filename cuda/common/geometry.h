@@ -67,6 +67,14 @@ cuv_quad_from_bounds (CuvBounds b)
       { b.left, b.bottom } } };
 }
 
+#define CUV_BOUNDS_EMPTY ((CuvBounds){ INFINITY, INFINITY, -INFINITY, -INFINITY })
+
+static inline void
+cuv_bounds_extend (CuvBounds *b, double x, double y)
+{
+  *b = (CuvBounds){ fmin (b->left, x), fmin (b->top, y), fmax (b->right, x), fmax (b->bottom, y) };
+}
+
 static inline gboolean
 cuv_bounds_contain (CuvBounds b, CuvPoint p)
 {

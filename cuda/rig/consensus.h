@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finds how two cameras are turned against each other, from matches of which many may be wrong. It
+ * is seeded RANSAC on rays, so it serves any lens, and two matches make a hypothesis. */
+#pragma once
+
+#include "cuda/match/pair.h"
+#include "cuda/rig/link.h"
+
+/* A link needs this many matches. */
+#define CUV_LINK_MIN_MATCHES 5
+
+/* The matches of two cameras that no link has taken yet. */
+typedef struct CuvConsensus CuvConsensus;
+
+/* `pairs` is the matcher's result in host memory, for camera `from` as the frame. */
+CuvConsensus *cuv_consensus_new (const CuvRig *rig, int from, int to, const CuvPairs *pairs);
+void cuv_consensus_free (CuvConsensus *consensus);
+
+/* Takes out the largest group of matches that agree, and sets the two cameras of `rig` to fit them.
+ * Returns NULL if there is none. */
+CuvLink *cuv_consensus_take_link (CuvConsensus *consensus, CuvRig *rig);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CuvConsensus, cuv_consensus_free)

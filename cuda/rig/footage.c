@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/rig/footage.h"
+
+#include "cuda/luma/normalize.h"
+#include "cuda/match/match.h"
+#include "cuda/runtime/copy.h"
+#include "cuda/runtime/scratch.h"
+#include "cuda/sift/sift.h"
+
+/* The stretch finds the significant bits of 16-bit gray by itself. */
+#define BIT_DEPTH 16
+
+#define MAX_RATIO 0.8f
+
+static const struct {
+  float contrast_threshold;
+  int max_features;
+  int max_upscaled_pixels;
+} efforts[] = {
+  [CUV_FEATURES_QUICK] = { 0.015f, 3000, 400 * 300 },
+  [CUV_FEATURES_THOROUGH] = { 0.006f, 10000, 1280 * 720 },
+};
+
+typedef struct {
+  CuvPyramid *pyramid, *reference;
+  CuvBlock *block; /* holds the features */
+  CuvFeatures features;
+} Camera;
+
+struct CuvFootage {
+  CuvStream *stream;
+  CuvNormalizer *normalizer;
+  CuvSift *sift;
+  CuvMatcher *matcher;
+  CuvPair *pairs;
+  Camera camera[CUV_MAX_CAMERAS];
+};
+
+CuvFootage *
+cuv_footage_new (CuvStream *stream)
+{
+  CuvFootage *self = g_new0 (CuvFootage, 1);
+
+  self->stream = stream;
+  self->normalizer = cuv_normalizer_new (stream);
+  return self;
+}
+
+void
+cuv_footage_drop_features (CuvFootage *self)
+{
+  cuv_stream_wait (self->stream, NULL);
+  g_clear_pointer (&self->sift, cuv_sift_free);
+  g_clear_pointer (&self->matcher, cuv_matcher_free);
+  g_clear_pointer (&self->pairs, g_free);
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
+    g_clear_pointer (&self->camera[i].block, cuv_block_free);
+    self->camera[i].features.count = 0;
+  }
+}
+
+void
+cuv_footage_free (CuvFootage *self)
+{
+  cuv_footage_drop_features (self);
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
+    g_clear_pointer (&self->camera[i].pyramid, cuv_pyramid_free);
+    g_clear_pointer (&self->camera[i].reference, cuv_pyramid_free);
+  }
+  cuv_normalizer_free (self->normalizer);
+  g_free (self);
+}
+
+CuvStream *
+cuv_footage_get_stream (const CuvFootage *self)
+{
+  return self->stream;
+}
+
+static gboolean
+describe (CuvFootage *self, Camera *camera, int count, GError **error)
+{
+  const gsize descriptor_bytes = sizeof (float[CUV_SIFT_DESCRIPTOR_SIZE]) * count;
+
+  if (!cuv_scratch_reserve (&camera->block, self->stream, CUV_MEMORY_DEVICE,
+          descriptor_bytes + sizeof (CuvKeypoint) * count, error))
+    return FALSE;
+
+  guintptr next = (guintptr) cuv_block_get_data (camera->block);
+  float *descriptors = cuv_scratch_take (&next, descriptor_bytes);
+  CuvKeypoint *keypoints = cuv_scratch_take (&next, 0);
+
+  if (!cuv_sift_describe (self->sift, keypoints, descriptors, error))
+    return FALSE;
+  camera->features = (CuvFeatures){ keypoints, descriptors, count, CUV_SIFT_DESCRIPTOR_SIZE };
+  return TRUE;
+}
+
+static gboolean
+find_features (CuvFootage *self, Camera *camera, const CuvImage *image, CuvExclusion exclusion,
+    CuvFeatureEffort effort, GError **error)
+{
+  const CuvSiftParams params = {
+    .contrast_threshold = efforts[effort].contrast_threshold,
+    .edge_threshold = 10,
+    .sigma = 1.6f,
+    .layers = 3,
+    .upscale = image->width * image->height <= efforts[effort].max_upscaled_pixels,
+    .root = true,
+    .max_features = efforts[effort].max_features,
+    .bit_depth = BIT_DEPTH,
+    .exclusion = exclusion,
+  };
+  CuvDetection found;
+
+  if (!self->sift)
+    self->sift = cuv_sift_new (self->stream);
+  return cuv_sift_detect (self->sift, image, &params, &found, error)
+      && (found.count == 0 || describe (self, camera, (int) found.count, error));
+}
+
+gboolean
+cuv_footage_load (CuvFootage *self, int index, const CuvFootageFrame *frame,
+    CuvFeatureEffort effort, GError **error)
+{
+  Camera *camera = &self->camera[index];
+  CuvImage gray;
+
+  camera->features.count = 0;
+  if (!camera->pyramid)
+    camera->pyramid = cuv_pyramid_new (self->stream);
+  return cuv_normalizer_run (self->normalizer, &frame->image, BIT_DEPTH, frame->mask, &gray, error)
+      && cuv_pyramid_build (
+          camera->pyramid, &gray, BIT_DEPTH, frame->mask, (float) frame->aspect, error)
+      && (effort == CUV_FEATURES_NONE
+          || find_features (self, camera, &gray, frame->exclusion, effort, error));
+}
+
+const CuvLevels *
+cuv_footage_get_levels (const CuvFootage *self, int camera)
+{
+  return cuv_pyramid_get_levels (self->camera[camera].pyramid);
+}
+
+int
+cuv_footage_count_features (const CuvFootage *self, int camera)
+{
+  return self->camera[camera].features.count;
+}
+
+gboolean
+cuv_footage_match (CuvFootage *self, int from, int to, CuvPairs *pairs, GError **error)
+{
+  const CuvMatchParams params = { MAX_RATIO, true, 1, 1 };
+  CuvPairs on_device;
+
+  *pairs = (CuvPairs){ 0 };
+  if (self->camera[from].features.count == 0 || self->camera[to].features.count == 0)
+    return TRUE;
+  if (!self->matcher)
+    self->matcher = cuv_matcher_new (self->stream);
+  if (!cuv_matcher_run (self->matcher, &self->camera[from].features, &self->camera[to].features,
+          &params, &on_device, error))
+    return FALSE;
+
+  const gsize bytes = sizeof (CuvPair[2]) * on_device.count;
+
+  self->pairs = g_realloc (self->pairs, bytes);
+  *pairs = (CuvPairs){ self->pairs, NULL, on_device.count };
+  return cuv_copy (self->stream, CUV_COPY_DOWNLOAD,
+             &(CuvPlaneCopy){
+                 (guint8 *) self->pairs, (const guint8 *) on_device.pairs, bytes, bytes, bytes, 1 },
+             1, error)
+      && cuv_stream_wait (self->stream, error);
+}
+
+void
+cuv_footage_keep_reference (CuvFootage *self, int index)
+{
+  Camera *camera = &self->camera[index];
+  CuvPyramid *spare = camera->reference;
+
+  camera->reference = camera->pyramid;
+  camera->pyramid = spare;
+}
+
+const CuvLevels *
+cuv_footage_get_reference (const CuvFootage *self, int camera)
+{
+  const CuvPyramid *reference = self->camera[camera].reference;
+
+  return reference ? cuv_pyramid_get_levels (reference) : NULL;
+}

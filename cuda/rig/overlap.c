@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Patches are sought under a homography, which holds between two pinhole cameras. So a camera with
+ * a lens is first rendered as a pinhole camera that looks at the overlap. An overlap that is too
+ * wide for one, as between fisheyes, is taken in parts. */
+#include "cuda/rig/overlap.h"
+
+/* The most samples that a search divides an overlap into. */
+static const double most_samples[] = { [CUV_SEARCH_COARSE] = 32000, [CUV_SEARCH_FINE] = 1e6 };
+
+/* A patch supports a motion that misses it by less than this many samples. That allows for some
+ * parallax, and for a lens that nobody has calibrated. */
+#define SUPPORT_REACH 1.5
+
+/* A patch is aligned if the rig misses it by less than this many samples. */
+#define ALIGNED_REACH 0.4
+
+/* An overlay is ruled out by this much evidence away from the frame's edges. */
+#define INNER_EVIDENCE 3
+
+#define MAX_PARTS 6
+#define PART_RADIUS CUV_DEGREES (50)
+
+/* A picture in which patches are sought. */
+typedef struct {
+  const CuvLevels *levels;
+  CuvMatrix from_points; /* from the camera's points to the picture's square pixels */
+} Window;
+
+/* The rig's rays that both cameras see. Those of the present part are at the end. */
+typedef struct {
+  CuvRayGrid rays;
+  int part_start;
+  CuvMatrix axes; /* the first camera's rotation */
+
+  /* The rotation into a perspective view that looks at the part, and the part's bounds in that. */
+  CuvMatrix to_view;
+  CuvBounds box;
+} Overlap;
+
+void
+cuv_overlap_search_clear (CuvOverlapSearch *self)
+{
+  if (self->scratch) {
+    cuv_stream_wait (self->scratch->stream, NULL);
+    g_clear_pointer (&self->scratch->patches, cuv_block_free);
+    g_clear_pointer (&self->scratch, g_free);
+  }
+  for (int i = 0; i < 2; i++)
+    g_clear_pointer (&self->ideal[i], cuv_pyramid_free);
+}
+
+gboolean
+cuv_overlap_search_run_pass (CuvOverlapSearch *self, const CuvAlignParams *params,
+    const CuvMatrix *start, CuvSearchScale scale, CuvAlignment *pass, GError **error)
+{
+  const double samples = cuv_pass_count_samples (params, start);
+  CuvPassJob job = { params, *start, 1, .trusted = TRUE };
+
+  if (!self->scratch) {
+    self->scratch = g_new0 (CuvPassScratch, 1);
+    self->scratch->stream = cuv_footage_get_stream (self->footage);
+  }
+  while (samples > most_samples[scale] * job.step * job.step)
+    job.step *= 2;
+  return cuv_stream_may_go_on (self->scratch->stream, error)
+      && cuv_pass_run (self->scratch, &job, pass, error);
+}
+
+static void
+find_overlap (Overlap *overlap, const CuvRigCamera *from, const CuvRigCamera *to)
+{
+  CuvRayGrid *rays = &overlap->rays;
+  int kept = 0;
+
+  cuv_rig_camera_cast_rays (from, rays);
+  for (int i = 0; i < rays->count; i++) {
+    if (cuv_rig_camera_sees (to, rays->ray[i]))
+      rays->ray[kept++] = rays->ray[i];
+  }
+  overlap->part_start = rays->count = kept;
+  overlap->axes = from->rotation;
+}
+
+static void
+look_at_part (Overlap *overlap, CuvVector centre)
+{
+  const CuvMatrix to_camera = cuv_matrix_transpose (overlap->axes);
+  const CuvMatrix turn = cuv_rotation_towards (cuv_matrix_apply_to_vector (&to_camera, centre));
+
+  overlap->to_view = cuv_matrix_multiply (cuv_matrix_transpose (turn), to_camera);
+  overlap->box = (CuvBounds){ 0 };
+  for (int i = overlap->part_start; i < overlap->rays.count; i++) {
+    const CuvVector ray = cuv_matrix_apply_to_vector (&overlap->to_view, overlap->rays.ray[i]);
+
+    cuv_bounds_extend (&overlap->box, ray.x / ray.w, ray.y / ray.w);
+  }
+}
+
+/* Drops the present part's rays, and chooses the next part. FALSE if too few rays are left. */
+static gboolean
+take_part (Overlap *overlap)
+{
+  const int least_rays = 6;
+  CuvVector *ray = overlap->rays.ray, sum = { 0 };
+  const int count = overlap->rays.count = overlap->part_start;
+
+  if (count < least_rays)
+    return FALSE;
+  for (int i = 0; i < count; i++)
+    sum = cuv_vector_add (sum, cuv_vector_dot (ray[i], ray[0]) > 0, ray[i]);
+
+  const CuvVector centre = cuv_vector_normalize (sum);
+
+  for (int i = count - 1; i >= 0; i--) {
+    const CuvVector candidate = ray[i];
+
+    if (cuv_vector_dot (candidate, centre) > cos (PART_RADIUS)) {
+      ray[i] = ray[--overlap->part_start];
+      ray[overlap->part_start] = candidate;
+    }
+  }
+  look_at_part (overlap, centre);
+  return overlap->part_start < count;
+}
+
+/* The matrix of a pinhole that shows the part in a picture of the camera's size, in square pixels.
+ *
+ * Patches are spread over all that two pictures have in common. So that this is little more than
+ * the part, that lies in the corner towards the other camera. */
+static CuvMatrix
+frame_part (const CuvRigCamera *camera, const CuvRigCamera *other, const Overlap *overlap)
+{
+  const CuvVector towards = cuv_matrix_apply_to_vector (&overlap->to_view,
+      cuv_vector_add (cuv_matrix_get_column (&other->rotation, 2), -1,
+          cuv_matrix_get_column (&camera->rotation, 2)));
+  const double width = camera->size.width * camera->aspect, height = camera->size.height;
+  const double margin = fmin (width, height) / CUV_GRID_STEPS;
+  const CuvBounds box = overlap->box;
+  const double focal = fmin (camera->focal,
+      fmin ((width - 2 * margin) / (box.right - box.left),
+          (height - 2 * margin) / (box.bottom - box.top)));
+
+  return cuv_matrix_from_focal (focal, focal,
+      (CuvPoint){ towards.x < 0 ? margin - focal * box.left : width - margin - focal * box.right,
+          towards.y < 0 ? margin - focal * box.top : height - margin - focal * box.bottom });
+}
+
+static gboolean
+render_part (CuvPyramid *ideal, const CuvRigCamera *camera, const CuvRigCamera *other,
+    const Overlap *overlap, Window *window, GError **error)
+{
+  const CuvMatrix turn = cuv_matrix_multiply (overlap->to_view, camera->rotation);
+  const CuvMatrix pinhole = frame_part (camera, other, overlap);
+  CuvLensParams params = camera->params;
+
+  params.rotation = turn;
+  params.new_camera =
+      cuv_matrix_multiply (cuv_matrix_from_focal (1 / camera->aspect, 1, (CuvPoint){ 0 }), pinhole);
+
+  const CuvLens lens = cuv_lens_from_params (&params);
+  const CuvLevels *frame = window->levels;
+
+  *window = (Window){ cuv_pyramid_get_levels (ideal), cuv_matrix_multiply (pinhole, turn) };
+  return cuv_pyramid_build_ideal (ideal, frame, &lens, error);
+}
+
+static gboolean
+open_windows (CuvOverlapSearch *self, const CuvRig *rig, const CuvLink *link,
+    const Overlap *overlap, Window windows[2], GError **error)
+{
+  for (int side = 0; side < 2; side++) {
+    const int index = side == 0 ? link->from : link->to;
+    const CuvRigCamera *camera = &rig->camera[index];
+    const CuvRigCamera *other = &rig->camera[side == 0 ? link->to : link->from];
+
+    windows[side] = (Window){ cuv_footage_get_levels (self->footage, index),
+      cuv_matrix_from_focal (1, 1, cuv_rig_camera_get_centre (camera)) };
+    if (!cuv_rig_camera_has_lens (camera))
+      continue;
+    if (!self->ideal[side])
+      self->ideal[side] = cuv_pyramid_new (cuv_footage_get_stream (self->footage));
+    if (!render_part (self->ideal[side], camera, other, overlap, &windows[side], error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+search_windows (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScale scale,
+    const Window windows[2], CuvLink *link, CuvOverlapReport *report, GError **error)
+{
+  const CuvAlignParams params = { windows[0].levels, windows[1].levels, CUV_MOTION_HOMOGRAPHY };
+  const CuvMatrix to_points = cuv_matrix_invert (&windows[0].from_points);
+  const CuvMatrix matrix = cuv_link_get_matrix (link, rig);
+  const CuvMatrix onwards = cuv_matrix_multiply (windows[1].from_points, matrix);
+  const CuvMatrix start = cuv_matrix_chain (&to_points, &onwards);
+  CuvAlignment pass;
+
+  if (!cuv_overlap_search_run_pass (self, &params, &start, scale, &pass, error))
+    return FALSE;
+
+  for (int i = 0; i < pass.found; i++) {
+    const CuvCorrespondence *found = &self->scratch->points[i];
+    const CuvTie tie = cuv_tie_new (
+        cuv_matrix_apply (&to_points, found->x, found->y), &windows[1].from_points, found);
+    const gboolean supports = self->scratch->misses[i] < SUPPORT_REACH * SUPPORT_REACH;
+
+    report->supporting += supports;
+    report->aligned +=
+        cuv_tie_get_squared_miss (&tie, &matrix) < ALIGNED_REACH * ALIGNED_REACH * found->precision;
+    if (supports || scale == CUV_SEARCH_FINE)
+      g_array_append_val (link->ties, tie);
+  }
+  report->textured += pass.textured;
+  report->evidence += pass.evidence;
+  report->is_overlay = 2 * pass.still > pass.agreeing && pass.inner_evidence < INNER_EVIDENCE;
+  return TRUE;
+}
+
+gboolean
+cuv_overlap_search_run (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScale scale,
+    CuvLink *link, CuvOverlapReport *report, GError **error)
+{
+  const CuvRigCamera *from = &rig->camera[link->from], *to = &rig->camera[link->to];
+  Window windows[2];
+  Overlap overlap;
+
+  *report = (CuvOverlapReport){ 0 };
+  if (!cuv_rig_camera_has_lens (from) && !cuv_rig_camera_has_lens (to)) {
+    return open_windows (self, rig, link, NULL, windows, error)
+        && search_windows (self, rig, scale, windows, link, report, error);
+  }
+
+  find_overlap (&overlap, from, to);
+  for (int part = 0; part < MAX_PARTS && take_part (&overlap); part++) {
+    if (!open_windows (self, rig, link, &overlap, windows, error)
+        || !search_windows (self, rig, scale, windows, link, report, error))
+      return FALSE;
+  }
+
+  /* Positions in a rendered part say nothing of those in the frame. */
+  report->is_overlay = FALSE;
+  return TRUE;
+}

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/rig/rig.h"
+
+#include <string.h>
+
+/* As a share of the diagonal. It gives a view of about 60 degrees. */
+#define USUAL_FOCAL 0.75
+
+/* Shapes that differ by less than this share are the same but for rounding. */
+#define SHAPE_TOLERANCE 0.01
+
+CuvRigCamera
+cuv_rig_camera_new (CuvSize size, double aspect, const CuvLensParams *lens)
+{
+  CuvRigCamera camera = { size, aspect, .rotation = CUV_MATRIX_IDENTITY };
+
+  if (lens->model == CUV_LENS_NONE) {
+    camera.focal = USUAL_FOCAL * cuv_rig_camera_get_diagonal (&camera);
+    return camera;
+  }
+  camera.focal = fabs (lens->camera.m[4] / lens->camera.m[8]);
+  camera.params.model = lens->model;
+  camera.params.camera = lens->camera;
+  camera.params.rotation = camera.params.new_camera = CUV_MATRIX_IDENTITY;
+  memcpy (camera.params.distortion, lens->distortion, sizeof lens->distortion);
+  camera.lens = cuv_lens_from_params (&camera.params);
+  return camera;
+}
+
+double
+cuv_rig_camera_get_diagonal (const CuvRigCamera *camera)
+{
+  return hypot (camera->size.width * camera->aspect, camera->size.height);
+}
+
+CuvPoint
+cuv_rig_camera_get_centre (const CuvRigCamera *camera)
+{
+  return (
+      CuvPoint){ (camera->size.width - 1) * camera->aspect / 2, (camera->size.height - 1) / 2.0 };
+}
+
+CuvLensParams
+cuv_rig_camera_get_params (const CuvRigCamera *camera)
+{
+  const CuvPoint centre = { (camera->size.width - 1) / 2.0, (camera->size.height - 1) / 2.0 };
+
+  if (cuv_rig_camera_has_lens (camera))
+    return camera->params;
+  return (CuvLensParams){ CUV_LENS_PINHOLE,
+    cuv_matrix_from_focal (camera->focal / camera->aspect, camera->focal, centre),
+    .rotation = CUV_MATRIX_IDENTITY, .new_camera = CUV_MATRIX_IDENTITY };
+}
+
+/* Returns the lens of `old` for a frame of another size. */
+static CuvLensParams
+scale_lens (const CuvRigCamera *old, CuvSize size)
+{
+  const double x = (double) size.width / old->size.width;
+  const double y = (double) size.height / old->size.height;
+  CuvLensParams params = old->params;
+
+  params.camera = cuv_matrix_multiply (
+      cuv_matrix_from_focal (x, y, (CuvPoint){ (x - 1) / 2, (y - 1) / 2 }), params.camera);
+  return params;
+}
+
+gboolean
+cuv_rig_camera_take_place (CuvRigCamera *camera, const CuvRigCamera *old)
+{
+  const double across = camera->size.width * camera->aspect / (old->size.width * old->aspect);
+  const double down = (double) camera->size.height / old->size.height;
+
+  if (fabs (across / down - 1) > SHAPE_TOLERANCE)
+    return FALSE;
+  if (!cuv_rig_camera_has_lens (camera) && cuv_rig_camera_has_lens (old)) {
+    const CuvLensParams params = scale_lens (old, camera->size);
+
+    *camera = cuv_rig_camera_new (camera->size, camera->aspect, &params);
+  } else if (!cuv_rig_camera_has_lens (camera)) {
+    /* The edges of the frame keep their rays, even if one side's length was rounded. */
+    camera->focal = old->focal * down;
+    camera->aspect *= down / across;
+  }
+  camera->rotation = old->rotation;
+  return TRUE;
+}
+
+gboolean
+cuv_rig_camera_get_point (const CuvRigCamera *camera, CuvPoint pixel, CuvVector *point)
+{
+  const CuvPoint centre = cuv_rig_camera_get_centre (camera);
+
+  if (cuv_rig_camera_has_lens (camera))
+    return cuv_lens_to_ideal (&camera->lens, pixel, point);
+  *point = (CuvVector){ pixel.x * camera->aspect - centre.x, pixel.y - centre.y, 1 };
+  return TRUE;
+}
+
+gboolean
+cuv_rig_camera_get_ray (const CuvRigCamera *camera, CuvPoint pixel, CuvVector *ray)
+{
+  if (!cuv_rig_camera_get_point (camera, pixel, ray))
+    return FALSE;
+  ray->w *= cuv_rig_camera_get_zoom (camera);
+  *ray = cuv_matrix_apply_to_vector (&camera->rotation, cuv_vector_normalize (*ray));
+  return TRUE;
+}
+
+gboolean
+cuv_rig_camera_sees (const CuvRigCamera *camera, CuvVector ray)
+{
+  const CuvMatrix to_camera = cuv_matrix_transpose (camera->rotation);
+  CuvVector ideal = cuv_matrix_apply_to_vector (&to_camera, ray);
+  CuvPoint pixel;
+
+  if (!cuv_rig_camera_has_lens (camera)) {
+    const CuvLensParams pinhole = cuv_rig_camera_get_params (camera);
+
+    ideal = cuv_matrix_apply_to_vector (&pinhole.camera, ideal);
+  }
+  return cuv_lens_to_frame (&camera->lens, ideal, &pixel)
+      && cuv_bounds_contain (cuv_bounds_from_size (camera->size, 1), pixel);
+}
+
+void
+cuv_rig_camera_cast_rays (const CuvRigCamera *camera, CuvRayGrid *grid)
+{
+  grid->count = 0;
+  for (int row = 0; row <= CUV_GRID_STEPS; row++) {
+    for (int column = 0; column <= CUV_GRID_STEPS; column++) {
+      const CuvPoint pixel = { (double) camera->size.width * column / CUV_GRID_STEPS - 0.5,
+        (double) camera->size.height * row / CUV_GRID_STEPS - 0.5 };
+
+      grid->count += cuv_rig_camera_get_ray (camera, pixel, &grid->ray[grid->count]);
+    }
+  }
+}
+
+double
+cuv_rig_camera_get_distance (const CuvRigCamera *a, const CuvRigCamera *b)
+{
+  const CuvQuad frame = cuv_quad_from_bounds (cuv_bounds_from_size (a->size, 1));
+  double angle = cuv_vector_get_angle (
+      cuv_matrix_get_column (&a->rotation, 2), cuv_matrix_get_column (&b->rotation, 2));
+
+  for (int i = 0; i < 4; i++) {
+    CuvVector from, to;
+
+    if (cuv_rig_camera_get_ray (a, frame.corner[i], &from)
+        && cuv_rig_camera_get_ray (b, frame.corner[i], &to))
+      angle = fmax (angle, cuv_vector_get_angle (from, to));
+  }
+  return angle * a->focal;
+}
+
+CuvMatrix
+cuv_rig_camera_relate (const CuvRigCamera *from, const CuvRigCamera *to)
+{
+  const double in = 1 / cuv_rig_camera_get_zoom (from), out = cuv_rig_camera_get_zoom (to);
+  const CuvMatrix turn = cuv_matrix_multiply (cuv_matrix_transpose (to->rotation), from->rotation);
+  const CuvPoint origin = { 0, 0 };
+
+  return cuv_matrix_multiply (cuv_matrix_from_focal (out, out, origin),
+      cuv_matrix_multiply (turn, cuv_matrix_from_focal (in, in, origin)));
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A rig is a set of cameras that look out from one point, each with a rotation and a focal length.
+ *
+ * Calibration works on a camera's *points*, which are homogeneous and stay the same when its focal
+ * length changes. Without a lens they are square pixels from the frame's centre. With a lens, whose
+ * focal length is known, they are rays. */
+#pragma once
+
+#include "cuda/common/lens.h"
+#include "cuda/rig/rotation.h"
+
+/* Camera i is bit i. */
+typedef guint CuvCameraSet;
+
+#define CUV_CAMERA(index) (1u << (index))
+
+/* Loops over the numbers of the cameras in a set. */
+#define CUV_FOR_CAMERAS(i, set) \
+  for (int i = g_bit_nth_lsf (set, -1); (i) >= 0; (i) = g_bit_nth_lsf (set, i))
+
+static inline int
+cuv_camera_set_count (CuvCameraSet set)
+{
+  return __builtin_popcount (set);
+}
+
+typedef struct {
+  CuvSize size;
+  double aspect;      /* of the pixels */
+  double focal;       /* in square pixels */
+  CuvMatrix rotation; /* from the camera's rays to the rig's */
+
+  /* Both have the model CUV_LENS_NONE for a plain pinhole whose axis is at the frame's centre.
+   * Otherwise their ideal picture is the camera's rays. */
+  CuvLensParams params;
+  CuvLens lens;
+} CuvRigCamera;
+
+typedef struct {
+  CuvRigCamera camera[CUV_MAX_CAMERAS];
+  CuvCameraSet placed;
+} CuvRig;
+
+/* Returns a camera that looks ahead, with a usual focal length unless there is a lens. Only the
+ * model, the camera matrix and the distortion of `lens` count. */
+CuvRigCamera cuv_rig_camera_new (CuvSize size, double aspect, const CuvLensParams *lens);
+
+static inline gboolean
+cuv_rig_camera_has_lens (const CuvRigCamera *camera)
+{
+  return camera->params.model != CUV_LENS_NONE;
+}
+
+/* In square pixels. */
+double cuv_rig_camera_get_diagonal (const CuvRigCamera *camera);
+CuvPoint cuv_rig_camera_get_centre (const CuvRigCamera *camera);
+
+/* The camera's lens or its pinhole, with the camera's rays as the ideal picture. */
+CuvLensParams cuv_rig_camera_get_params (const CuvRigCamera *camera);
+
+/* Gives `camera` the place of `old`, which may have another size or lens. FALSE if the two differ
+ * in shape, so that they cannot show the same view. */
+gboolean cuv_rig_camera_take_place (CuvRigCamera *camera, const CuvRigCamera *old);
+
+/* The factor from the x and y of a ray to those of its point. */
+static inline double
+cuv_rig_camera_get_zoom (const CuvRigCamera *camera)
+{
+  return cuv_rig_camera_has_lens (camera) ? 1 : camera->focal;
+}
+
+/* Both take a pixel of the frame, and are FALSE where the lens sees nothing. The ray is the rig's,
+ * and has a length of 1. */
+gboolean cuv_rig_camera_get_point (const CuvRigCamera *camera, CuvPoint pixel, CuvVector *point);
+gboolean cuv_rig_camera_get_ray (const CuvRigCamera *camera, CuvPoint pixel, CuvVector *ray);
+
+/* Whether one of the rig's rays falls within the frame. */
+gboolean cuv_rig_camera_sees (const CuvRigCamera *camera, CuvVector ray);
+
+/* The rig's rays through a grid of pixels that includes the frame's edges. */
+#define CUV_GRID_STEPS 32
+typedef struct {
+  CuvVector ray[(CUV_GRID_STEPS + 1) * (CUV_GRID_STEPS + 1)];
+  int count;
+} CuvRayGrid;
+
+void cuv_rig_camera_cast_rays (const CuvRigCamera *camera, CuvRayGrid *grid);
+
+/* The most that a corner of the frame moves from one place of a camera to another, in pixels. */
+double cuv_rig_camera_get_distance (const CuvRigCamera *a, const CuvRigCamera *b);
+
+/* The matrix from one camera's points to another's. */
+CuvMatrix cuv_rig_camera_relate (const CuvRigCamera *from, const CuvRigCamera *to);
