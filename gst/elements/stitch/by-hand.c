@@ -68,13 +68,6 @@ gst_cuda_vision_extent_add_map (GstCudaVisionExtent *self, const CuvMap *map)
   return TRUE;
 }
 
-static CuvBounds
-join_bounds (CuvBounds a, CuvBounds b)
-{
-  return (CuvBounds){ fmin (a.left, b.left), fmin (a.top, b.top), fmax (a.right, b.right),
-    fmax (a.bottom, b.bottom) };
-}
-
 static const GstCudaVisionQuad *
 get_quad (const GstCudaVisionStitchSetup *setup, int side)
 {
@@ -86,19 +79,19 @@ get_quad (const GstCudaVisionStitchSetup *setup, int side)
 static CuvBounds
 get_quad_bounds (const GstCudaVisionStitchSetup *setup, int side)
 {
-  CuvBounds bounds = { INFINITY, INFINITY, -INFINITY, -INFINITY };
+  CuvBounds bounds = CUV_BOUNDS_EMPTY;
 
   for (guint i = 0; i < GST_CUDA_VISION_QUAD_VALUES; i += 2) {
     const double x = gst_cuda_vision_quad_get_pixels (get_quad (setup, side), i, setup->size);
     const double y = gst_cuda_vision_quad_get_pixels (get_quad (setup, side), i + 1, setup->size);
 
-    bounds = join_bounds (bounds, (CuvBounds){ x, y, x, y });
+    cuv_bounds_extend (&bounds, x, y);
   }
   return bounds;
 }
 
-static gboolean
-follows_output_size (const GstCudaVisionStitchSetup *setup)
+gboolean
+gst_cuda_vision_by_hand_follows_output (const GstCudaVisionStitchSetup *setup)
 {
   gboolean has_percent = FALSE;
 
@@ -132,7 +125,7 @@ gst_cuda_vision_extent_add_setup (GstCudaVisionExtent *self, const GstCudaVision
   const gboolean has_src_quad = !setup->placement.use_matrix && setup->placement.has_quad[SRC];
   CuvMap map = { 0 };
 
-  if (follows_output_size (setup)) {
+  if (gst_cuda_vision_by_hand_follows_output (setup)) {
     add_at_own_resolution (self, setup);
     return;
   }
@@ -147,7 +140,10 @@ gst_cuda_vision_extent_add_setup (GstCudaVisionExtent *self, const GstCudaVision
 
   const CuvBounds quad = get_quad_bounds (setup, DST);
 
-  self->quads = self->has_quads ? join_bounds (self->quads, quad) : quad;
+  if (!self->has_quads)
+    self->quads = quad;
+  cuv_bounds_extend (&self->quads, quad.left, quad.top);
+  cuv_bounds_extend (&self->quads, quad.right, quad.bottom);
   self->has_quads = TRUE;
 }
 

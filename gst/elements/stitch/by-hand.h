@@ -3,20 +3,14 @@
  * to be to hold them. */
 #pragma once
 
-#include "gst/core/placement.h"
-
-/* All that a camera's map depends on, besides the video. It is kept while the camera stalls. */
-typedef struct {
-  gboolean is_by_hand;
-  GstCudaVisionPlacement placement;
-  CuvSize size; /* 0 x 0 until there has been a frame */
-  double pixel_aspect;
-  CuvLensParams lens;
-} GstCudaVisionStitchSetup;
+#include "gst/elements/stitch/setup.h"
 
 /* Solves the placement as cudawarpperspective does, without a clip. An error names the property. */
 gboolean gst_cuda_vision_by_hand_solve (const GstCudaVisionStitchSetup *setup, CuvSize output,
     double output_aspect, CuvMap *map, GError **error);
+
+/* Whether the camera's dst-quad is in percent, so that its place depends on the output's size. */
+gboolean gst_cuda_vision_by_hand_follows_output (const GstCudaVisionStitchSetup *setup);
 
 /* Gathers how far cameras reach from the output's origin. It starts as zeros. */
 typedef struct {

@@ -3,54 +3,366 @@
 
 #include <string.h>
 
-#include "gst/elements/stitch/by-hand.h"
+#include "gst/elements/stitch/calibrator.h"
+#include "gst/elements/stitch/debug.h"
+#include "gst/elements/stitch/layout.h"
+#include "gst/elements/stitch/rig-file.h"
+
+/* A camera that comes back within this many pixels of its old place gets exactly that place. */
+#define SAME_PLACE 0.5
 
 struct GstCudaVisionPlacer {
-  GstCudaVisionStitchSetup setup[CUV_MAX_CAMERAS];
-  int alone; /* the camera that is shown because none has a place, or -1 */
+  GstElement *element;
+  GstCudaVisionStitchLayout layout;
+  GstCudaVisionCalibrator calibrator;
+  gconstpointer pad[CUV_MAX_CAMERAS]; /* only to notice that one is replaced */
+  GstCudaVisionCanvasProjection projection;
+  CuvCameraSet warned;
+
+  /* Cameras whose pad was released, and the places that they had. */
+  CuvRig released;
+
+  char *location;
+  gboolean file_is_given; /* it was not we who wrote it */
+  gboolean file_is_written, file_is_stale;
+
   CuvSize natural_size;
+  gboolean size_is_stale;
+
+  CuvMap maps[CUV_MAX_CAMERAS];
+  CuvSize maps_size; /* 0 x 0 if they are stale */
+  double maps_aspect;
 };
 
 GstCudaVisionPlacer *
 gst_cuda_vision_placer_new (GstCudaVisionSession *session, const char *location, GError **error)
 {
-  return g_new0 (GstCudaVisionPlacer, 1);
+  g_autofree GstCudaVisionPlacer *self = g_new0 (GstCudaVisionPlacer, 1);
+
+  self->element = session->element;
+  self->calibrator.session = session;
+  self->size_is_stale = TRUE;
+  if (!location || !*location)
+    return g_steal_pointer (&self);
+
+  self->file_is_given = g_file_test (location, G_FILE_TEST_EXISTS);
+  if (self->file_is_given ? !gst_cuda_vision_rig_file_read (
+          location, &self->layout.rig, &self->layout.canvas, error)
+                          : !gst_cuda_vision_rig_file_check_folder (location, error))
+    return NULL;
+  GST_INFO_OBJECT (self->element, "%d cameras have a place from %s",
+      cuv_camera_set_count (self->layout.rig.placed), location);
+  self->location = g_strdup (location);
+  return g_steal_pointer (&self);
 }
 
 void
 gst_cuda_vision_placer_free (GstCudaVisionPlacer *self)
 {
+  gst_cuda_vision_calibrator_clear (&self->calibrator);
+  g_free (self->location);
   g_free (self);
+}
+
+static void
+drop_maps (GstCudaVisionPlacer *self)
+{
+  self->maps_size = (CuvSize){ 0 };
+}
+
+static void
+make_canvas (GstCudaVisionPlacer *self)
+{
+  static const CuvViewProjection projections[] = {
+    [GST_CUDA_VISION_CANVAS_PERSPECTIVE] = CUV_VIEW_PERSPECTIVE,
+    [GST_CUDA_VISION_CANVAS_CYLINDRICAL] = CUV_VIEW_CYLINDRICAL,
+    [GST_CUDA_VISION_CANVAS_EQUIRECTANGULAR] = CUV_VIEW_EQUIRECTANGULAR,
+  };
+  GstCudaVisionStitchLayout *layout = &self->layout;
+  const CuvViewProjection projection = self->projection == GST_CUDA_VISION_CANVAS_AUTO
+      ? cuv_canvas_choose_projection (&layout->rig)
+      : projections[self->projection];
+
+  layout->canvas = cuv_canvas_new (&layout->rig, projection);
+  GST_INFO_OBJECT (self->element, "the canvas is %s, %dx%d, with a focal length of %.1f px",
+      gst_cuda_vision_rig_file_name_projection (projection), layout->canvas.size.width,
+      layout->canvas.size.height, layout->canvas.focal);
+  self->size_is_stale = TRUE;
+  drop_maps (self);
+}
+
+static void
+note_projection (GstCudaVisionPlacer *self, GstCudaVisionCanvasProjection projection)
+{
+  const CuvCanvas before = self->layout.canvas;
+
+  if (projection == self->projection)
+    return;
+  self->projection = projection;
+  if (!self->layout.rig.placed)
+    return;
+
+  /* The canvas from the file stays, unless another kind is asked for. */
+  make_canvas (self);
+  if (self->layout.canvas.projection == before.projection)
+    self->layout.canvas = before;
+}
+
+/* Whoever requests the pad next may bring another camera, which then has to earn its place. */
+static void
+release_pad (GstCudaVisionPlacer *self, int index, GstCudaVisionCalibrate calibrate)
+{
+  CuvRig *rig = &self->layout.rig;
+
+  self->layout.setup[index] = (GstCudaVisionStitchSetup){ 0 };
+  self->warned &= ~CUV_CAMERA (index);
+  if ((rig->placed & CUV_CAMERA (index)) && !self->file_is_given
+      && calibrate != GST_CUDA_VISION_CALIBRATE_OFF) {
+    self->released.camera[index] = rig->camera[index];
+    self->released.placed |= CUV_CAMERA (index);
+    rig->placed &= ~CUV_CAMERA (index);
+  }
+  drop_maps (self);
+}
+
+static CuvRigCamera
+new_camera (const GstCudaVisionStitchSetup *setup)
+{
+  return cuv_rig_camera_new (setup->size, setup->pixel_aspect, &setup->lens);
+}
+
+/* Carries the camera's place over to its new size or lens. */
+static void
+adapt_place (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, int index)
+{
+  CuvRig *rig = &self->layout.rig;
+  CuvRigCamera camera = new_camera (&self->layout.setup[index]);
+  const CuvSize old = rig->camera[index].size;
+
+  if (cuv_rig_camera_take_place (&camera, &rig->camera[index])) {
+    rig->camera[index] = camera;
+    return;
+  }
+  rig->placed &= ~CUV_CAMERA (index);
+  GST_INFO_OBJECT (input->pad, "loses its place, since its shape has changed");
+  if (self->file_is_given) {
+    GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
+        ("The rig's file does not apply to %s: its place is for %dx%d, and %dx%d has another shape",
+            GST_PAD_NAME (input->pad), old.width, old.height, input->size.width,
+            input->size.height),
+        (NULL));
+  }
+}
+
+static void
+note_input (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, int index)
+{
+  GstCudaVisionStitchSetup *setup = &self->layout.setup[index];
+  const CuvSize size_before = setup->size;
+
+  if (gst_cuda_vision_stitch_setup_note_properties (setup, input)) {
+    self->size_is_stale = TRUE;
+    gst_cuda_vision_calibrator_forget (&self->calibrator, index);
+    drop_maps (self);
+  }
+  if (!input->frame || !gst_cuda_vision_stitch_setup_note_frame (setup, input))
+    return;
+
+  self->size_is_stale |= setup->is_by_hand && size_before.width == 0;
+  if (!cuv_size_equal (size_before, setup->size))
+    gst_cuda_vision_calibrator_forget (&self->calibrator, index);
+  if (self->layout.rig.placed & CUV_CAMERA (index))
+    adapt_place (self, input, index);
+  drop_maps (self);
+}
+
+static void
+note_scene (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene)
+{
+  GstCudaVisionStitchLayout *layout = &self->layout;
+  const CuvCameraSet present_before = layout->present;
+
+  layout->pads = layout->present = layout->by_hand = 0;
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
+    const GstCudaVisionStitchInput *input = &scene->input[i];
+
+    if (self->pad[i] && self->pad[i] != input->pad)
+      release_pad (self, i, scene->calibrate);
+    self->pad[i] = input->pad;
+    if (!input->pad)
+      continue;
+    note_input (self, input, i);
+    layout->pads |= CUV_CAMERA (i);
+    layout->present |= input->frame ? CUV_CAMERA (i) : 0;
+    layout->by_hand |= input->is_by_hand ? CUV_CAMERA (i) : 0;
+  }
+  if (layout->present != present_before)
+    drop_maps (self);
+  note_projection (self, scene->projection);
+}
+
+/* The cameras that have a frame, but no place. */
+static CuvCameraSet
+get_waiting (const GstCudaVisionStitchLayout *layout)
+{
+  return layout->present & ~layout->by_hand
+      & ~gst_cuda_vision_stitch_layout_get_calibrated (layout);
+}
+
+static void
+warn (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, CuvCameraSet cameras,
+    const char *reason)
+{
+  CUV_FOR_CAMERAS (i, cameras & ~self->warned) {
+    GST_ELEMENT_WARNING (self->element, STREAM, FAILED,
+        ("The camera on %s %s", GST_PAD_NAME (scene->input[i].pad), reason), (NULL));
+  }
+  self->warned |= cameras;
+}
+
+static CuvCameraSet
+get_left_out (const GstCudaVisionStitchLayout *layout)
+{
+  return layout->present & ~gst_cuda_vision_stitch_layout_get_shown (layout);
+}
+
+/* The rig that an attempt starts from. The old one is given up if none of its cameras has a pad, or
+ * if it has nothing to do with those that are placed by hand. */
+static CuvRig
+prepare_rig (const GstCudaVisionStitchLayout *layout)
+{
+  CuvRig rig = layout->rig;
+
+  if (!(rig.placed & (layout->by_hand ? layout->by_hand : layout->pads)))
+    rig.placed = 0;
+  CUV_FOR_CAMERAS (i, layout->present & ~rig.placed) {
+    rig.camera[i] = new_camera (&layout->setup[i]);
+  }
+  return rig;
+}
+
+static gboolean
+restore_place (CuvRigCamera *camera, const CuvRigCamera *old)
+{
+  CuvRigCamera restored = *camera;
+
+  if (!cuv_rig_camera_take_place (&restored, old)
+      || cuv_rig_camera_get_distance (camera, &restored) > SAME_PLACE)
+    return FALSE;
+  *camera = restored;
+  return TRUE;
+}
+
+static void
+adopt_rig (GstCudaVisionPlacer *self, CuvRig *rig, CuvCameraSet added)
+{
+  gboolean is_as_before = TRUE;
+
+  CUV_FOR_CAMERAS (i, added) {
+    is_as_before &= (self->released.placed & CUV_CAMERA (i))
+        && restore_place (&rig->camera[i], &self->released.camera[i]);
+    GST_INFO_OBJECT (self->element, "sink_%d is placed, with a focal length of %.1f px", i,
+        rig->camera[i].focal);
+  }
+  self->released.placed &= ~added;
+  self->warned &= ~added;
+  self->layout.rig = *rig;
+  self->file_is_stale = TRUE;
+  drop_maps (self);
+  if (!is_as_before)
+    make_canvas (self);
+}
+
+static gboolean
+place_waiting (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, GError **error)
+{
+  GstCudaVisionStitchLayout *layout = &self->layout;
+  const CuvCameraSet wanted = get_waiting (layout);
+  const CuvCameraSet seeds = layout->by_hand ? layout->by_hand & layout->present : layout->present;
+
+  if (!wanted || !seeds || cuv_camera_set_count (layout->present) < 2
+      || !gst_cuda_vision_calibrator_is_due (&self->calibrator, layout->present))
+    return TRUE;
+
+  CuvRig rig = prepare_rig (layout);
+  const CuvCameraSet placed_before = rig.placed;
+  const GstCudaVisionAttempt attempt = { layout->present, wanted, seeds,
+    .may_move = !self->file_is_given && (wanted & ~self->released.placed) };
+  CuvCameraSet blank;
+
+  if (!gst_cuda_vision_calibrator_place (&self->calibrator, scene, &attempt, &rig, &blank, error))
+    return FALSE;
+  if (rig.placed != placed_before)
+    adopt_rig (self, &rig, rig.placed & ~placed_before);
+  warn (self, scene, get_waiting (layout) & blank,
+      "shows nothing to place it by. It is tried again every few seconds");
+  warn (self, scene, get_left_out (layout),
+      layout->by_hand
+          ? "does not overlap the cameras that are placed by hand, and is left out. It is "
+            "tried again every few seconds"
+          : "does not overlap the others, and is left out. It is tried again every few "
+            "seconds");
+  return TRUE;
+}
+
+static gboolean
+follow_knocks (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, GError **error)
+{
+  GstCudaVisionStitchLayout *layout = &self->layout;
+  CuvCameraSet changed;
+
+  if (!gst_cuda_vision_stitch_layout_get_calibrated (layout))
+    return TRUE;
+  if (!gst_cuda_vision_calibrator_watch (&self->calibrator, scene,
+          layout->present & layout->rig.placed, &layout->rig, &changed, error))
+    return FALSE;
+  CUV_FOR_CAMERAS (i, changed) {
+    GST_INFO_OBJECT (scene->input[i].pad, "was knocked, and has a new place");
+    self->file_is_stale = TRUE;
+    drop_maps (self);
+  }
+  return TRUE;
+}
+
+static gboolean
+save (GstCudaVisionPlacer *self, GError **error)
+{
+  if (!self->location || self->file_is_given || !self->file_is_stale || get_waiting (&self->layout)
+      || !self->layout.rig.placed)
+    return TRUE;
+  self->file_is_stale = FALSE;
+  if (!self->file_is_written && g_file_test (self->location, G_FILE_TEST_EXISTS)) {
+    GST_INFO_OBJECT (self->element, "%s has appeared, and is left alone", self->location);
+    return TRUE;
+  }
+  GST_INFO_OBJECT (self->element, "writing %s", self->location);
+  self->file_is_written = TRUE;
+  return gst_cuda_vision_rig_file_write (
+      self->location, &self->layout.rig, &self->layout.canvas, error);
 }
 
 gboolean
 gst_cuda_vision_placer_update (
     GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, GError **error)
 {
-  GstCudaVisionExtent extent = { 0 };
-  gboolean has_hand = FALSE;
+  note_scene (self, scene);
+  gst_cuda_vision_calibrator_pass_time (&self->calibrator, scene);
 
-  self->alone = -1;
-  for (int i = CUV_MAX_CAMERAS - 1; i >= 0; i--) {
-    const GstCudaVisionStitchInput *input = &scene->input[i];
-
-    if (input->frame) {
-      self->setup[i] = (GstCudaVisionStitchSetup){ input->is_by_hand, input->placement, input->size,
-        (double) input->info->par_n / input->info->par_d, input->lens };
-      self->alone = i;
-    }
-    if (self->setup[i].is_by_hand) {
-      has_hand = TRUE;
-      gst_cuda_vision_extent_add_setup (&extent, &self->setup[i]);
-    }
+  if (scene->calibrate == GST_CUDA_VISION_CALIBRATE_OFF) {
+    warn (self, scene, get_left_out (&self->layout),
+        "has no place, and is left out since calibrate is off. Set the pad's matrix or quads, or "
+        "give a rig's file that has it");
+  } else if (!place_waiting (self, scene, error)
+      || (scene->calibrate == GST_CUDA_VISION_CALIBRATE_CONTINUOUS
+          && !follow_knocks (self, scene, error))) {
+    return FALSE;
   }
-  if (has_hand)
-    self->alone = -1;
-  if (self->alone >= 0)
-    gst_cuda_vision_extent_add_setup (&extent, &self->setup[self->alone]);
-  if (has_hand || self->alone >= 0)
-    self->natural_size = gst_cuda_vision_extent_get_size (&extent);
-  return TRUE;
+
+  if (self->size_is_stale && self->layout.present) {
+    self->natural_size = gst_cuda_vision_stitch_layout_get_size (&self->layout);
+    self->size_is_stale = FALSE;
+  }
+  return save (self, error);
 }
 
 CuvSize
@@ -59,19 +371,36 @@ gst_cuda_vision_placer_get_natural_size (const GstCudaVisionPlacer *self)
   return self->natural_size;
 }
 
+static gboolean
+make_maps (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, CuvSize size,
+    double aspect, GError **error)
+{
+  drop_maps (self);
+  memset (self->maps, 0, sizeof self->maps);
+  CUV_FOR_CAMERAS (i, gst_cuda_vision_stitch_layout_get_shown (&self->layout)) {
+    int culprit;
+
+    if (!gst_cuda_vision_stitch_layout_get_map (
+            &self->layout, i, size, aspect, &self->maps[i], &culprit, error)) {
+      g_prefix_error (error, "%s: ", GST_PAD_NAME (scene->input[culprit].pad));
+      return FALSE;
+    }
+  }
+  self->maps_size = size;
+  self->maps_aspect = aspect;
+  return TRUE;
+}
+
 gboolean
 gst_cuda_vision_placer_get_maps (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene,
     const GstVideoInfo *output, CuvMap maps[CUV_MAX_CAMERAS], GError **error)
 {
-  memset (maps, 0, sizeof (CuvMap[CUV_MAX_CAMERAS]));
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
-    if (scene->input[i].frame && (self->setup[i].is_by_hand || i == self->alone)
-        && !gst_cuda_vision_by_hand_solve (&self->setup[i],
-            (CuvSize){ output->width, output->height }, (double) output->par_n / output->par_d,
-            &maps[i], error)) {
-      g_prefix_error (error, "%s: ", GST_PAD_NAME (scene->input[i].pad));
-      return FALSE;
-    }
-  }
+  const CuvSize size = { output->width, output->height };
+  const double aspect = (double) output->par_n / output->par_d;
+
+  if ((!cuv_size_equal (size, self->maps_size) || aspect != self->maps_aspect)
+      && !make_maps (self, scene, size, aspect, error))
+    return FALSE;
+  memcpy (maps, self->maps, sizeof self->maps);
   return TRUE;
 }

@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/elements/stitch/calibrator.h"
+
+#include "cuda/rig/calibrate.h"
+#include "cuda/rig/watch.h"
+#include "gst/core/scope.h"
+#include "gst/elements/stitch/debug.h"
+
+/* Seconds between attempts to place a camera, and between checks for a knock. Each failure after
+ * the first adds BACKOFF, up to MAX_BACKOFF. */
+#define PLACING_PERIOD 0.99
+#define WATCHING_PERIOD 0.49
+#define BACKOFF 0.1
+#define MAX_BACKOFF 2
+
+/* One in this many attempts goes on to thorough features if the quick ones leave a camera out. */
+#define THOROUGH_EVERY 4
+
+/* A frame with fewer features shows nothing. */
+#define LEAST_FEATURES 8
+
+void
+gst_cuda_vision_calibrator_clear (GstCudaVisionCalibrator *self)
+{
+  g_clear_pointer (&self->footage, cuv_footage_free);
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    gst_cuda_vision_mask_clear (&self->mask[i]);
+}
+
+void
+gst_cuda_vision_calibrator_pass_time (
+    GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scene)
+{
+  self->placing.seconds_left -= scene->seconds;
+  self->watching.seconds_left -= scene->seconds;
+
+  /* Freeing waits for the device, so it is not done between attempts that follow each other. */
+  if (self->footage && scene->calibrate != GST_CUDA_VISION_CALIBRATE_CONTINUOUS
+      && (self->placing.failures == 0 || self->placing.seconds_left < -MAX_BACKOFF))
+    gst_cuda_vision_calibrator_clear (self);
+}
+
+static void
+schedule (GstCudaVisionRetry *retry, double period, gboolean has_failed)
+{
+  retry->seconds_left = period + (has_failed ? fmin (retry->failures * BACKOFF, MAX_BACKOFF) : 0);
+  retry->failures = has_failed ? retry->failures + 1 : 0;
+}
+
+void
+gst_cuda_vision_calibrator_forget (GstCudaVisionCalibrator *self, int camera)
+{
+  self->tried &= ~CUV_CAMERA (camera);
+}
+
+gboolean
+gst_cuda_vision_calibrator_is_due (const GstCudaVisionCalibrator *self, CuvCameraSet present)
+{
+  return (present & ~self->tried) || self->placing.seconds_left <= 0;
+}
+
+static gboolean
+load_frame (GstCudaVisionCalibrator *self, const GstCudaVisionStitchInput *input, int index,
+    double aspect, CuvFeatureEffort effort, GError **error)
+{
+  GstCudaVisionMask *mask = &self->mask[index];
+
+  if (!gst_cuda_vision_mask_update (mask, self->session,
+          &(GstCudaVisionDetectorSettings){ .mask_file = input->mask_file }, input->size, error))
+    return FALSE;
+
+  GstCudaVisionScope scope = gst_cuda_vision_scope_begin (self->session, error);
+  CuvFootageFrame frame = { .aspect = aspect, .exclusion.pitch = input->size.width + 1 };
+
+  frame.image =
+      gst_cuda_vision_scope_open_frame (&scope, input->frame, input->info, CUV_ACCESS_READ);
+  frame.mask = gst_cuda_vision_scope_open_array (&scope, mask->bytes, CUV_ACCESS_READ);
+  frame.exclusion.sums =
+      gst_cuda_vision_scope_open_array (&scope, mask->exclusion, CUV_ACCESS_READ);
+  return gst_cuda_vision_scope_end (
+      &scope, scope.ok && cuv_footage_load (self->footage, index, &frame, effort, error));
+}
+
+static gboolean
+load_frames (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scene,
+    const CuvRig *rig, CuvCameraSet cameras, CuvFeatureEffort effort, GError **error)
+{
+  if (!self->footage)
+    self->footage = cuv_footage_new (self->session->stream);
+  CUV_FOR_CAMERAS (i, cameras) {
+    if (!load_frame (self, &scene->input[i], i, rig->camera[i].aspect, effort, error))
+      return FALSE;
+    if (effort != CUV_FEATURES_NONE) {
+      GST_DEBUG_OBJECT (
+          scene->input[i].pad, "found %d features", cuv_footage_count_features (self->footage, i));
+    }
+  }
+  return TRUE;
+}
+
+static gboolean
+calibrate (GstCudaVisionCalibrator *self, const GstCudaVisionAttempt *attempt, CuvRig *rig,
+    CuvCalibrationReport *report, GError **error)
+{
+  if (!cuv_rig_calibrate (rig, self->footage,
+          &(CuvCalibrationJob){ attempt->present, attempt->seeds }, report, error))
+    return FALSE;
+  GST_INFO_OBJECT (self->session->element,
+      "calibrated: %d of %d cameras have a place, by %d overlaps with median errors up to %.2f px",
+      cuv_camera_set_count (rig->placed & attempt->present),
+      cuv_camera_set_count (attempt->present), report->links, report->error);
+  return TRUE;
+}
+
+static gboolean
+try_placing (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scene,
+    const GstCudaVisionAttempt *attempt, CuvFeatureEffort effort, CuvRig *rig, GError **error)
+{
+  CuvCalibrationReport report;
+
+  if (!load_frames (self, scene, rig, attempt->present, effort, error)
+      || !calibrate (self, attempt, rig, &report, error))
+    return FALSE;
+  if (!report.is_strained || !attempt->may_move || (rig->placed & ~attempt->present))
+    return TRUE;
+
+  CuvRig anew = *rig;
+
+  GST_INFO_OBJECT (self->session->element, "a new camera does not fit, so all are placed anew");
+  anew.placed = 0;
+  if (!calibrate (self, attempt, &anew, &report, error))
+    return FALSE;
+  if (!(rig->placed & ~anew.placed))
+    *rig = anew;
+  return TRUE;
+}
+
+gboolean
+gst_cuda_vision_calibrator_place (GstCudaVisionCalibrator *self,
+    const GstCudaVisionStitchScene *scene, const GstCudaVisionAttempt *attempt, CuvRig *rig,
+    CuvCameraSet *blank, GError **error)
+{
+  CuvRig quick = *rig, thorough = *rig;
+
+  if (attempt->present & ~self->tried)
+    self->placing.failures = 0;
+  if (!try_placing (self, scene, attempt, CUV_FEATURES_QUICK, &quick, error))
+    return FALSE;
+  if ((attempt->wanted & ~quick.placed) && self->placing.failures % THOROUGH_EVERY == 0
+      && !try_placing (self, scene, attempt, CUV_FEATURES_THOROUGH, &thorough, error))
+    return FALSE;
+  *rig = cuv_camera_set_count (thorough.placed) > cuv_camera_set_count (quick.placed) ? thorough
+                                                                                      : quick;
+  *blank = 0;
+  CUV_FOR_CAMERAS (i, attempt->present) {
+    *blank |= cuv_footage_count_features (self->footage, i) < LEAST_FEATURES ? CUV_CAMERA (i) : 0;
+  }
+
+  /* The others keep their older reference, against which a knock in the meantime will show. */
+  CUV_FOR_CAMERAS (i, attempt->wanted & rig->placed) {
+    cuv_footage_keep_reference (self->footage, i);
+  }
+  self->tried |= attempt->present;
+  schedule (&self->placing, PLACING_PERIOD, (attempt->wanted & ~rig->placed) != 0);
+  if (self->placing.failures == 0)
+    cuv_footage_drop_features (self->footage);
+  return TRUE;
+}
+
+gboolean
+gst_cuda_vision_calibrator_watch (GstCudaVisionCalibrator *self,
+    const GstCudaVisionStitchScene *scene, CuvCameraSet cameras, CuvRig *rig, CuvCameraSet *changed,
+    GError **error)
+{
+  CuvWatchReport report;
+  CuvCameraSet found = 0;
+
+  *changed = 0;
+  if (self->watching.seconds_left > 0 || cuv_camera_set_count (cameras) < 2)
+    return TRUE;
+  if (!load_frames (self, scene, rig, cameras, CUV_FEATURES_NONE, error)
+      || !cuv_rig_watch (rig, self->footage, cameras, &report, error))
+    return FALSE;
+  GST_DEBUG_OBJECT (self->session->element,
+      "checked the cameras: 0x%x look different, of which 0x%x do not fit their neighbours",
+      report.moved, report.knocked);
+
+  if (report.knocked) {
+    if (!load_frames (self, scene, rig, cameras, CUV_FEATURES_QUICK, error)
+        || !cuv_rig_follow (rig, self->footage, cameras, report.knocked, &found, changed, error))
+      return FALSE;
+    cuv_footage_drop_features (self->footage);
+  }
+
+  /* A camera that is covered or turned away keeps its place and its reference. */
+  const CuvCameraSet lost = report.knocked & ~found;
+
+  CUV_FOR_CAMERAS (i, report.moved & ~lost) {
+    cuv_footage_keep_reference (self->footage, i);
+  }
+  schedule (&self->watching, WATCHING_PERIOD, report.knocked && !*changed);
+  return TRUE;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The rig's file, whose format docs/stitching.md describes. Numbers read back exactly, whatever the
+ * locale. Errors name the file and the cause. */
+#pragma once
+
+#include "cuda/rig/canvas.h"
+
+gboolean gst_cuda_vision_rig_file_read (
+    const char *path, CuvRig *rig, CuvCanvas *canvas, GError **error);
+
+/* Finds out early whether a file that does not exist yet could be written. */
+gboolean gst_cuda_vision_rig_file_check_folder (const char *path, GError **error);
+
+const char *gst_cuda_vision_rig_file_name_projection (CuvViewProjection projection);
+
+/* The file is replaced whole, or not at all. */
+gboolean gst_cuda_vision_rig_file_write (
+    const char *path, const CuvRig *rig, const CuvCanvas *canvas, GError **error);
