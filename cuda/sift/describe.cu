@@ -11,10 +11,7 @@ namespace describe
 
 /* Neighbouring lanes mostly add to the same bins, and atomics on one word take turns. So there are
  * several copies of each sum. */
-#ifndef NC
-#define NC 2
-#endif
-constexpr int COPIES = NC, WORDS = CUV_SIFT_SUMS * COPIES;
+constexpr int COPIES = 2, WORDS = CUV_SIFT_SUMS * COPIES;
 constexpr int BINS_PER_LANE = CUV_SIFT_DESCRIPTOR_SIZE / WARP;
 
 struct __align__ (16) Sums { int word[WORDS]; };

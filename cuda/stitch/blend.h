@@ -91,87 +91,91 @@ cuv_blend_take_share (float *total, float weight, bool is_hard)
   return weight * cuv_reciprocal (*total);
 }
 
-/* One sample of the output, or a pair of chroma samples. */
+/* The running means of a row of a cell's samples, in all channels. */
 typedef struct {
-  int x, y;             /* its first pixel, from the cell's */
-  int width, height;    /* in pixels */
-  float site_x, site_y; /* where it lies, from that pixel */
-} CuvBlendTarget;
+  float mean[CUV_CELL][4], total[CUV_CELL];
+} CuvBlendRow;
 
-/* Gives all channels at a target, less the correction, or returns false if no camera shows it. Each
- * camera has the weight of the target's pixels that it shows. */
-CUV_INLINE bool
-cuv_blend_target (const CuvStitchBlendArgs *args, CuvStitchTile tile, int cell,
-    CuvBlendTarget target, float *mean)
+/* Adds a camera to the row that starts `top` pixels down the cell. `sub_x` is that of `grid`, as a
+ * constant. A sample has the weight of those of its pixels that the camera shows. */
+CUV_INLINE void
+cuv_blend_add_camera (const CuvStitchSource *source, const CuvCellLayer *nodes,
+    const CuvChannel *grid, int sub_x, int top, bool is_hard, CuvBlendRow *row)
 {
-  float total = 0;
-  int layer = tile.first_layer;
+  const CuvSpot *corner = nodes->spot;
+  const CuvSpot across = { (corner[1].x - corner[0].x) / CUV_CELL,
+    (corner[1].y - corner[0].y) / CUV_CELL };
+  const CuvSpot down = { (corner[2].x - corner[0].x) / CUV_CELL,
+    (corner[2].y - corner[0].y) / CUV_CELL };
 
-  for (uint32_t left = tile.cameras; left; layer++) {
-    const CuvStitchSource *source = &args->sources[cuv_take_camera (&left)];
-    const CuvCellLayer nodes = cuv_cell_load (&args->mesh, layer, cell, true);
+  CUV_UNROLL
+  for (int i = 0; i < CUV_CELL >> sub_x; i++) {
+    const float left = (float) (i << sub_x);
     float weight = 0, color[4];
 
-    for (int y = target.y; y < target.y + target.height; y++) {
-      for (int x = target.x; x < target.x + target.width; x++) {
-        if (cuv_source_shows (source, cuv_cell_locate (&nodes, (float) x, (float) y)))
-          weight += cuv_cell_interpolate (nodes.weight, (float) x, (float) y);
-      }
+    CUV_UNROLL
+    for (int pixel = 0; pixel < (sub_x ? 4 : 1); pixel++) {
+      const float x = left + (float) (pixel & 1), y = (float) (top + (pixel >> 1 & grid->sub_y));
+
+      if (cuv_source_shows (source, cuv_cell_locate (nodes, x, y)))
+        weight += cuv_cell_interpolate (nodes->weight, x, y);
     }
 
-    const float share = cuv_blend_take_share (&total, weight, args->is_hard);
+    const float share = cuv_blend_take_share (&row->total[i], weight, is_hard);
     if (share == 0)
       continue;
 
-    const CuvSpot *corner = nodes.spot;
-    const CuvSpot across = { (corner[1].x - corner[0].x) / CUV_CELL,
-      (corner[1].y - corner[0].y) / CUV_CELL };
-    const CuvSpot down = { (corner[2].x - corner[0].x) / CUV_CELL,
-      (corner[2].y - corner[0].y) / CUV_CELL };
-
-    cuv_source_read (source,
-        cuv_cell_locate (
-            &nodes, (float) target.x + target.site_x, (float) target.y + target.site_y),
-        source->taps, across, down, color);
+    const CuvSpot at = sub_x
+        ? cuv_cell_locate (nodes, left + grid->site_x, (float) top + grid->site_y)
+        : cuv_cell_locate (nodes, left, (float) top);
+    cuv_source_read (source, at, source->taps, across, down, color);
     CUV_UNROLL
     for (int c = 0; c < 4; c++)
-      mean[c] += share * (color[c] - mean[c]);
+      row->mean[i][c] += share * (color[c] - row->mean[i][c]);
   }
-  return total > 0;
 }
 
-/* Writes a cell's samples of channel `first`, and of all others that are subsampled alike. */
+/* Writes a cell's samples of the subsampled channels if `sub_x` is 1, or else of all others. The
+ * cell starts at the pixel (x, y). */
 CUV_INLINE void
 cuv_blend_channels (
-    const CuvStitchBlendArgs *args, CuvStitchTile tile, int cell, int left, int top, int first)
+    const CuvStitchBlendArgs *args, CuvStitchTile tile, int cell, int x, int y, int sub_x)
 {
   const CuvImage *dst = &args->dst;
-  const CuvChannel *grid = &dst->channel[first];
-  const int columns = cuv_clamp (grid->width - (left >> grid->sub_x), 0, CUV_CELL >> grid->sub_x);
-  const int rows = cuv_clamp (grid->height - (top >> grid->sub_y), 0, CUV_CELL >> grid->sub_y);
-  float corrections[3][4];
+  const CuvChannel *grid = &dst->channel[sub_x];
 
-  cuv_cell_load_corrections (args, tile, cell, corrections);
-  for (int row = 0; row < rows; row++) {
-    for (int column = 0; column < columns; column++) {
-      const CuvBlendTarget target = { column << grid->sub_x, row << grid->sub_y, 1 << grid->sub_x,
-        1 << grid->sub_y, grid->site_x, grid->site_y };
-      float color[4] = { 0, 0, 0, 0 };
-      const bool is_shown = cuv_blend_target (args, tile, cell, target, color);
+  for (int top = 0; top < CUV_CELL && y + top < dst->height; top += 1 << grid->sub_y) {
+    CuvBlendRow row = { { { 0 } }, { 0 } };
+    float corrections[3][4];
+    int layer = tile.first_layer;
+
+    for (uint32_t left = tile.cameras; left; layer++) {
+      const CuvCellLayer nodes = cuv_cell_load (&args->mesh, layer, cell, true);
+
+      cuv_blend_add_camera (
+          &args->sources[cuv_take_camera (&left)], &nodes, grid, sub_x, top, args->is_hard, &row);
+    }
+
+    cuv_cell_load_corrections (args, tile, cell, corrections);
+    CUV_UNROLL
+    for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
+      const CuvChannel *channel = &dst->channel[c];
+
+      if (c >= dst->n_channels || channel->sub_x != sub_x)
+        continue;
+
+      uint8_t *to = cuv_sample_address (channel, x >> sub_x, (y + top) >> grid->sub_y);
 
       CUV_UNROLL
-      for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
-        const CuvChannel *channel = &dst->channel[c];
+      for (int i = 0; i < CUV_CELL >> sub_x; i++, to += channel->step) {
+        const float correction = c == 3
+            ? 0
+            : cuv_cell_interpolate (
+                corrections[c], (float) (i << sub_x) + grid->site_x, (float) top + grid->site_y);
+        const float value = row.total[i] > 0 ? row.mean[i][c] + correction : args->background[c];
 
-        if (c >= dst->n_channels || channel->sub_x != grid->sub_x)
-          continue;
-        if (c < 3)
-          color[c] += cuv_cell_interpolate (
-              corrections[c], (float) target.x + target.site_x, (float) target.y + target.site_y);
-        cuv_sample_store (dst,
-            cuv_sample_address (
-                channel, (left >> grid->sub_x) + column, (top >> grid->sub_y) + row),
-            cuv_sample_quantize (dst, is_shown ? color[c] : args->background[c]));
+        if (x + (i << sub_x) < dst->width)
+          cuv_sample_store (dst, to, cuv_sample_quantize (dst, value));
       }
     }
   }
@@ -183,10 +187,12 @@ cuv_stitch_blend (const void *data, int tile_x, int tile_y, int cell)
 {
   const CuvStitchBlendArgs *args = (const CuvStitchBlendArgs *) data;
   const CuvStitchTile tile = args->mesh.tiles[tile_y * args->mesh.tiles_across + tile_x];
-  const int left = tile_x * CUV_TILE_WIDTH + cell % CUV_TILE_COLUMNS * CUV_CELL;
-  const int top = tile_y * CUV_TILE_HEIGHT + cell / CUV_TILE_COLUMNS * CUV_CELL;
-  const int grids = args->dst.n_channels > 1 && args->dst.channel[1].sub_x ? 2 : 1;
+  const int x = tile_x * CUV_TILE_WIDTH + cell % CUV_TILE_COLUMNS * CUV_CELL;
+  const int y = tile_y * CUV_TILE_HEIGHT + cell / CUV_TILE_COLUMNS * CUV_CELL;
 
-  for (int first = 0; first < grids; first++)
-    cuv_blend_channels (args, tile, cell, left, top, first);
+  if (x >= args->dst.width)
+    return;
+  cuv_blend_channels (args, tile, cell, x, y, 0);
+  if (args->dst.n_channels > 1 && args->dst.channel[1].sub_x)
+    cuv_blend_channels (args, tile, cell, x, y, 1);
 }

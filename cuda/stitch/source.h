@@ -16,7 +16,8 @@ typedef struct {
   uint8_t *alpha;        /* laid out like the first channel, or NULL */
   const uint8_t *mask;   /* or NULL */
   float matrix[3][4];    /* to the colours that the kernel works in; the last column is added */
-  uint8_t n_colors, is_wide, shift;
+  uint8_t n_colors, is_wide;
+  bool is_uniform; /* all channels are laid out alike */
   uint8_t taps; /* on each axis of an output pixel: more than 1 if the output shrinks the frame */
 } CuvStitchSource;
 
@@ -86,19 +87,26 @@ cuv_bilinear_clamped (const CuvChannel *channel, CuvSpot at)
 }
 
 CUV_INLINE float
-cuv_bilinear_read (const CuvBilinear *taps, const uint8_t *data, bool is_wide, int shift)
+cuv_bilinear_mix (const CuvBilinear *taps, int a, int b, int c, int d)
 {
-  float rows[2];
+  const float upper = (float) a + taps->x * (float) (b - a),
+              lower = (float) c + taps->x * (float) (d - c);
 
-  CUV_UNROLL
-  for (int i = 0; i < 2; i++) {
-    const uint8_t *left = data + (taps->first + i * taps->down), *right = left + taps->right;
-    const int a = is_wide ? *(const uint16_t *) left >> shift : *left;
-    const int b = is_wide ? *(const uint16_t *) right >> shift : *right;
+  return upper + taps->y * (lower - upper);
+}
 
-    rows[i] = (float) a + taps->x * (float) (b - a);
+/* Gives the stored bytes or words, with any unused low bits. */
+CUV_INLINE float
+cuv_bilinear_read (const CuvBilinear *taps, const uint8_t *data, bool is_wide)
+{
+  const uint8_t *upper = data + taps->first, *lower = upper + taps->down;
+
+  if (is_wide) {
+    return cuv_bilinear_mix (taps, *(const uint16_t *) upper,
+        *(const uint16_t *) (upper + taps->right), *(const uint16_t *) lower,
+        *(const uint16_t *) (lower + taps->right));
   }
-  return rows[0] + taps->y * (rows[1] - rows[0]);
+  return cuv_bilinear_mix (taps, upper[0], upper[taps->right], lower[0], lower[taps->right]);
 }
 
 /* Adds the stored values at a position to `sums`, with an alpha from 0 to 255 as the fourth. */
@@ -108,15 +116,16 @@ cuv_source_add_stored (const CuvStitchSource *source, CuvSpot at, float *sums)
   const CuvChannel *channels = source->channel;
   CuvBilinear taps = cuv_bilinear_clamped (channels, at);
 
-  sums[0] += cuv_bilinear_read (&taps, channels[0].data, source->is_wide, source->shift);
-  sums[3] += source->alpha ? cuv_bilinear_read (&taps, source->alpha, false, 0) : 255;
+  sums[0] += cuv_bilinear_read (&taps, channels[0].data, source->is_wide);
+  sums[3] += source->alpha ? cuv_bilinear_read (&taps, source->alpha, false) : 255;
   if (source->n_colors == 1)
     return;
 
   CUV_UNROLL
   for (int c = 1; c < 3; c++) {
-    taps = cuv_bilinear_clamped (&channels[c], cuv_channel_locate (&channels[c], at));
-    sums[c] += cuv_bilinear_read (&taps, channels[c].data, source->is_wide, source->shift);
+    if (!source->is_uniform)
+      taps = cuv_bilinear_clamped (&channels[c], cuv_channel_locate (&channels[c], at));
+    sums[c] += cuv_bilinear_read (&taps, channels[c].data, source->is_wide);
   }
 }
 

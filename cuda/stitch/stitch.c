@@ -124,14 +124,17 @@ describe_source (const CuvImage *frame, const CuvStitchView *view, CuvStitchSour
     .mask = view->mask,
     .n_colors = MIN (frame->n_channels, 3),
     .is_wide = frame->depth > 8,
-    .shift = frame->shift,
+    .is_uniform = frame->model == CUV_MODEL_RGB
+        && frame->channel[0].pitch == frame->channel[1].pitch
+        && frame->channel[0].pitch == frame->channel[2].pitch,
     .taps =
         view->scale > MOST_SCALE_FOR_ONE_TAP ? (guint8) MIN (rintf (view->scale), MOST_TAPS) : 1,
   };
   memcpy (source->channel, frame->channel, source->n_colors * sizeof (CuvChannel));
   cuv_color_matrix (&rgb, frame, &to_rgb);
   for (int c = 0; c < 3; c++) {
-    memcpy (source->matrix[c], to_rgb.m[c], sizeof (float[3]));
+    for (int k = 0; k < 3; k++)
+      source->matrix[c][k] = to_rgb.m[c][k] / (float) (1 << frame->shift);
     source->matrix[c][3] = to_rgb.m[c][CUV_MAX_CHANNELS];
   }
 }

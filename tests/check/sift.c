@@ -153,7 +153,8 @@ GST_START_TEST (test_8k_noise_is_truncated_within_its_memory)
   const int width = 7680, height = 4320;
   g_autoptr (Frame) noise = frame_new_noise ("GRAY8", width, height, 1);
   const Usage before = usage_measure ();
-  g_autoptr (Rig) rig = features_rig_new ("contrast-threshold=0");
+  /* At the default sigma, this noise has only half the limit of keypoints. */
+  g_autoptr (Rig) rig = features_rig_new ("contrast-threshold=0 sigma=1.2");
   g_autoptr (Features) found = features_process (rig, noise);
   const gint64 used = usage_measure ().device - before.device;
   g_autoptr (Features) again = features_process (rig, noise);
