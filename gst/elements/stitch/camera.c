@@ -14,6 +14,7 @@ gst_cuda_vision_camera_new (GstCudaVisionSession *session, GstCudaVisionStitchPa
 
   self->pad = gst_object_ref (pad);
   self->input.pad = GST_PAD (pad);
+  self->last_good = pad->at_start;
   self->input.info = &self->port.info;
   gst_cuda_vision_port_init (&self->port, session, GST_PAD (pad));
   return self;
@@ -194,9 +195,9 @@ accept_if_valid (GstCudaVisionCamera *self, const GstCudaVisionPlacement *wanted
   g_autoptr (GError) cause = NULL;
 
   if (can_solve (self, wanted, output, &cause))
-    self->input.placement = *wanted;
-  else if (!can_solve (self, &self->input.placement, output, NULL))
-    self->input.placement = (GstCudaVisionPlacement){ 0 };
+    self->last_good = *wanted;
+  else if (!can_solve (self, &self->last_good, output, NULL))
+    self->last_good = (GstCudaVisionPlacement){ 0 };
 
   if (cause && !self->placement_is_bad) {
     gst_cuda_vision_report_warning (GST_OBJECT (self->pad), GST_RESOURCE_ERROR,
@@ -214,12 +215,18 @@ update_placement (GstCudaVisionCamera *self, CuvSize output)
 {
   const GstCudaVisionPlacement wanted =
       gst_cuda_vision_stitch_pad_get_placement (self->pad, self->input.size, output);
+  const gboolean has_output = output.width > 0;
+  const CuvSize stage = has_output ? output : self->input.size;
 
-  /* Until there is an output, the placer does the checking, and its error ends the stream. */
-  if (output.width == 0 || self->input.size.width == 0)
+  /* A mistake that was there from the start is left for the placer, whose error ends the stream. */
+  if (self->input.size.width == 0
+      || (!has_output && has_same_bytes (&wanted, &self->pad->at_start, sizeof wanted))) {
     self->input.placement = wanted;
-  else if (!is_checked (self, &wanted, output))
-    accept_if_valid (self, &wanted, output);
+  } else {
+    if (!is_checked (self, &wanted, stage))
+      accept_if_valid (self, &wanted, stage);
+    self->input.placement = self->last_good;
+  }
   self->input.is_by_hand = is_by_hand (&self->input.placement);
 }
 

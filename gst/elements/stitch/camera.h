@@ -35,6 +35,7 @@ typedef struct {
     CuvSize frame, output;
     CuvLensParams lens;
   } checked;
+  GstCudaVisionPlacement last_good;
   gboolean placement_is_bad;
 } GstCudaVisionCamera;
 

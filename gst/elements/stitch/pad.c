@@ -42,11 +42,9 @@ gst_cuda_vision_stitch_pad_get_placement (
 gboolean
 gst_cuda_vision_stitch_pad_start (GstCudaVisionStitchPad *self, GError **error)
 {
-  const GstCudaVisionPlacement placement =
-      gst_cuda_vision_stitch_pad_get_placement (self, (CuvSize){ 0 }, (CuvSize){ 0 });
-
+  self->at_start = gst_cuda_vision_stitch_pad_get_placement (self, (CuvSize){ 0 }, (CuvSize){ 0 });
   if (gst_cuda_vision_bad_settings_check (&self->bad_settings, FALSE, error)
-      && gst_cuda_vision_placement_check (&placement, error)
+      && gst_cuda_vision_placement_check (&self->at_start, error)
       && gst_cuda_vision_mask_location_update (
           &self->mask_location, GST_OBJECT (self), NULL, error))
     return TRUE;

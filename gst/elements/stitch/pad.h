@@ -20,6 +20,7 @@ struct _GstCudaVisionStitchPad {
   GRecMutex *selection_lock; /* the element's, which a flush takes */
   GstCudaVisionBadSettings bad_settings;
   GstCudaVisionMaskLocation mask_location;
+  GstCudaVisionPlacement at_start; /* all zeros if the pad was requested later */
 
   /* For the streaming thread: the newest caps, or NULL. The frame being shown may be older. */
   GstCaps *caps;
