@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
-check_deps = [gst_check_dep, gst_video_dep, gmodule_dep, m_dep, dependency('gio-2.0'),
+check_deps = [gst_check_dep, gst_base_dep, gst_video_dep, gmodule_dep, m_dep, dependency('gio-2.0'),
   dependency('gstreamer-allocators-1.0', version: gst_required),
   dependency('gstreamer-controller-1.0', version: gst_required)]
 
@@ -29,6 +29,7 @@ check_support = static_library('check-support',
   'support/motion.c',
   'support/nvcodec.c',
   'support/rig.c',
+  'support/stitch-rig.c',
   'support/suite.c',
   'support/surf-reference.c',
   'support/take.c',
@@ -61,6 +62,9 @@ check_names = [
   'stabilize',
   'stabilize-path',
   'stabilize-stream',
+  'stitch',
+  'stitch-caps',
+  'stitch-live',
   'storm',
   'threads',
   'transfer',
@@ -87,7 +91,8 @@ if have_surf
   endforeach
 endif
 gpu_only_names = ['nvcodec-convert', 'nvcodec-decoder', 'nvcodec-traffic', 'nvcodec-transfer']
-gpu_only_names += ['graph-capture', 'nvcodec-memory', 'nvcodec-sharing', 'wrong-build']
+gpu_only_names += ['graph-capture', 'nvcodec-memory', 'nvcodec-sharing', 'nvcodec-stitch']
+gpu_only_names += ['wrong-build']
 
 # The programs for the emulator, and for its variant on which nvcodec loads, by name.
 check_programs = {}
@@ -102,7 +107,7 @@ foreach name : check_names + gpu_only_names
     dependencies: check_deps)
   if name in check_names + ['graph-capture']
     check_programs += {name: program}
-  elif name in ['nvcodec-memory', 'nvcodec-sharing']
+  elif name in ['nvcodec-memory', 'nvcodec-sharing', 'nvcodec-stitch']
     nvcodec_emulated_programs += {name: program}
   endif
   foreach backend : name in check_names ? ['cpu', 'cuda'] : ['cuda']
