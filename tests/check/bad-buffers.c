@@ -2,6 +2,7 @@
 /* A bad buffer costs that frame and a warning, wherever in the pipeline it turns up. */
 #include "support/every-element.h"
 #include "support/motion.h"
+#include "support/stitch-rig.h"
 #include "support/suite.h"
 
 #define WIDTH 96
@@ -162,11 +163,40 @@ rig_new_with (const char *element)
       g_str_equal (element, "tensor") ? EVERY_TENSOR : EVERY_DOWNLOAD " ! video/x-raw");
 }
 
+/* The first camera's frames 0 and 2 are damaged. The other camera's still go out. */
+static void
+assert_damage_costs_the_camera (Damage damage)
+{
+  g_autoptr (StitchRig) rig =
+      stitch_rig_new_row (DOWNLOAD " ! video/x-raw,format=GRAY8,width=64,height=24", FALSE, 2);
+  g_autoptr (Frame) black = frame_new_color ("NV12,framerate=25/1", WIDTH, HEIGHT, 0xff000000);
+  g_autofree char *cause = g_strconcat ("^sink_0: .*", causes[damage], NULL);
+
+  g_object_set (rig->camera[0].pad, "matrix", "0.25,0,0,0,0.25,0", NULL);
+  gst_pad_add_probe (
+      rig->camera[0].pad, GST_PAD_PROBE_TYPE_BUFFER, damage_marked, GINT_TO_POINTER (damage), NULL);
+  for (int n = 0; n < 4; n++) {
+    g_autoptr (GstSample) sample = stitch_sample_new (black, n);
+    g_autofree char *tiles = g_strdup_printf ("-%d", n);
+
+    GST_BUFFER_FLAG_SET (gst_sample_get_buffer (sample), n % 2 ? 0 : GST_BUFFER_FLAG_CORRUPTED);
+    fail_unless_equals_int (stitch_rig_push_sample (rig, 0, sample), GST_FLOW_OK);
+    stitch_rig_push (rig, 1, n);
+    stitch_rig_expect (rig, n, tiles);
+  }
+  fail_unless_equals_int (count_drop_warnings (rig->rig, cause) > 0, damage != GAP);
+}
+
 /* Frames 0 and 2 are damaged just before one element. If that reads no pixels, a later one drops
  * them. A camera's first frame is the likeliest to be short. */
 static void
 assert_damage_costs_the_frame (const char *element, Damage damage)
 {
+  if (g_str_equal (element, "stitch")) {
+    assert_damage_costs_the_camera (damage);
+    return;
+  }
+
   g_autoptr (Rig) rig = rig_new_with (element);
   int gaps = 0;
 

@@ -26,7 +26,8 @@
   "videotestsrc name=source pattern=zone-plate kx2=30 ky2=20 kxy=9 kt=1 "                  \
   "! capsfilter name=input caps-change-mode=delayed ! videocrop name=crop ! " EVERY_UPLOAD \
   " ! " EVERY_FILTER " ! capsfilter name=output caps-change-mode=delayed ! tee name=tee "  \
-  "! queue max-size-buffers=2 ! " EVERY_DOWNLOAD " ! video/x-raw "                         \
+  "! queue max-size-buffers=2 ! stitch.sink_0 tee. ! queue max-size-buffers=2 ! "          \
+  "stitch.sink_1 " EVERY_STITCH " ! " EVERY_DOWNLOAD " ! video/x-raw "                     \
   "! " SINK " name=sink signal-handoffs=true "                                             \
   "tee. ! " SIDE_QUEUE " ! " EVERY_TENSOR " ! " SINK
 

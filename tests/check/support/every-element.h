@@ -26,9 +26,10 @@
 #define EVERY_UPLOAD UPLOAD " name=upload"
 #define EVERY_DOWNLOAD DOWNLOAD " name=download"
 #define EVERY_TENSOR "cudawarptensor name=tensor width=32 height=32"
+#define EVERY_STITCH "cudastitch name=stitch sink_0::matrix=1,0,0,0,1,0 sink_1::matrix=1,0,40,0,1,0"
 
 static const char *const every_element[] = { "upload", "lens", "sift",
 #ifdef HAVE_SURF
   "surf",
 #endif
-  "homography", "stabilize", "log", "overlay", "warp", "download", "tensor" };
+  "homography", "stabilize", "log", "overlay", "warp", "download", "tensor", "stitch" };

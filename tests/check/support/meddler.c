@@ -3,8 +3,9 @@
 
 #include "every-element.h"
 
-/* The first row whose pattern matches "element.property" applies. Its values are separated by "|",
- * and the first one is the calm one. Without a row, a boolean or an enum takes any of its values.
+/* The first row whose pattern matches "element.property" or "pad.property" applies. Its values are
+ * separated by "|", and the first one is the calm one. Without a row, a boolean or an enum takes
+ * any of its values.
  */
 typedef struct {
   const char *pattern, *fit, *unfit;
@@ -52,6 +53,9 @@ static const Row rows[] = {
   { "tensor.mean", "0|0.5", "1,2,3|1,2" },
   { "tensor.std", "1|0.25", "1,2,3|0" },
   { "tensor.dtype", "float32|float16", "uint8" },
+  { "stitch.location", "" },
+  { "sink_1.matrix", "1,0,40,0,1,0|0.9,0.1,30,-0.05,1.1,2,0.001,0,1|1,0,-500,0,1,0",
+      "0,0,0,0,0,0" },
   { "*.matrix", "1,0,0,0,1,0|0.9,0.1,4,-0.05,1.1,2,0.001,0,1|0.1,0,0,0,0.1,0", "0,0,0,0,0,0" },
   /* Behind some of the lenses above, no src-quad is valid. */
   { "*.src-quad", "", "0,0 1,1 2,2 3,3|x" },
@@ -65,9 +69,9 @@ static const Row rows[] = {
 };
 
 static const Row *
-find_row (GstElement *element, const GParamSpec *pspec)
+find_row (GstObject *owner, const GParamSpec *pspec)
 {
-  g_autofree char *name = g_strdup_printf ("%s.%s", GST_OBJECT_NAME (element), pspec->name);
+  g_autofree char *name = g_strdup_printf ("%s.%s", GST_OBJECT_NAME (owner), pspec->name);
 
   for (const Row *row = rows; row < rows + G_N_ELEMENTS (rows); row++) {
     if (g_pattern_match_simple (row->pattern, name))
@@ -87,67 +91,86 @@ is_ours (const GParamSpec *pspec)
 
 /* Without `rand`, it takes the first. */
 static void
-set_one_of (GstElement *element, const GParamSpec *pspec, const char *values, GRand *rand)
+set_one_of (GstObject *owner, const GParamSpec *pspec, const char *values, GRand *rand)
 {
   g_auto (GStrv) split = g_strsplit (values, "|", -1);
   const int count = (int) g_strv_length (split);
 
-  gst_util_set_object_arg (G_OBJECT (element), pspec->name,
+  gst_util_set_object_arg (G_OBJECT (owner), pspec->name,
       count == 0 ? "" : split[rand ? g_rand_int_range (rand, 0, count) : 0]);
 }
 
 static void
-change (GstElement *element, GParamSpec *pspec, GRand *rand, gboolean may_be_unfit)
+change (GstObject *owner, GParamSpec *pspec, GRand *rand, gboolean may_be_unfit)
 {
-  const Row *row = find_row (element, pspec);
+  const Row *row = find_row (owner, pspec);
 
   if (row) {
     const char *values =
         may_be_unfit && row->unfit && g_rand_boolean (rand) ? row->unfit : row->fit;
 
     if (values)
-      set_one_of (element, pspec, values, rand);
+      set_one_of (owner, pspec, values, rand);
   } else if (!rand) {
-    g_object_set_property (G_OBJECT (element), pspec->name, g_param_spec_get_default_value (pspec));
+    g_object_set_property (G_OBJECT (owner), pspec->name, g_param_spec_get_default_value (pspec));
   } else if (G_IS_PARAM_SPEC_BOOLEAN (pspec)) {
-    g_object_set (element, pspec->name, g_rand_boolean (rand), NULL);
+    g_object_set (owner, pspec->name, g_rand_boolean (rand), NULL);
   } else {
     const GEnumClass *choices = G_PARAM_SPEC_ENUM (pspec)->enum_class;
 
-    g_object_set (element, pspec->name,
+    g_object_set (owner, pspec->name,
         choices->values[g_rand_int_range (rand, 0, (int) choices->n_values)].value, NULL);
   }
+}
+
+/* Returns each element, and each sink pad of the stitcher. */
+static GPtrArray *
+list_owners (GstBin *pipeline)
+{
+  GPtrArray *owners = g_ptr_array_new_with_free_func (gst_object_unref);
+
+  for (guint e = 0; e < G_N_ELEMENTS (every_element); e++) {
+    GstElement *element = gst_bin_get_by_name (pipeline, every_element[e]);
+    GstChildProxy *proxy = GST_IS_CHILD_PROXY (element) ? GST_CHILD_PROXY (element) : NULL;
+
+    g_ptr_array_add (owners, element);
+    for (guint i = 0; proxy && i < gst_child_proxy_get_children_count (proxy); i++)
+      g_ptr_array_add (owners, gst_child_proxy_get_child_by_index (proxy, i));
+  }
+  return owners;
 }
 
 void
 meddler_change_one (GstBin *pipeline, GRand *rand, gboolean may_be_unfit)
 {
-  g_autoptr (GstElement) element = gst_bin_get_by_name (
-      pipeline, every_element[g_rand_int_range (rand, 0, G_N_ELEMENTS (every_element))]);
+  g_autoptr (GPtrArray) owners = list_owners (pipeline);
+  GstObject *owner = owners->pdata[g_rand_int_range (rand, 0, (int) owners->len)];
   guint count;
   g_autofree GParamSpec **pspecs =
-      g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &count);
+      g_object_class_list_properties (G_OBJECT_GET_CLASS (owner), &count);
   GParamSpec *pspec = pspecs[g_rand_int_range (rand, 0, (int) count)];
   g_auto (GValue) value = G_VALUE_INIT;
 
   if (is_ours (pspec)) {
-    change (element, pspec, rand, may_be_unfit);
-    g_object_get_property (G_OBJECT (element), pspec->name, &value);
+    change (owner, pspec, rand, may_be_unfit);
+    g_object_get_property (G_OBJECT (owner), pspec->name, &value);
   }
 }
 
 void
 meddler_calm_all (GstBin *pipeline)
 {
-  for (guint e = 0; e < G_N_ELEMENTS (every_element); e++) {
-    g_autoptr (GstElement) element = gst_bin_get_by_name (pipeline, every_element[e]);
+  g_autoptr (GPtrArray) owners = list_owners (pipeline);
+
+  for (guint i = 0; i < owners->len; i++) {
+    GstObject *owner = owners->pdata[i];
     guint count;
     g_autofree GParamSpec **pspecs =
-        g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &count);
+        g_object_class_list_properties (G_OBJECT_GET_CLASS (owner), &count);
 
     for (guint p = 0; p < count; p++) {
       if (is_ours (pspecs[p]))
-        change (element, pspecs[p], NULL, FALSE);
+        change (owner, pspecs[p], NULL, FALSE);
     }
   }
 }

@@ -78,6 +78,7 @@ sweep (const char *function, CUresult result, EmuFaultKind kind)
   if (kind == EMU_FAULT_ONCE && !strstr (function, "Current")) {
     sweep_run ((RunOptions){ .n_frames = 1, .registers = TRUE }, function, result, kind);
     sweep_run ((RunOptions){ .n_frames = 1, .sift_only = TRUE }, function, result, kind);
+    sweep_run ((RunOptions){ .n_frames = 1, .stitches = TRUE }, function, result, kind);
   }
 }
 

@@ -103,6 +103,13 @@ describe (const RunOptions *options, const char *log_path)
         "! fakesink name=sink",
         options->n_frames, DETECTOR_IS_SIFT ? "" : " octaves=1", log_path);
   }
+  if (options->stitches) {
+    return g_strdup_printf (STILL
+        " ! imagefreeze num-buffers=%d ! cudavisionupload ! tee name=t ! queue ! cudastitch.sink_0 "
+        "t. ! queue ! cudastitch.sink_1 cudastitch name=cudastitch sink_0::matrix=0.6,0,0,0,1,0 "
+        "sink_1::matrix=0.6,0,25,0,1,0 ! cudavisiondownload ! " CAPS " ! fakesink name=sink",
+        options->n_frames);
+  }
   if (options->sift_only) {
     return g_strdup_printf ("videotestsrc pattern=snow num-buffers=%d ! " CAPS
                             " ! cudavisionupload ! " SIFT

@@ -19,6 +19,7 @@ typedef struct {
   gboolean queues;    /* gives each element a thread of its own */
   gboolean registers; /* runs the elements of registration on a still picture */
   gboolean sift_only; /* runs cudasift and the log, and nothing else */
+  gboolean stitches;  /* runs cudastitch on two cameras that overlap */
 } RunOptions;
 
 typedef struct {
