@@ -92,8 +92,23 @@ GstPadProbeReturn count_inliers (GstPad *pad, GstPadProbeInfo *info, gpointer in
 /* Waits for the end of the stream. */
 void finish_pipeline (GstElement *pipeline);
 void free_pipeline (GstElement *pipeline);
+
+typedef struct {
+  int warm_up, frames;
+} Span;
+
+/* Plays a pipeline to its end, and frees it. Gives the mean time of the span's frames at the
+ * element's pad "src", with the device's work on them. A pipeline that stalls is a failure. */
+gboolean time_pipeline (
+    Bench *bench, GstElement *pipeline, const char *element, Span span, double *us, GError **error);
+
 /* A frame in pageable memory, with that luma and no colour. The rows must have no padding. */
 GstBuffer *to_nv12 (Bench *bench, const Picture *gray);
+
+/* nvcodec.c */
+
+/* Also gives their upload the name "nvcodecupload", since both plugins register its own. */
+gboolean load_nvcodec (void);
 
 /* main-pipeline.c */
 
@@ -136,6 +151,7 @@ void bench_matching (Bench *bench);
 void bench_search (Bench *bench);
 void bench_transfers (Bench *bench);
 void bench_nvcodec (Bench *bench);
+void bench_stitch_pipeline (Bench *bench);
 void bench_main_pipeline (Bench *bench);
 void bench_live (Bench *bench);
 void bench_registration (Bench *bench);

@@ -91,6 +91,7 @@ main (int argc, char **argv)
 #endif
   bench_transfers (&bench);
   bench_nvcodec (&bench);
+  bench_stitch_pipeline (&bench);
 #ifdef HAVE_SURF
   bench_registration (&bench);
   bench_stabilize (&bench);

@@ -7,7 +7,7 @@ bench_fatbin = custom_target('bench.fatbin',
 
 executable('cudavision-bench',
   'everyday.c', 'features.c', 'frames.c', 'main.c', 'npp.c', 'nvcodec.c', 'pipeline.c', 'report.c',
-  'sift.c', 'stitch.c', 'timing.c', 'transfers.c', 'warp.c',
+  'sift.c', 'stitch.c', 'stitch-pipeline.c', 'timing.c', 'transfers.c', 'warp.c',
   have_surf ? ['live.c', 'main-pipeline.c', 'matching.c', 'registration.c', 'search.c',
     'stabilize.c', 'surf.c'] : [],
   custom_target('bench-fatbin.c',

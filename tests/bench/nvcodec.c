@@ -5,30 +5,9 @@
 #define WARM_UP 200
 #define FRAMES 4000
 
-typedef struct {
-  CuvStream *all_streams;
-  int count;
-  double first, last;
-} Timer;
-
-/* Frames arrive before they are finished, so both ends of the span wait for the device. */
-static GstPadProbeReturn
-time_span (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  Timer *timer = data;
-
-  if (++timer->count == WARM_UP || timer->count == WARM_UP + FRAMES) {
-    MUST (cuv_stream_wait (timer->all_streams, &error));
-    *(timer->count == WARM_UP ? &timer->first : &timer->last) = now_us ();
-  }
-  return GST_PAD_PROBE_OK;
-}
-
 static double
 time_warp (Bench *bench, const char *upload, const char *feature)
 {
-  g_autoptr (CuvStream) all_streams = cuv_stream_borrow (bench->device, CUV_ALL_STREAMS);
-  Timer timer = { all_streams };
   GstElement *pipeline = parse_pipeline (bench,
       "videotestsrc pattern=snow num-buffers=1 ! video/x-raw,format=NV12,width=1920,height=1080 "
       "! %s ! video/x-raw(%s) ! imagefreeze num-buffers=%d "
@@ -36,12 +15,19 @@ time_warp (Bench *bench, const char *upload, const char *feature)
       "! video/x-raw(%s),width=1280,height=720 ! fakesink sync=false enable-last-sample=false",
       upload, feature, WARM_UP + FRAMES, feature);
 
-  probe (pipeline, "warp", "src", time_span, &timer);
-  gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  finish_pipeline (pipeline);
-  free_pipeline (pipeline);
-  MUST (timer.count == WARM_UP + FRAMES);
-  return (timer.last - timer.first) / FRAMES;
+  double us;
+
+  MUST (time_pipeline (bench, pipeline, "warp", (Span){ WARM_UP, FRAMES }, &us, &error));
+  return us;
+}
+
+gboolean
+load_nvcodec (void)
+{
+  g_autoptr (GstPlugin) nvcodec = gst_plugin_load_by_name ("nvcodec");
+  const GType upload = g_type_from_name ("GstCudaUpload");
+
+  return nvcodec && upload && gst_element_register (NULL, "nvcodecupload", GST_RANK_NONE, upload);
 }
 
 void
@@ -52,15 +38,10 @@ bench_nvcodec (Bench *bench)
   if (!report_wants (name))
     return;
 
-  /* Their upload gets a second name, since both plugins register its own. */
-  g_autoptr (GstPlugin) nvcodec = gst_plugin_load_by_name ("nvcodec");
-  const GType upload = g_type_from_name ("GstCudaUpload");
-
-  if (!nvcodec || !upload) {
+  if (!load_nvcodec ()) {
     report_skip (name, "nvcodec is not installed");
     return;
   }
-  MUST (gst_element_register (NULL, "nvcodecupload", GST_RANK_NONE, upload));
 
   const double us = time_warp (bench, "nvcodecupload", "memory:CUDAMemory");
   const double own_us = time_warp (bench, "cudavisionupload", "memory:CUDAVisionMemory");

@@ -48,16 +48,24 @@ probe (GstElement *pipeline, const char *element, const char *pad, GstPadProbeCa
   gst_pad_add_probe (found, GST_PAD_PROBE_TYPE_BUFFER, callback, data, NULL);
 }
 
-void
-finish_pipeline (GstElement *pipeline)
+static gboolean
+wait_for_end (GstElement *pipeline, GError **error)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
   g_autoptr (GstMessage) message =
       gst_bus_timed_pop_filtered (bus, 120 * GST_SECOND, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
 
-  MUST (message);
-  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
-    MUST ((gst_message_parse_error (message, &error, NULL), FALSE));
+  if (!message)
+    g_set_error_literal (error, GST_CORE_ERROR, GST_CORE_ERROR_FAILED, "the pipeline has stalled");
+  else if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
+    gst_message_parse_error (message, error, NULL);
+  return message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS;
+}
+
+void
+finish_pipeline (GstElement *pipeline)
+{
+  MUST (wait_for_end (pipeline, &error));
 }
 
 void
@@ -65,6 +73,47 @@ free_pipeline (GstElement *pipeline)
 {
   gst_element_set_state (pipeline, GST_STATE_NULL);
   gst_object_unref (pipeline);
+}
+
+typedef struct {
+  CuvStream *all_streams;
+  Span span;
+  int count;
+  double first, last;
+} Timer;
+
+/* Frames arrive before they are finished, so both ends of the span wait for the device. */
+static GstPadProbeReturn
+time_span (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  Timer *timer = data;
+  const int index = ++timer->count - timer->span.warm_up;
+
+  if ((index == 0 || index == timer->span.frames) && cuv_stream_wait (timer->all_streams, NULL))
+    *(index == 0 ? &timer->first : &timer->last) = now_us ();
+  return GST_PAD_PROBE_OK;
+}
+
+gboolean
+time_pipeline (
+    Bench *bench, GstElement *pipeline, const char *element, Span span, double *us, GError **error)
+{
+  g_autoptr (CuvStream) all_streams = cuv_stream_borrow (bench->device, CUV_ALL_STREAMS);
+  Timer timer = { all_streams, span };
+
+  probe (pipeline, element, "src", time_span, &timer);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+
+  const gboolean has_ended = wait_for_end (pipeline, error);
+
+  free_pipeline (pipeline);
+  if (has_ended && (timer.first == 0 || timer.last == 0)) {
+    g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_FAILED,
+        "the device failed, or only %d frames came out", timer.count);
+    return FALSE;
+  }
+  *us = (timer.last - timer.first) / span.frames;
+  return has_ended;
 }
 
 GstBuffer *
