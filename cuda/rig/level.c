@@ -77,18 +77,21 @@ find_down (const CuvRig *rig, const CuvMatrix *first)
 {
   const int count = cuv_camera_set_count (rig->placed);
   const int upright = is_ring_on_its_side (rig) ? 0 : 1;
-  double pull = PULL_OF_TWO, roll_variance;
+  double roll_variance;
 
   /* The first camera decides between two that disagree. */
   CuvVector down = cuv_vector_normalize (
       cuv_vector_add (sum_axes (rig, upright), 0.5, cuv_matrix_get_column (first, upright)));
 
-  for (int i = 0; i < ITERATIONS; i++) {
-    down = improve_down (rig, upright, down, pull, &roll_variance);
-    if (count > 2)
-      pull = fmax (roll_variance * count / (count - 2) / TILT_VARIANCE, LEAST_PULL);
-  }
-  return down;
+  for (int i = 0; i < ITERATIONS; i++)
+    down = improve_down (rig, upright, down, PULL_OF_TWO, &roll_variance);
+  if (count <= 2)
+    return down;
+
+  /* Finding down has used up two of the cameras' degrees of freedom. */
+  const double pull = roll_variance * count / (count - 2) / TILT_VARIANCE;
+
+  return improve_down (rig, upright, down, fmax (pull, LEAST_PULL), &roll_variance);
 }
 
 void
