@@ -76,6 +76,7 @@ kernel_files = [
   'sift/orient.cu',
   'sift/search.cu',
   'stitch/passes.cu',
+  'stitch/rgba.cu',
   'stitch/yuv420.cu',
   'views/views.cu',
 ]

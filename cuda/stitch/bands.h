@@ -65,8 +65,9 @@ typedef struct {
 
 typedef struct {
   CuvBands bands;
-  const int *tiles;
-  int n_tiles, tiles_across;
+  const int *indices; /* of the tiles that have a correction */
+  int n_tiles;
+  const CuvStitchTile *tiles;
   CuvBandSample *corrections; /* CUV_TILE_NODES for each of those tiles */
 } CuvCorrectArgs;
 
@@ -230,9 +231,9 @@ cuv_stitch_correct (const void *data, int block, int unused, int thread)
   if (item / CUV_TILE_NODES >= args->n_tiles)
     return;
 
-  const int tile = args->tiles[item / CUV_TILE_NODES];
-  const int x = tile % args->tiles_across * CUV_TILE_COLUMNS + node % CUV_TILE_NODE_PITCH;
-  const int y = tile / args->tiles_across * CUV_TILE_ROWS + node / CUV_TILE_NODE_PITCH;
+  const CuvStitchTile tile = args->tiles[args->indices[item / CUV_TILE_NODES]];
+  const int x = tile.x / CUV_CELL + node % CUV_TILE_NODE_PITCH;
+  const int y = tile.y / CUV_CELL + node / CUV_TILE_NODE_PITCH;
 
   for (const CuvSeam *seam = args->bands.seams; seam < args->bands.seams + args->bands.n_seams;
        seam++) {

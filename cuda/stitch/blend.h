@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Renders the output from any formats to any. It is the CPU back end, the reference for the tuned
- * kernel in yuv420.cu, and the kernel for all that one does not take. */
+ * kernels, and the kernel for all that they do not take. */
 #pragma once
 
 #include "cuda/stitch/bands.h"
@@ -128,7 +128,10 @@ cuv_blend_add_camera (const CuvStitchSource *source, const CuvCellLayer *nodes,
     const CuvSpot at = sub_x
         ? cuv_cell_locate (nodes, left + grid->site_x, (float) top + grid->site_y)
         : cuv_cell_locate (nodes, left, (float) top);
-    cuv_source_read (source, at, source->taps, across, down, color);
+    if (source->taps == 1)
+      cuv_source_read_point (source, at, color);
+    else
+      cuv_source_read_area (source, at, source->taps, across, down, color);
     CUV_UNROLL
     for (int c = 0; c < 4; c++)
       row->mean[i][c] += share * (color[c] - row->mean[i][c]);
@@ -183,12 +186,12 @@ cuv_blend_channels (
 
 /* A pass of pass.h, with a block for each tile and a thread for each cell. */
 CUV_INLINE void
-cuv_stitch_blend (const void *data, int tile_x, int tile_y, int cell)
+cuv_stitch_blend (const void *data, int block, int unused, int cell)
 {
   const CuvStitchBlendArgs *args = (const CuvStitchBlendArgs *) data;
-  const CuvStitchTile tile = args->mesh.tiles[tile_y * args->mesh.tiles_across + tile_x];
-  const int x = tile_x * CUV_TILE_WIDTH + cell % CUV_TILE_COLUMNS * CUV_CELL;
-  const int y = tile_y * CUV_TILE_HEIGHT + cell / CUV_TILE_COLUMNS * CUV_CELL;
+  const CuvStitchTile tile = args->mesh.tiles[block];
+  const int x = tile.x + cell % CUV_TILE_COLUMNS * CUV_CELL;
+  const int y = tile.y + cell / CUV_TILE_COLUMNS * CUV_CELL;
 
   if (x >= args->dst.width)
     return;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/stitch/layout.h"
 
+#include <stdlib.h>
+
 #include "cuda/runtime/scratch.h"
 #include "cuda/stitch/pass.h"
 
@@ -25,23 +27,47 @@ cuv_stitch_layout_clear (CuvStitchLayout *self)
   g_clear_pointer (&self->block, cuv_block_free);
 }
 
-static Tiling
-make_tiling (const CuvStitchMesh *mesh, const CuvSeams *seams, float ramp, float reach)
+static CuvRect
+get_rect (const CuvStitchTile *tile, CuvSize output)
 {
-  const int count = mesh->tiles_across * mesh->tiles_down;
+  return (CuvRect){ tile->x, tile->y, MIN (CUV_TILE_WIDTH, output.width - tile->x),
+    MIN (CUV_TILE_HEIGHT, output.height - tile->y) };
+}
+
+static int
+compare_layer_counts (const void *a, const void *b)
+{
+  const CuvStitchTile *first = a, *second = b;
+  const int more = __builtin_popcount (second->cameras) - __builtin_popcount (first->cameras);
+
+  return more ? more : first->y != second->y ? first->y - second->y : first->x - second->x;
+}
+
+static Tiling
+make_tiling (const CuvSeams *seams, float ramp, float reach)
+{
+  const int across = cuv_divide_up (seams->output.width, CUV_TILE_WIDTH);
+  const int count = across * cuv_divide_up (seams->output.height, CUV_TILE_HEIGHT);
   Tiling tiling = { g_new0 (CuvStitchTile, count), g_new0 (int, count), count };
 
   for (int i = 0; i < count; i++) {
-    const int x = i % mesh->tiles_across * CUV_TILE_WIDTH,
-              y = i / mesh->tiles_across * CUV_TILE_HEIGHT;
-    const CuvRect rect = { x, y, MIN (CUV_TILE_WIDTH, seams->output.width - x),
-      MIN (CUV_TILE_HEIGHT, seams->output.height - y) };
     CuvStitchTile *tile = &tiling.tiles[i];
 
-    *tile = (CuvStitchTile){ cuv_seams_find_needed (seams, rect, ramp), tiling.n_layers, -1 };
+    *tile = (CuvStitchTile){
+      .correction = -1, .x = i % across * CUV_TILE_WIDTH, .y = i / across * CUV_TILE_HEIGHT
+    };
+    tile->cameras = cuv_seams_find_needed (seams, get_rect (tile, seams->output), ramp);
+  }
+  qsort (tiling.tiles, count, sizeof *tiling.tiles, compare_layer_counts);
+
+  for (int i = 0; i < count && tiling.tiles[i].cameras; i++) {
+    CuvStitchTile *tile = &tiling.tiles[i];
+
+    tile->first_layer = tiling.n_layers;
     tiling.n_layers += __builtin_popcount (tile->cameras);
-    if (reach > 0 && tile->cameras
-        && __builtin_popcount (cuv_seams_find_near (seams, rect, reach)) > 1) {
+    if (reach > 0
+        && __builtin_popcount (cuv_seams_find_near (seams, get_rect (tile, seams->output), reach))
+            > 1) {
       tile->correction = tiling.n_corrected;
       tiling.corrected[tiling.n_corrected++] = i;
     }
@@ -101,16 +127,15 @@ cuv_stitch_layout_make (CuvStitchLayout *self, CuvStream *stream, const CuvSeams
 {
   self->geometry = (CuvStitchGeometry){ NULL, seams->cameras, seams->output, seams->step,
     seams->columns, seams->rows };
-  self->mesh.tiles_across = cuv_divide_up (seams->output.width, CUV_TILE_WIDTH);
-  self->mesh.tiles_down = cuv_divide_up (seams->output.height, CUV_TILE_HEIGHT);
 
-  g_auto (Tiling) tiling = make_tiling (&self->mesh, seams, ramp, reach);
+  g_auto (Tiling) tiling = make_tiling (seams, ramp, reach);
 
   /* The layout changes too seldom for a block that is too large to be given up in time. */
   if (!cuv_scratch_replace (&self->block, stream, CUV_MEMORY_DEVICE,
           lay_out (self, seams, cameras, &tiling, 0), error))
     return FALSE;
   lay_out (self, seams, cameras, &tiling, (guintptr) cuv_block_get_data (self->block));
+  self->mesh.n_tiles = tiling.count;
   self->n_corrected = tiling.n_corrected;
 
   const CuvStitchMeshArgs args = { self->geometry, self->mesh, ramp };
@@ -120,6 +145,5 @@ cuv_stitch_layout_make (CuvStitchLayout *self, CuvStream *stream, const CuvSeams
           stream, self->mesh.tiles, tiling.tiles, tiling.count * sizeof *tiling.tiles, error)
       && cuv_stitch_upload (
           stream, self->corrected, tiling.corrected, tiling.n_corrected * sizeof (int), error)
-      && CUV_STITCH_RUN_PASS (stream, cuv_stitch_make_mesh, self->mesh.tiles_across,
-          self->mesh.tiles_down, args, error);
+      && CUV_STITCH_RUN_PASS (stream, cuv_stitch_make_mesh, tiling.count, 1, args, error);
 }

@@ -24,12 +24,13 @@ typedef struct __attribute__ ((aligned (16))) {
   uint32_t cameras; /* a bit for each that has a layer here; the layers are in that order */
   int first_layer;
   int correction; /* the index of its multiband correction, or -1 */
-  int unused;
+  uint16_t x, y;  /* its first pixel */
 } CuvStitchTile;
 
 typedef struct {
-  CuvStitchTile *tiles; /* row by row */
-  int tiles_across, tiles_down;
+  /* Those with several layers come first, or a launch would end on a few slow blocks. */
+  CuvStitchTile *tiles;
+  int n_tiles;
   /* CUV_TILE_NODES for each layer. Weights are above 0, and their sum is not fixed. */
   CuvSpot *spots;
   float *weights;
@@ -147,14 +148,14 @@ cuv_view_weigh (const CuvStitchView *view, CuvSpot at, float seam_distance, floa
 
 /* A pass of pass.h, with a block for each tile. */
 CUV_INLINE void
-cuv_stitch_make_mesh (const void *data, int tile_x, int tile_y, int thread)
+cuv_stitch_make_mesh (const void *data, int block, int unused, int thread)
 {
   const CuvStitchMeshArgs *args = (const CuvStitchMeshArgs *) data;
-  const CuvStitchTile tile = args->mesh.tiles[tile_y * args->mesh.tiles_across + tile_x];
+  const CuvStitchTile tile = args->mesh.tiles[block];
 
   for (int node = thread; node < CUV_TILE_NODES; node += CUV_STITCH_THREADS) {
-    const int x = tile_x * CUV_TILE_WIDTH + node % CUV_TILE_NODE_PITCH * CUV_CELL;
-    const int y = tile_y * CUV_TILE_HEIGHT + node / CUV_TILE_NODE_PITCH * CUV_CELL;
+    const int x = tile.x + node % CUV_TILE_NODE_PITCH * CUV_CELL;
+    const int y = tile.y + node / CUV_TILE_NODE_PITCH * CUV_CELL;
     int index = tile.first_layer * CUV_TILE_NODES + node;
 
     for (uint32_t left = tile.cameras; left; index += CUV_TILE_NODES) {

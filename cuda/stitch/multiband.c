@@ -139,7 +139,7 @@ cuv_multiband_run (CuvMultiband *self, CuvStream *stream, const CuvStitchLayout 
 {
   const int n_seams = self->bands.n_seams;
   const CuvCorrectArgs correct = { self->bands, layout->corrected, layout->n_corrected,
-    layout->mesh.tiles_across, self->corrections };
+    layout->mesh.tiles, self->corrections };
   CuvSubtractArgs subtract = { self->bands };
 
   memcpy (subtract.sources, sources, sizeof subtract.sources);

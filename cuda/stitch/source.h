@@ -129,30 +129,49 @@ cuv_source_add_stored (const CuvStitchSource *source, CuvSpot at, float *sums)
   }
 }
 
-/* Gives three colours and alpha. They are the mean of `taps` x `taps` bilinear samples over the
- * parallelogram around `at` whose sides are `across` and `down`. */
+/* Turns stored values into three colours and alpha. */
 CUV_INLINE void
-cuv_source_read (
+cuv_source_convert (const CuvStitchSource *source, const float *stored, float *color)
+{
+  CUV_UNROLL
+  for (int c = 0; c < 3; c++) {
+    const float *m = source->matrix[c];
+
+    color[c] = m[0] * stored[0] + (m[1] * stored[1] + (m[2] * stored[2] + m[3]));
+  }
+  color[3] = stored[3];
+}
+
+CUV_INLINE void
+cuv_source_read_point (const CuvStitchSource *source, CuvSpot at, float *color)
+{
+  float stored[4] = { 0, 0, 0, 0 };
+
+  cuv_source_add_stored (source, at, stored);
+  cuv_source_convert (source, stored, color);
+}
+
+/* The mean of `taps` x `taps` points over the parallelogram around `at` whose sides are `across`
+ * and `down`. */
+CUV_INLINE void
+cuv_source_read_area (
     const CuvStitchSource *source, CuvSpot at, int taps, CuvSpot across, CuvSpot down, float *color)
 {
-  const float share = 1 / (float) taps;
-  float sums[4] = { 0, 0, 0, 0 };
+  const float share = cuv_reciprocal ((float) taps);
+  float stored[4] = { 0, 0, 0, 0 };
 
   for (int j = 0; j < taps; j++) {
     for (int i = 0; i < taps; i++) {
       const float u = ((float) i + 0.5f) * share - 0.5f, v = ((float) j + 0.5f) * share - 0.5f;
       const CuvSpot tap = { at.x + u * across.x + v * down.x, at.y + u * across.y + v * down.y };
 
-      cuv_source_add_stored (source, tap, sums);
+      cuv_source_add_stored (source, tap, stored);
     }
   }
   CUV_UNROLL
-  for (int c = 0; c < 3; c++) {
-    const float *m = source->matrix[c];
-
-    color[c] = (m[0] * sums[0] + m[1] * sums[1] + m[2] * sums[2]) * (share * share) + m[3];
-  }
-  color[3] = sums[3] * (share * share);
+  for (int c = 0; c < 4; c++)
+    stored[c] *= share * share;
+  cuv_source_convert (source, stored, color);
 }
 
 /* The same over an upright square of the frame. */
@@ -161,5 +180,5 @@ cuv_source_read_square (const CuvStitchSource *source, CuvSpot at, float side, f
 {
   const CuvSpot across = { side, 0 }, down = { 0, side };
 
-  cuv_source_read (source, at, 2, across, down, color);
+  cuv_source_read_area (source, at, 2, across, down, color);
 }

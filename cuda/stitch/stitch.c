@@ -113,6 +113,12 @@ make_tables (CuvStitcher *self, CuvSize output, const CuvStitchParams *params, G
   return TRUE;
 }
 
+static int
+count_taps (const CuvStitchView *view)
+{
+  return view->scale > MOST_SCALE_FOR_ONE_TAP ? (int) MIN (rintf (view->scale), MOST_TAPS) : 1;
+}
+
 /* Its matrix leads to RGB. */
 static void
 describe_source (const CuvImage *frame, const CuvStitchView *view, CuvStitchSource *source)
@@ -127,8 +133,7 @@ describe_source (const CuvImage *frame, const CuvStitchView *view, CuvStitchSour
     .is_uniform = frame->model == CUV_MODEL_RGB
         && frame->channel[0].pitch == frame->channel[1].pitch
         && frame->channel[0].pitch == frame->channel[2].pitch,
-    .taps =
-        view->scale > MOST_SCALE_FOR_ONE_TAP ? (guint8) MIN (rintf (view->scale), MOST_TAPS) : 1,
+    .taps = count_taps (view),
   };
   memcpy (source->channel, frame->channel, source->n_colors * sizeof (CuvChannel));
   cuv_color_matrix (&rgb, frame, &to_rgb);
@@ -168,34 +173,59 @@ lead_to_output (
   }
 }
 
+/* Whether the rows of the plane that holds channels `first` to `last` start at multiples of
+ * `bytes`. */
 static gboolean
-is_yuv420 (const CuvImage *image)
+is_aligned (const CuvImage *image, int first, int last, guint bytes)
 {
-  const CuvChannel *channel = image->channel;
+  guintptr start = G_MAXSIZE;
 
-  return image->model == CUV_MODEL_YUV && image->depth == 8 && channel[0].step == 1
-      && channel[1].sub_y && channel[1].pitch == channel[2].pitch;
+  for (int c = first; c <= last; c++)
+    start = MIN (start, (guintptr) image->channel[c].data);
+  return (start | image->channel[first].pitch) % bytes == 0;
 }
 
 static gboolean
-suits_tuned_kernel (const CuvStitcher *self, const CuvImage *frames, const CuvStitchBlendArgs *args)
+is_yuv8 (const CuvImage *image)
 {
-  const CuvChannel *out = args->dst.channel;
+  return image->model == CUV_MODEL_YUV && image->depth == 8
+      && image->channel[1].pitch == image->channel[2].pitch;
+}
 
-  if (!cuv_device_is_cuda (self->stream->device) || !is_yuv420 (&args->dst)
-      || ((guintptr) out[0].data | (guintptr) MIN (out[1].data, out[2].data) | out[0].pitch
-             | out[1].pitch)
-              % 4
-          != 0
-      || (out[1].step == 1 && (guintptr) MAX (out[1].data, out[2].data) % 2 != 0))
-    return FALSE;
+static gboolean
+is_rgba (const CuvImage *image)
+{
+  return image->model == CUV_MODEL_RGB && image->n_channels == 4 && is_aligned (image, 0, 3, 4);
+}
+
+static gboolean
+all_cameras_are (
+    const CuvStitcher *self, const CuvImage *frames, gboolean (*test) (const CuvImage *))
+{
   for (guint32 left = self->layout.geometry.cameras; left;) {
     const int i = cuv_take_camera (&left);
 
-    if (!is_yuv420 (&frames[i]) || args->sources[i].taps > 1)
+    if (!test (&frames[i]) || count_taps (&self->layout.views[i]) > 1)
       return FALSE;
   }
   return TRUE;
+}
+
+/* Returns the name of a tuned kernel, or NULL. */
+static const char *
+choose_kernel (const CuvStitcher *self, const CuvImage *dst, const CuvImage *frames)
+{
+  if (!cuv_device_is_cuda (self->stream->device))
+    return NULL;
+  if (is_rgba (dst) && is_aligned (dst, 0, 3, 16) && all_cameras_are (self, frames, is_rgba))
+    return "cuv_stitch_blend_rgba";
+  if (!is_yuv8 (dst) || !dst->channel[1].sub_y || !is_aligned (dst, 0, 0, 4)
+      || !all_cameras_are (self, frames, is_yuv8))
+    return NULL;
+  if (dst->channel[1].step == 2 ? is_aligned (dst, 1, 2, 4)
+                                : is_aligned (dst, 1, 1, 2) && is_aligned (dst, 2, 2, 2))
+    return "cuv_stitch_blend_yuv420";
+  return NULL;
 }
 
 gboolean
@@ -232,10 +262,11 @@ cuv_stitcher_run (CuvStitcher *self, const CuvImage *dst, const CuvImage frames[
   if (args.corrections
       && !cuv_multiband_run (&self->multiband, self->stream, &self->layout, args.sources, error))
     return FALSE;
-  if (suits_tuned_kernel (self, frames, &args)) {
-    return CUV_LAUNCH_EARLY (self->stream, "cuv_stitch_blend_yuv420", mesh->tiles_across,
-        mesh->tiles_down, CUV_STITCH_THREADS, args, error);
-  }
-  return CUV_STITCH_RUN_PASS (
-      self->stream, cuv_stitch_blend, mesh->tiles_across, mesh->tiles_down, args, error);
+
+  const char *kernel = choose_kernel (self, dst, frames);
+
+  if (kernel)
+    return CUV_LAUNCH_EARLY (
+        self->stream, kernel, mesh->n_tiles, 1, CUV_STITCH_THREADS, args, error);
+  return CUV_STITCH_RUN_PASS (self->stream, cuv_stitch_blend, mesh->n_tiles, 1, args, error);
 }

@@ -1,40 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Renders the output where it and all cameras are 8-bit YUV 4:2:0, as from decoders.
+/* Renders the output where it is 8-bit YUV 4:2:0, as for an encoder, and all cameras are 8-bit YUV.
  *
  * Gains and colour matrices mix luma and chroma. For that, the four pixels of a quad share its one
  * chroma sample, and that sample takes their mean luma. So each plane is still sampled only once.
  */
-#include "cuda/common/intrinsics.cuh"
-#include "cuda/stitch/blend.h"
+#include "cuda/stitch/inside.cuh"
 
-#ifndef URV
-#define URV 2
-#endif
-constexpr int UR = URV;
 namespace yuv420
 {
 
 constexpr int QUADS = CUV_CELL / 2; /* on each axis of a cell */
 
+/* That leaves each thread 80 registers. */
+constexpr int MIN_RESIDENT_BLOCKS = 6;
+
 /* 2 x 2 pixels. */
 struct Quad {
   float luma[4], chroma[2];
 };
-
-/* Whether every tap of a cell lies within the planes, and no pixel is masked. */
-CUV_DEVICE bool
-is_well_inside (const CuvStitchSource &source, const CuvCellLayer &nodes)
-{
-  constexpr int MARGIN = 3;
-  const float right = source.channel[0].width - 1 - MARGIN,
-              bottom = source.channel[0].height - 1 - MARGIN;
-  bool inside = !source.mask;
-
-#pragma unroll
-  for (const CuvSpot &spot : nodes.spot)
-    inside &= (spot.x >= MARGIN) & (spot.x <= right) & (spot.y >= MARGIN) & (spot.y <= bottom);
-  return inside;
-}
 
 /* Whether a cell lies wholly beyond one edge of the frame. */
 CUV_DEVICE bool
@@ -51,43 +34,26 @@ is_outside (const CuvStitchSource &source, const CuvCellLayer &nodes)
       || low.y > source.channel[0].height;
 }
 
-/* Reads 8-bit planes at one position among their samples. */
 template <bool INSIDE>
-struct Reader {
-  CuvBilinear taps;
+CUV_DEVICE CuvBilinear
+find_taps (const CuvChannel &channel, int step, CuvSpot at)
+{
+  return INSIDE ? find_inner_taps (channel.pitch, step, at) : cuv_bilinear_clamped (&channel, at);
+}
 
-  /* Adding 2^23 and rounding down leaves the whole part of a position in the low bits of the float.
-   */
-  __device__ __forceinline__ Reader (const CuvChannel &channel, uint32_t step, CuvSpot at)
-  {
-    constexpr float SHIFTER = 1 << 23;
-    const float x = __fadd_rd (at.x, SHIFTER), y = __fadd_rd (at.y, SHIFTER);
-    const uint32_t pitch = channel.pitch,
-                   bias = keep_apart (-__float_as_uint (SHIFTER) * (pitch + step));
-
-    taps = INSIDE ? CuvBilinear{ __float_as_uint (y) * pitch + (__float_as_uint (x) * step + bias),
-      step, pitch, at.x - (x - SHIFTER), at.y - (y - SHIFTER) }
-                  : cuv_bilinear_clamped (&channel, at);
-  }
-
-  __device__ __forceinline__ float read (const uint8_t *plane) const
-  {
-    return cuv_bilinear_read (&taps, plane, false);
-  }
-};
-
-/* Gives one camera's quad at (left, top) of the cell, in the output's colours. */
+/* Gives one camera's quad at (left, top) of the cell, in the output's colours. `luma_step` is the
+ * source's, and saves instructions where it is a constant. */
 template <bool INSIDE>
 CUV_DEVICE Quad
-read_quad (const CuvStitchSource &source, const CuvChannel &dst_chroma, const CuvCellLayer &nodes,
-    int left, int top)
+read_quad (const CuvStitchSource &source, int luma_step, const CuvChannel &dst_chroma,
+    const CuvCellLayer &nodes, int left, int top)
 {
   const CuvChannel &luma = source.channel[0], &chroma = source.channel[1];
   const CuvSpot site = cuv_cell_locate (&nodes, left + dst_chroma.site_x, top + dst_chroma.site_y);
-  const Reader<INSIDE> reader (
-      chroma, chroma.step, { (site.x - chroma.site_x) / 2, (site.y - chroma.site_y) / 2 });
-  const float u = reader.read (chroma.data);
-  const float v = reader.read (source.channel[2].data);
+  const CuvBilinear chroma_taps =
+      find_taps<INSIDE> (chroma, chroma.step, cuv_channel_locate (&chroma, site));
+  const float u = cuv_bilinear_read (&chroma_taps, chroma.data, false);
+  const float v = cuv_bilinear_read (&chroma_taps, source.channel[2].data, false);
   const auto from_chroma = [&] (int c) {
     return source.matrix[c][1] * u + (source.matrix[c][2] * v + source.matrix[c][3]);
   };
@@ -96,8 +62,9 @@ read_quad (const CuvStitchSource &source, const CuvChannel &dst_chroma, const Cu
 
 #pragma unroll
   for (int i = 0; i < 4; i++) {
-    const float y = Reader<INSIDE> (luma, 1, cuv_cell_locate (&nodes, left + i % 2, top + i / 2))
-                        .read (luma.data);
+    const CuvBilinear taps =
+        find_taps<INSIDE> (luma, luma_step, cuv_cell_locate (&nodes, left + i % 2, top + i / 2));
+    const float y = cuv_bilinear_read (&taps, luma.data, false);
 
     quad.luma[i] = source.matrix[0][0] * y + from_chroma (0);
     sum += y;
@@ -121,18 +88,6 @@ correct (const CuvImage &dst, const float (*nodes)[4], int left, int top, Quad &
   for (int c = 0; c < 2; c++)
     quad.chroma[c] +=
         cuv_cell_interpolate (nodes[c + 1], left + chroma.site_x, top + chroma.site_y);
-}
-
-CUV_DEVICE bool
-is_corrected (const CuvStitchBlendArgs &args, CuvStitchTile tile)
-{
-  return args.corrections && tile.correction >= 0;
-}
-
-CUV_DEVICE uint32_t
-to_byte (float value)
-{
-  return min (__float2uint_rz (value + 0.5f), 255u);
 }
 
 CUV_DEVICE uint32_t
@@ -174,25 +129,20 @@ store_quads (const CuvImage &dst, int x, int y, const Quad *quads)
   }
 }
 
-/* Most cells lie well inside the only camera of their tile, and need neither weights nor tests. */
-CUV_DEVICE bool
-try_one_camera (const CuvStitchBlendArgs &args, CuvStitchTile tile, int x, int y)
+template <int LUMA_STEP>
+CUV_DEVICE void
+render_plain_cell (
+    const CuvStitchBlendArgs &args, CuvStitchTile tile, const CuvCellLayer &nodes, int x, int y)
 {
-  if (__popc (tile.cameras) != 1 || x + CUV_CELL > args.dst.width || y + CUV_CELL > args.dst.height)
-    return false;
-
   const CuvStitchSource &source = args.sources[__ffs (tile.cameras) - 1];
-  const CuvCellLayer nodes = cuv_cell_load (&args.mesh, tile.first_layer, threadIdx.x, false);
 
-  if (!is_well_inside (source, nodes))
-    return false;
-#pragma unroll UR
+#pragma unroll
   for (int top = 0; top < CUV_CELL; top += 2) {
     Quad quads[QUADS];
 
 #pragma unroll
     for (int q = 0; q < QUADS; q++)
-      quads[q] = read_quad<true> (source, args.dst.channel[1], nodes, 2 * q, top);
+      quads[q] = read_quad<true> (source, LUMA_STEP, args.dst.channel[1], nodes, 2 * q, top);
     if (is_corrected (args, tile)) {
       float corrections[3][4];
 
@@ -203,7 +153,6 @@ try_one_camera (const CuvStitchBlendArgs &args, CuvStitchTile tile, int x, int y
     }
     store_quads (args.dst, x, y + top, quads);
   }
-  return true;
 }
 
 /* The running means of one quad, and the weights behind them. */
@@ -217,7 +166,8 @@ CUV_DEVICE void
 add_camera (const CuvStitchBlendArgs &args, const CuvStitchSource &source,
     const CuvCellLayer &nodes, int left, int top, Blend &blend)
 {
-  const Quad own = read_quad<INSIDE> (source, args.dst.channel[1], nodes, left, top);
+  const Quad own =
+      read_quad<INSIDE> (source, source.channel[0].step, args.dst.channel[1], nodes, left, top);
   float sum = 0;
 
 #pragma unroll
@@ -285,42 +235,30 @@ blend_quad (
 
 } // namespace yuv420
 
-#ifndef NB
-#define NB 6
-#endif
-#ifndef ROT
-#define ROT 3
-#endif
 extern "C" __global__ void
-__launch_bounds__ (CUV_STITCH_THREADS, NB)
+__launch_bounds__ (CUV_STITCH_THREADS, yuv420::MIN_RESIDENT_BLOCKS)
     cuv_stitch_blend_yuv420 (const CuvStitchBlendArgs __grid_constant__ args)
 {
   using namespace yuv420;
   __shared__ uint8_t hard_cells[CUV_STITCH_THREADS];
   __shared__ unsigned n_hard_cells;
-  /* The last rows of tiles are slow, since pictures end there. Starting with them shortens the end
-   * of the launch, when few multiprocessors have work. */
-  const unsigned early_rows = min (ROT, gridDim.y);
-  const int tile_y = blockIdx.y < early_rows ? gridDim.y - 1 - blockIdx.y : blockIdx.y - early_rows;
-  const int left = blockIdx.x * CUV_TILE_WIDTH, top = tile_y * CUV_TILE_HEIGHT;
-  const int x = left + threadIdx.x % CUV_TILE_COLUMNS * CUV_CELL,
-            y = top + threadIdx.x / CUV_TILE_COLUMNS * CUV_CELL;
 
   if (threadIdx.x == 0)
     n_hard_cells = 0;
   __syncthreads ();
   wait_for_previous_kernel ();
-  const CuvStitchTile tile = args.mesh.tiles[tile_y * args.mesh.tiles_across + blockIdx.x];
-#ifdef PF
-  if (threadIdx.x < 12) {
-    const int ahead =
-        min (tile.first_layer + PF, args.mesh.tiles_across * args.mesh.tiles_down - 200);
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(
-        (char *) (args.mesh.spots + ahead * CUV_TILE_NODES) + 128 * threadIdx.x));
-  }
-#endif
-  if (!try_one_camera (args, tile, x, y))
+
+  const CuvStitchTile tile = args.mesh.tiles[blockIdx.x];
+  const int x = tile.x + threadIdx.x % CUV_TILE_COLUMNS * CUV_CELL;
+  const int y = tile.y + threadIdx.x / CUV_TILE_COLUMNS * CUV_CELL;
+  CuvCellLayer nodes;
+
+  if (!is_plain_cell (args, tile, x, y, nodes))
     hard_cells[atomicAdd (&n_hard_cells, 1u)] = threadIdx.x;
+  else if (args.sources[__ffs (tile.cameras) - 1].channel[0].step == 1)
+    render_plain_cell<1> (args, tile, nodes, x, y);
+  else
+    render_plain_cell<2> (args, tile, nodes, x, y);
   __syncthreads ();
 
   /* The other cells are few where a picture's edge crosses the tile, so all threads share their
@@ -328,8 +266,8 @@ __launch_bounds__ (CUV_STITCH_THREADS, NB)
   for (unsigned i = threadIdx.x; i < n_hard_cells * QUADS * QUADS; i += CUV_STITCH_THREADS) {
     const int cell = hard_cells[i / (QUADS * QUADS)], across = i % QUADS * 2,
               down = i / QUADS % QUADS * 2;
-    const int quad_x = left + cell % CUV_TILE_COLUMNS * CUV_CELL + across;
-    const int quad_y = top + cell / CUV_TILE_COLUMNS * CUV_CELL + down;
+    const int quad_x = tile.x + cell % CUV_TILE_COLUMNS * CUV_CELL + across;
+    const int quad_y = tile.y + cell / CUV_TILE_COLUMNS * CUV_CELL + down;
 
     if (quad_x < args.dst.width && quad_y < args.dst.height)
       blend_quad (args, tile, cell, across, down, quad_x, quad_y);

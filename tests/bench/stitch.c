@@ -53,13 +53,13 @@ time_frames (Bench *bench, CuvStitcher *stitcher, const Frames *pools,
 }
 
 static void
-bench_case (Bench *bench, const char *name, CuvBlend blend, GstVideoFormat format)
+bench_case (Bench *bench, const char *name, CuvBlend blend, GstVideoFormat from, GstVideoFormat to)
 {
   if (!report_wants (name))
     return;
 
-  g_autoptr (GPtrArray) src = pool_new (bench, format, frame_size, TRUE);
-  g_autoptr (GPtrArray) dst = pool_new (bench, format, canvas_size, TRUE);
+  g_autoptr (GPtrArray) src = pool_new (bench, from, frame_size, TRUE);
+  g_autoptr (GPtrArray) dst = pool_new (bench, to, canvas_size, TRUE);
   g_autoptr (CuvStitcher) stitcher = cuv_stitcher_new (bench->stream);
   const Frames pools = { src, dst };
   CuvStitchParams params = { .blend = blend, .match_exposure = TRUE, .seconds = 1.0 / 30 };
@@ -81,9 +81,12 @@ bench_case (Bench *bench, const char *name, CuvBlend blend, GstVideoFormat forma
 void
 bench_stitch (Bench *bench)
 {
-  bench_case (bench, "stitch/feather/4x1080p", CUV_BLEND_FEATHER, GST_VIDEO_FORMAT_NV12);
-  bench_case (bench, "stitch/multiband/4x1080p", CUV_BLEND_MULTIBAND, GST_VIDEO_FORMAT_NV12);
-  bench_case (bench, "stitch/multiband/4x1080p/RGBA", CUV_BLEND_MULTIBAND, GST_VIDEO_FORMAT_RGBA);
-  bench_case (
-      bench, "stitch/multiband/4x1080p/P010", CUV_BLEND_MULTIBAND, GST_VIDEO_FORMAT_P010_10LE);
+  const GstVideoFormat nv12 = GST_VIDEO_FORMAT_NV12, rgba = GST_VIDEO_FORMAT_RGBA;
+
+  bench_case (bench, "stitch/feather/4x1080p", CUV_BLEND_FEATHER, nv12, nv12);
+  bench_case (bench, "stitch/multiband/4x1080p", CUV_BLEND_MULTIBAND, nv12, nv12);
+  bench_case (bench, "stitch/multiband/4x1080p/YUY2-NV12", CUV_BLEND_MULTIBAND,
+      GST_VIDEO_FORMAT_YUY2, nv12);
+  bench_case (bench, "stitch/multiband/4x1080p/RGBA", CUV_BLEND_MULTIBAND, rgba, rgba);
+  bench_case (bench, "stitch/multiband/4x1080p/NV12-RGBA", CUV_BLEND_MULTIBAND, nv12, rgba);
 }

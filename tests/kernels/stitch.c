@@ -258,30 +258,37 @@ measure_error (const Studio *studio, CuvBounds within, const double *gains)
 static void
 test_scene_comes_back (void)
 {
-  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420,
-    GST_VIDEO_FORMAT_NV21, GST_VIDEO_FORMAT_RGBA, GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_UYVY,
-    GST_VIDEO_FORMAT_BGR, GST_VIDEO_FORMAT_Y42B, GST_VIDEO_FORMAT_BGRx, GST_VIDEO_FORMAT_GRAY8 };
+#define F(name) GST_VIDEO_FORMAT_##name
+  /* The first two families take the tuned kernels. */
+  static const struct {
+    GstVideoFormat cameras[5], outputs[5];
+  } families[] = {
+    { { F (NV12), F (I420), F (NV21), F (UYVY), F (Y444) },
+        { F (NV12), F (I420), F (NV21), F (NV12), F (I420) } },
+    { { F (RGBA), F (ABGR), F (ARGB), F (BGRA), F (RGBA) },
+        { F (RGBA), F (ABGR), F (ARGB), F (BGRA), F (RGBA) } },
+    { { F (NV12), F (BGR), F (P010_10LE), F (Y42B), F (RGBA) },
+        { F (P010_10LE), F (UYVY), F (BGR), F (Y42B), F (NV12) } },
+  };
+#undef F
 
-  for (int seed = 0; seed < 30; seed++) {
+  for (int seed = 0; seed < 45; seed++) {
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
-    /* The first three formats take the tuned kernel. */
-    const int choices = seed < 18 ? 3 : G_N_ELEMENTS (formats) - 1;
-    const int count = seed == 7 ? CUV_MAX_CAMERAS : 1 + seed % 4, spacing = 50;
+    const int family = seed / 15, count = seed == 7 ? CUV_MAX_CAMERAS : 1 + seed % 4, spacing = 120;
     const CuvSize size = { count * spacing + seed % 4, 81 + seed % 5 };
-    g_auto (Studio) studio = studio_new (
-        formats[seed < 18 ? seed / 3 % 3 : seed % (int) G_N_ELEMENTS (formats)], size, seed % 3);
+    g_auto (Studio) studio = studio_new (families[family].outputs[seed % 5], size, seed % 3);
 
     for (int i = 0; i < count; i++) {
-      const double scale = g_rand_double_range (random, 0.9, seed < 24 ? 1.5 : 3.5);
-      const double angle = g_rand_double_range (random, -0.1, 0.1);
-      const CuvSize frame = { (int) (80 * scale), (int) (70 * scale) };
+      const double scale = g_rand_double_range (random, 0.9, seed < 40 ? 1.5 : 3.5);
+      const double angle = g_rand_double_range (random, -0.06, 0.06);
+      const CuvSize frame = { (int) (160 * scale), (int) (70 * scale) };
       const CuvMatrix to_centre = { { 1, 0, -(i + 0.5) * spacing, 0, 1, -size.height / 2.0, 0, 0,
           1 } };
       const CuvMatrix turn = { { scale * cos (angle), -scale * sin (angle), frame.width / 2.0,
           scale * sin (angle), scale * cos (angle), frame.height / 2.0, angle / 200, 0, 1 } };
 
       add_camera (&studio, (i * 7 + seed) % CUV_MAX_CAMERAS,
-          (Camera){ formats[g_rand_int_range (random, 0, choices)], frame,
+          (Camera){ families[family].cameras[g_rand_int_range (random, 0, 5)], frame,
               cuv_matrix_chain (&to_centre, &turn) });
     }
     studio.params.match_exposure = seed % 2;
