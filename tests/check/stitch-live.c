@@ -73,6 +73,30 @@ GST_START_TEST (test_camera_that_starts_late)
 }
 GST_END_TEST;
 
+/* The second camera starts at frame 2, or is far later than the 3 s that it is given. */
+GST_START_TEST (test_open_size_waits_for_a_late_camera)
+{
+  const gboolean is_in_time = __i__;
+  const GstClockTime start = is_in_time ? 2 * TILE_PERIOD : 60 * GST_SECOND;
+  g_autoptr (StitchRig) rig = stitch_rig_new_row (DOWNLOAD, FALSE, 2);
+  g_autoptr (Frame) early = stitch_tile_new (0, 0), late = stitch_tile_new (1, 0);
+  g_autoptr (GstSample) lasting = stitch_sample_new (early, 0);
+
+  GST_BUFFER_DURATION (gst_sample_get_buffer (lasting)) = 3 * GST_SECOND + 2 * TILE_PERIOD;
+  rig_set (rig->rig, "sink", "max-buffers", "1");
+  stitch_rig_push_sample (rig, 0, lasting);
+  stitch_rig_push_event (rig, 0, gst_event_new_eos ());
+  stitch_rig_push_frame (rig, 1, late, (int) (start / TILE_PERIOD));
+
+  g_autoptr (GstSample) sample = rig_pull (rig->rig, "sink");
+  g_autoptr (Frame) out = frame_new_from_sample (sample);
+  const GstClockTime pts = GST_BUFFER_PTS (gst_sample_get_buffer (sample));
+
+  fail_unless_equals_int (out->info.width, is_in_time ? 2 * TILE_WIDTH : TILE_WIDTH);
+  fail_unless (is_in_time ? pts == start : pts >= 3 * GST_SECOND);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_camera_that_ends)
 {
   g_autoptr (StitchRig) rig = start_pair ();
@@ -246,6 +270,43 @@ GST_START_TEST (test_seek)
 }
 GST_END_TEST;
 
+static void
+wait_for_second_tile (StitchRig *rig, int level)
+{
+  for (gboolean has_level = FALSE; !has_level;) {
+    g_autoptr (Frame) out = rig_pull_frame (rig->rig);
+
+    has_level = *frame_at (out, 0, TILE_WIDTH, 0) == level;
+  }
+}
+
+/* The streaming thread never rests, so a release or a flush meets it at any point of its work. */
+GST_START_TEST (test_cameras_come_and_go_at_full_speed)
+{
+  g_autoptr (StitchRig) rig = stitch_rig_new_row (TWO_TILES, FALSE, 1);
+  g_autoptr (Frame) white = frame_new_color ("GRAY8", TILE_WIDTH, TILE_HEIGHT, 0xffffffff);
+  g_autoptr (GstSample) lasting = stitch_sample_new (white, 0);
+
+  GST_BUFFER_DURATION (gst_sample_get_buffer (lasting)) = 1000000000 * GST_SECOND;
+  g_object_set (rig_element (rig->rig, "sink"), "max-buffers", 1, "drop", TRUE, NULL);
+  stitch_rig_push_sample (rig, 0, lasting);
+  stitch_rig_push_event (rig, 0, gst_event_new_eos ());
+  for (int n = 0; n < 20; n++) {
+    wait_for_second_tile (rig, 0);
+    stitch_rig_add (rig, 1, UPLOAD);
+    stitch_rig_push_sample (rig, 1, lasting);
+    stitch_rig_push_event (rig, 1, gst_event_new_eos ());
+    wait_for_second_tile (rig, 255);
+    if (n % 2) {
+      stitch_rig_push_event (rig, 1, gst_event_new_flush_start ());
+      stitch_rig_push_event (rig, 1, gst_event_new_flush_stop (FALSE));
+    }
+    stitch_rig_remove (rig, 1);
+  }
+  fail_if (rig_pop_message (rig->rig, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
+}
+GST_END_TEST;
+
 /* A decoder with two surfaces could not go on otherwise. */
 GST_START_TEST (test_only_the_frame_being_shown_is_held)
 {
@@ -312,6 +373,7 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_test (quick, test_latency_is_one_frame_and_the_property);
   tcase_add_test (quick, test_stalled_camera_is_repeated_for_as_long_as_asked);
   tcase_add_test (quick, test_camera_that_starts_late);
+  tcase_add_loop_test (quick, test_open_size_waits_for_a_late_camera, 0, 2);
   tcase_add_loop_test (quick, test_camera_that_ends, 0, 2);
   tcase_add_test (quick, test_camera_with_a_gap);
   tcase_add_test (quick, test_camera_that_changes_caps_loses_no_frame);
@@ -320,6 +382,7 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_test (quick, test_flush_of_one_camera_and_of_all);
   tcase_add_test (quick, test_flush_in_the_middle_of_the_first_picture);
   tcase_add_test (quick, test_seek);
+  tcase_add_test (quick, test_cameras_come_and_go_at_full_speed);
   tcase_add_test (quick, test_only_the_frame_being_shown_is_held);
 
   /* A GPU's memory can be measured only by a program that runs alone. */

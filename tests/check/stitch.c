@@ -144,6 +144,19 @@ GST_START_TEST (test_bad_value_while_playing_is_one_warning)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_location_is_read_at_the_start)
+{
+  g_autoptr (StitchRig) rig = stitch_rig_new_row (ANY_OUTPUT, FALSE, 2);
+
+  step (rig, 0, "00");
+  rig_set (rig->rig, "s", "location", DATA_DIR "/README.md");
+  step (rig, 1, "11");
+  stitch_rig_stop (rig);
+  fail_if (rig_start (rig->rig));
+  rig_expect_message (rig->rig, GST_MESSAGE_ERROR, "README.md", NULL);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_bad_settings_of_a_late_camera_stop_nothing)
 {
   g_autoptr (StitchRig) rig = stitch_rig_new_row (TWO_TILES, FALSE, 1);
@@ -400,6 +413,7 @@ suite_add_tests (TCase *quick, TCase *heavy)
       quick, test_bad_value_at_the_start_is_an_error, 0, G_N_ELEMENTS (bad_values));
   tcase_add_loop_test (
       quick, test_bad_value_while_playing_is_one_warning, 0, G_N_ELEMENTS (bad_values));
+  tcase_add_test (quick, test_location_is_read_at_the_start);
   tcase_add_test (quick, test_bad_settings_of_a_late_camera_stop_nothing);
   tcase_add_test (quick, test_mask_follows_the_property_and_the_size);
   tcase_add_test (quick, test_blend_and_exposure_change_while_playing);

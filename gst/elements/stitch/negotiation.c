@@ -127,6 +127,21 @@ gst_cuda_vision_stitch_wishes_choose_rate (
   return prefer_rate (&choices, self->rate);
 }
 
+gboolean
+gst_cuda_vision_stitch_size_is_fixed (GstCudaVisionPort *out)
+{
+  g_autoptr (GstCaps) choices = get_choices (out);
+
+  for (guint i = 0; i < gst_caps_get_size (choices); i++) {
+    const GstStructure *choice = gst_caps_get_structure (choices, i);
+
+    if (!gst_structure_has_field_typed (choice, "width", G_TYPE_INT)
+        || !gst_structure_has_field_typed (choice, "height", G_TYPE_INT))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 /* The width or height nearest to `length` that the choice allows. Encoders want even ones. */
 static int
 get_nearest (const GstStructure *choice, const char *field, double length)

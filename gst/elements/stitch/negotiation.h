@@ -34,6 +34,9 @@ void gst_cuda_vision_stitch_wishes_follow_inputs (
 GstCudaVisionFraction gst_cuda_vision_stitch_wishes_choose_rate (
     const GstCudaVisionStitchWishes *self, GstCudaVisionPort *out);
 
+/* Whether downstream of `out` takes one size only. */
+gboolean gst_cuda_vision_stitch_size_is_fixed (GstCudaVisionPort *out);
+
 /* Returns fixed caps, or NULL if downstream takes none. It needs a model and a size. */
 GstCaps *gst_cuda_vision_stitch_wishes_choose_caps (
     const GstCudaVisionStitchWishes *self, GstCudaVisionPort *out);

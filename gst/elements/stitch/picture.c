@@ -6,6 +6,9 @@
 #include "gst/core/scope.h"
 #include "gst/elements/stitch/debug.h"
 
+/* The seconds that the first picture waits for other cameras, once one has started. */
+#define MAX_WAIT 3
+
 void
 gst_cuda_vision_picture_init (GstCudaVisionPicture *self, GstCudaVisionSession *session)
 {
@@ -16,6 +19,7 @@ gboolean
 gst_cuda_vision_picture_start (GstCudaVisionPicture *self, const char *location, GError **error)
 {
   self->last_pts = GST_CLOCK_TIME_NONE;
+  self->waited = 0;
   self->placer = gst_cuda_vision_placer_new (self->out.session, location, error);
   return self->placer != NULL;
 }
@@ -68,6 +72,28 @@ gather_inputs (GstCudaVisionPicture *self, GstCudaVisionStitchScene *scene, GErr
     scene->input[i] = self->cameras[i]->input;
   }
   return TRUE;
+}
+
+/* Live cameras never start together, and a size that suits only the first would soon change. */
+static gboolean
+waits_for_cameras (GstCudaVisionPicture *self, const GstCudaVisionStitchScene *scene)
+{
+  gboolean has_frame = FALSE, lacks_frame = FALSE;
+
+  if (self->out.caps)
+    return FALSE;
+  for (const GstCudaVisionStitchInput *input = scene->input; input < scene->input + CUV_MAX_CAMERAS;
+       input++) {
+    has_frame |= input->frame != NULL;
+    lacks_frame |=
+        input->pad && !input->frame && !gst_aggregator_pad_is_eos (GST_AGGREGATOR_PAD (input->pad));
+  }
+  if (!has_frame || !lacks_frame || gst_cuda_vision_stitch_size_is_fixed (&self->out))
+    return FALSE;
+
+  self->waited += scene->seconds;
+  GST_LOG_OBJECT (self->out.session->element, "%.2f s without some camera", self->waited);
+  return self->waited < MAX_WAIT;
 }
 
 static gboolean
@@ -175,7 +201,7 @@ make_frame (GstCudaVisionPicture *self, const GstCudaVisionStitchSettings *setti
     .blend = settings->blend, .match_exposure = settings->match_exposure, .seconds = seconds
   };
 
-  if (!gather_inputs (self, &scene, error)
+  if (!gather_inputs (self, &scene, error) || waits_for_cameras (self, &scene)
       || !gst_cuda_vision_placer_update (self->placer, &scene, error)
       || !follow_natural_size (self, error) || !self->out.caps
       || !find_cameras (self, &scene, &params, error))

@@ -20,6 +20,7 @@ typedef struct {
   CuvStitcher *stitcher;
   GstCudaVisionBadFrames bad_frames;
   GstClockTime last_pts;
+  double waited; /* the seconds for which the first picture has been held back */
 } GstCudaVisionPicture;
 
 /* The session's element is a GstAggregator. */
@@ -34,7 +35,7 @@ void gst_cuda_vision_picture_stop (GstCudaVisionPicture *self);
 /* Lets go of the cameras' frames. Their places stay. */
 void gst_cuda_vision_picture_flush (GstCudaVisionPicture *self);
 
-/* Sets *frame to a new frame with the times of the buffer `slot`, or leaves it NULL if no camera
- * has had a frame yet or this one is dropped. It posts its errors. */
+/* Sets *frame to a new frame with the times of the buffer `slot`, or leaves it NULL if the
+ * cameras have yet to start or this one is dropped. It posts its errors. */
 GstFlowReturn gst_cuda_vision_picture_make (GstCudaVisionPicture *self,
     const GstCudaVisionStitchSettings *settings, GstBuffer *slot, GstBuffer **frame);
