@@ -145,6 +145,7 @@ void bench_warp (Bench *bench);
 void bench_everyday (Bench *bench);
 void bench_sift (Bench *bench);
 void bench_stitch (Bench *bench);
+void bench_calibration (Bench *bench);
 void bench_surf (Bench *bench);
 void bench_homography (Bench *bench);
 void bench_matching (Bench *bench);

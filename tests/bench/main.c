@@ -83,6 +83,7 @@ main (int argc, char **argv)
   bench_everyday (&bench);
   bench_sift (&bench);
   bench_stitch (&bench);
+  bench_calibration (&bench);
 #ifdef HAVE_SURF
   bench_surf (&bench);
   bench_homography (&bench);
