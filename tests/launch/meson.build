@@ -17,6 +17,8 @@ launch_names = [
   'registration',
   'registration-recipes',
   'stabilize-recipes',
+  'stitch-recipes',
+  'stitch-rig-file',
   'warp-mapping',
   'warp-parity',
   'warp-placement',
@@ -36,6 +38,7 @@ accuracy_names = [
   'sift-parity',
   'stabilize-cases',
   'stabilize-data',
+  'stitch-calibration',
 ]
 
 foreach name : launch_names + accuracy_names
