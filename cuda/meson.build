@@ -43,6 +43,7 @@ cuv_sources = files(
   'sift/cpu.c',
   'sift/gpu.c',
   'sift/sift.c',
+  'stitch/balance.c',
   'stitch/exposure.c',
   'stitch/layout.c',
   'stitch/multiband.c',

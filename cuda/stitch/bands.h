@@ -55,6 +55,9 @@ typedef struct {
 
 typedef struct {
   CuvBands bands;
+  /* A larger difference than this counts ever less. It comes from something that only one camera
+   * sees, and would spread as a halo. */
+  float mismatch;
   CuvStitchSource sources[CUV_MAX_CAMERAS];
 } CuvSubtractArgs;
 
@@ -165,10 +168,11 @@ cuv_stitch_subtract (const void *data, int block, int index, int thread)
 
     cuv_source_read_square (first, spots.in[0], seam->cell_side[0], a);
     cuv_source_read_square (second, spots.in[1], seam->cell_side[1], b);
-    CUV_UNROLL
-    for (int c = 0; c < 3; c++)
-      difference.color[c] = a[c] - b[c];
-    difference.share = 1;
+
+    const CuvBandSample whole = { { a[0] - b[0], a[1] - b[1], a[2] - b[2] }, 1 };
+    const float mismatch = whole.color[0] / args->mismatch;
+
+    cuv_band_add (&difference, whole, 1 / (1 + mismatch * mismatch));
   }
   seam->levels[0][cell] = difference;
 }
@@ -223,7 +227,7 @@ CUV_INLINE void
 cuv_stitch_correct (const void *data, int block, int unused, int thread)
 {
   /* Where two cameras hardly overlap, their difference fades out. */
-  const float least_share = 0.002f;
+  const float least_share = 0.0005f;
   const CuvCorrectArgs *args = (const CuvCorrectArgs *) data;
   const int item = block * CUV_STITCH_THREADS + thread, node = item % CUV_TILE_NODES;
   CuvBandSample sum = { { 0, 0, 0 }, 0 };

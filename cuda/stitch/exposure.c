@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "cuda/common/cholesky.h"
 #include "cuda/runtime/scratch.h"
 #include "cuda/stitch/pass.h"
 #include "cuda/stitch/probe.h"
@@ -16,17 +15,6 @@
 /* The overlaps are measured this often, and the gains follow with this time constant. */
 #define INTERVAL 0.1
 #define TIME_CONSTANT 0.5
-
-/* A mean that is near this level counts less, since noise and the black level then decide the
- * ratio. A covered camera thus darkens no other. */
-#define DARK_LEVEL 8.0
-
-/* The pull of a gain towards 1, in the weight of one probe. It decides only what the overlaps leave
- * open, such as the brightness of the whole. */
-#define PULL 0.002
-
-/* No pair is taken to differ by more than this factor. */
-#define MOST_RATIO 8.0
 
 typedef struct {
   int camera[2];
@@ -51,7 +39,7 @@ cuv_exposure_clear (CuvExposure *self)
 void
 cuv_exposure_reset (CuvExposure *self)
 {
-  memset (self->gains, 0, sizeof self->gains);
+  memset (self->balances, 0, sizeof self->balances);
   self->followed = 0;
 }
 
@@ -151,104 +139,73 @@ start_measuring (
   return self->is_measuring;
 }
 
-/* The normal equations of one channel's gains. */
-typedef struct {
-  double values[CUV_MAX_CAMERAS * CUV_MAX_CAMERAS];
-  double right[CUV_MAX_CAMERAS];
-} Equations;
-
-static CuvBandMatrix
-get_matrix (Equations *equations)
+/* A gray camera cannot tell colours apart, so its overlaps go by their luma. */
+static CuvOverlapLevels
+get_levels (const CuvExposure *self, Pair pair, const double *sums)
 {
-  return (CuvBandMatrix){ equations->values, CUV_MAX_CAMERAS, CUV_MAX_CAMERAS - 1 };
-}
+  const gboolean by_luma = self->is_gray[pair.camera[0]] || self->is_gray[pair.camera[1]];
+  CuvOverlapLevels levels = { { pair.camera[0], pair.camera[1] }, sums[CUV_PROBE_SUMS - 1] };
 
-/* Asks that the gains make a pair's two means equal. A gray camera cannot tell colours apart, so
- * its pairs go by their luma. */
-static void
-add_pair (const CuvExposure *self, Pair pair, const double *sums, int channel, Equations *equations)
-{
-  const CuvBandMatrix matrix = get_matrix (equations);
-  const int a = pair.camera[0], b = pair.camera[1];
-  const gboolean by_luma = self->is_gray[a] || self->is_gray[b];
-  double means[2];
-
-  if (!(sums[6] > 0))
-    return;
   for (gsize i = 0; i < 2; i++) {
-    const double *rgb = sums + 3 * i;
+    const double *own = sums + CUV_PROBE_CAMERA_SUMS * i, green = own[1] / levels.weight;
 
-    means[i] =
-        fmax ((by_luma ? 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2] : rgb[channel]) / sums[6],
-            1e-3);
+    for (int c = 0; c < 3; c++)
+      levels.mean[i][c] =
+          (by_luma ? 0.299 * own[0] + 0.587 * own[1] + 0.114 * own[2] : own[c]) / levels.weight;
+    levels.contrast[i] = sqrt (fmax (own[3] / levels.weight - green * green, 0));
   }
-
-  const double darker = fmin (means[0], means[1]);
-  const double weight = sums[6] / (1 + pow (DARK_LEVEL / darker, 8));
-  const double ratio = log (CLAMP (means[1] / means[0], 1 / MOST_RATIO, MOST_RATIO));
-
-  *cuv_band_matrix_at (&matrix, a, a) += weight;
-  *cuv_band_matrix_at (&matrix, b, b) += weight;
-  *cuv_band_matrix_at (&matrix, b, a) -= weight;
-  equations->right[a] += weight * ratio;
-  equations->right[b] -= weight * ratio;
+  return levels;
 }
 
-static void
-solve_channel (CuvExposure *self, int channel)
+static gboolean
+finish_measuring (CuvExposure *self, GError **error)
 {
   const Pair *pairs = (Pair *) self->pairs->data;
-  Equations equations = { 0 };
-  const CuvBandMatrix matrix = get_matrix (&equations);
+  CuvOverlapLevels overlaps[CUV_MAX_CAMERAS * (CUV_MAX_CAMERAS - 1) / 2];
   double sums[CUV_PROBE_SUMS] = { 0 };
+  int count = 0;
+
+  self->is_measuring = FALSE;
+  if (self->sums && !cuv_block_wait (self->sums, CUV_ACCESS_READ, error))
+    return FALSE;
 
   for (guint i = 0; i < self->pairs->len; i++) {
     const float *batch = (float *) cuv_block_get_data (self->sums) + (gsize) i * CUV_PROBE_SUMS;
 
     for (int k = 0; k < CUV_PROBE_SUMS; k++)
       sums[k] += batch[k];
-    if (i + 1 == self->pairs->len || memcmp (&pairs[i], &pairs[i + 1], sizeof *pairs) != 0) {
-      add_pair (self, pairs[i], sums, channel, &equations);
-      memset (sums, 0, sizeof sums);
-    }
+    if (i + 1 < self->pairs->len && memcmp (&pairs[i], &pairs[i + 1], sizeof *pairs) == 0)
+      continue;
+    if (sums[CUV_PROBE_SUMS - 1] > 0)
+      overlaps[count++] = get_levels (self, pairs[i], sums);
+    memset (sums, 0, sizeof sums);
   }
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
-    *cuv_band_matrix_at (&matrix, i, i) += PULL;
-  if (!cuv_cholesky_factor (&matrix))
-    return;
-  cuv_cholesky_solve (&matrix, equations.right);
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
-    self->targets[i][channel] = equations.right[i];
-}
-
-static gboolean
-finish_measuring (CuvExposure *self, GError **error)
-{
-  self->is_measuring = FALSE;
-  if (self->sums && !cuv_block_wait (self->sums, CUV_ACCESS_READ, error))
-    return FALSE;
-  for (int channel = 0; channel < 3; channel++)
-    solve_channel (self, channel);
+  cuv_balance_solve (overlaps, count, self->targets);
   return TRUE;
 }
 
-/* New cameras match the others at once, and then all move to their targets together. */
+/* Adds a share of the way from one balance to another. */
+static void
+move_balance (CuvBalance *balance, CuvBalance from, CuvBalance to, double share)
+{
+  for (int c = 0; c < 3; c++)
+    balance->log_gain[c] += share * (to.log_gain[c] - from.log_gain[c]);
+}
+
+/* New cameras lag behind their targets as the others do on average. So they match those at once,
+ * and then all move together. */
 static void
 admit_new_cameras (CuvExposure *self)
 {
-  for (int channel = 0; channel < 3; channel++) {
-    double lag = 0;
+  for (guint32 newcomers = self->cameras & ~self->followed; newcomers;) {
+    const int newcomer = cuv_take_camera (&newcomers);
 
-    for (guint32 left = self->followed; left;) {
-      const int i = cuv_take_camera (&left);
+    self->balances[newcomer] = self->targets[newcomer];
+    for (guint32 others = self->followed; others;) {
+      const int i = cuv_take_camera (&others);
 
-      lag += (self->gains[i][channel] - self->targets[i][channel])
-          / __builtin_popcount (self->followed);
-    }
-    for (guint32 left = self->cameras & ~self->followed; left;) {
-      const int i = cuv_take_camera (&left);
-
-      self->gains[i][channel] = self->targets[i][channel] + lag;
+      move_balance (&self->balances[newcomer], self->targets[i], self->balances[i],
+          1.0 / __builtin_popcount (self->followed));
     }
   }
   self->followed = self->cameras;
@@ -271,9 +228,7 @@ cuv_exposure_follow (CuvExposure *self, CuvStream *stream,
       return FALSE;
   }
 
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
-    for (int channel = 0; channel < 3; channel++)
-      self->gains[i][channel] += share * (self->targets[i][channel] - self->gains[i][channel]);
-  }
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    move_balance (&self->balances[i], self->balances[i], self->targets[i], share);
   return TRUE;
 }

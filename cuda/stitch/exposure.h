@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds a gain for each camera's red, green and blue that makes the overlaps agree, and follows it
- * smoothly. Private to cuda/stitch/. */
+/* Measures the overlaps now and then, and lets each camera's balance follow smoothly. Private to
+ * cuda/stitch/. */
 #pragma once
 
 #include "cuda/runtime/block.h"
+#include "cuda/stitch/balance.h"
 #include "cuda/stitch/seams.h"
 
-/* It starts as zeros. Gains are logarithms. */
+/* It starts as zeros. */
 typedef struct {
-  double gains[CUV_MAX_CAMERAS][3];
+  CuvBalance balances[CUV_MAX_CAMERAS];
 
   /*< private >*/
-  double targets[CUV_MAX_CAMERAS][3];
+  CuvBalance targets[CUV_MAX_CAMERAS];
   guint32 cameras;  /* those of the layout */
-  guint32 followed; /* those whose gains have been measured before */
+  guint32 followed; /* those that have been measured before */
   GArray *pairs;    /* the two cameras of each batch of probes */
   gboolean is_gray[CUV_MAX_CAMERAS];
   gboolean is_measuring;
@@ -24,15 +25,15 @@ typedef struct {
 /* The stream must be idle. */
 void cuv_exposure_clear (CuvExposure *exposure);
 
-/* Chooses the probes for new seams. The cameras that stay keep their gains. */
+/* Chooses the probes for new seams. The cameras that stay keep their balances. */
 gboolean cuv_exposure_prepare (
     CuvExposure *exposure, CuvStream *stream, const CuvSeams *seams, GError **error);
 
-/* Sets all gains to 1, and forgets the measurements. */
+/* Leaves all levels as they are, and forgets the measurements. */
 void cuv_exposure_reset (CuvExposure *exposure);
 
-/* Brings `gains` up to date for one frame. The sources' matrices give RGB from 0 to 255. It waits
- * for this frame only if a camera has no gain yet. Otherwise it uses an earlier frame's
- * measurement. */
+/* Brings `balances` up to date for one frame. The sources' matrices give RGB from 0 to 255. It
+ * waits for this frame only if a camera is new. Otherwise it uses an earlier frame's measurement.
+ */
 gboolean cuv_exposure_follow (CuvExposure *exposure, CuvStream *stream,
     const CuvStitchSource sources[CUV_MAX_CAMERAS], double seconds, GError **error);

@@ -9,6 +9,9 @@
 /* The widest ramp reaches at most this share of a camera's typical side from the seam. */
 #define WIDEST_RAMP 0.2f
 
+/* CuvSubtractArgs' mismatch, at 8 bits. */
+#define MISMATCH_LEVELS 24
+
 void
 cuv_multiband_clear (CuvMultiband *self)
 {
@@ -135,12 +138,12 @@ cuv_multiband_prepare (CuvMultiband *self, CuvStream *stream, const CuvSeams *se
 
 gboolean
 cuv_multiband_run (CuvMultiband *self, CuvStream *stream, const CuvStitchLayout *layout,
-    const CuvStitchSource sources[CUV_MAX_CAMERAS], GError **error)
+    const CuvStitchSource sources[CUV_MAX_CAMERAS], int depth, GError **error)
 {
   const int n_seams = self->bands.n_seams;
   const CuvCorrectArgs correct = { self->bands, layout->corrected, layout->n_corrected,
     layout->mesh.tiles, self->corrections };
-  CuvSubtractArgs subtract = { self->bands };
+  CuvSubtractArgs subtract = { self->bands, (float) (MISMATCH_LEVELS << (depth - 8)) };
 
   memcpy (subtract.sources, sources, sizeof subtract.sources);
   if (!CUV_STITCH_RUN_PASS (stream, cuv_stitch_subtract, count_blocks (self->most_cells[0]),

@@ -25,6 +25,8 @@ float cuv_multiband_get_reach (const CuvSeams *seams);
 gboolean cuv_multiband_prepare (CuvMultiband *multiband, CuvStream *stream, const CuvSeams *seams,
     const CuvStitchLayout *layout, GError **error);
 
-/* Queues the making of one frame's corrections, in the colours that the sources' matrices give. */
+/* Queues the making of one frame's corrections, in the colours that the sources' matrices give,
+ * which have `depth` bits. */
 gboolean cuv_multiband_run (CuvMultiband *multiband, CuvStream *stream,
-    const CuvStitchLayout *layout, const CuvStitchSource sources[CUV_MAX_CAMERAS], GError **error);
+    const CuvStitchLayout *layout, const CuvStitchSource sources[CUV_MAX_CAMERAS], int depth,
+    GError **error);

@@ -6,8 +6,10 @@
 #include "cuda/common/team.h"
 #include "cuda/stitch/source.h"
 
-/* A level above this may be clipped, and then says nothing of the gain. */
+/* A level above this may be clipped, and then says little of the gain. It still counts a little,
+ * since large white areas should not come out in different tints. */
 #define CUV_PROBE_CLIPPED 250
+#define CUV_PROBE_CLIPPED_WEIGHT 0.1f
 
 typedef struct {
   CuvSpot in[2];
@@ -21,8 +23,10 @@ typedef struct {
   CuvProbe probe[CUV_TEAM_THREADS];
 } CuvProbeBatch;
 
-/* The sums of a batch: R, G and B of each camera, weighted, and then the weights. */
-#define CUV_PROBE_SUMS 7
+/* The weighted sums of a batch. Each camera has red, green, blue and the square of green, and the
+ * sum of the weights comes last. */
+#define CUV_PROBE_CAMERA_SUMS 4
+#define CUV_PROBE_SUMS (2 * CUV_PROBE_CAMERA_SUMS + 1)
 
 typedef struct {
   const CuvProbeBatch *batches;
@@ -45,13 +49,17 @@ cuv_stitch_probe (const CuvProbeArgs *args, int index)
       cuv_source_read_square (
           &args->sources[batch->camera[k]], probe->in[k], batch->side[k], colors[k]);
       if (fmaxf (fmaxf (colors[k][0], colors[k][1]), colors[k][2]) > CUV_PROBE_CLIPPED)
-        weight = 0;
+        weight *= CUV_PROBE_CLIPPED_WEIGHT;
       weight *= colors[k][3] / 255;
     }
     CUV_UNROLL
-    for (int k = 0; k < 6; k++)
-      sums[k] += weight * colors[k / 3][k % 3];
-    sums[6] += weight;
+    for (int k = 0; k < 2 * CUV_PROBE_CAMERA_SUMS; k++) {
+      const float *color = colors[k / CUV_PROBE_CAMERA_SUMS];
+      const int c = k % CUV_PROBE_CAMERA_SUMS;
+
+      sums[k] += weight * (c < 3 ? color[c] : color[1] * color[1]);
+    }
+    sums[CUV_PROBE_SUMS - 1] += weight;
   }
   cuv_team_sum (sums, CUV_PROBE_SUMS);
 

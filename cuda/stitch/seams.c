@@ -155,8 +155,11 @@ score_nodes (CuvSeams *self, int camera)
 
   for (int i = 0; i < count_nodes (self); i++) {
     if (nodes[i].centrality > 0) {
-      scores[i] = nodes[i].centrality * get_scale (self, nodes, i);
-      weighted += scores[i];
+      const float scale = get_scale (self, nodes, i);
+
+      /* Detail counts for less than the edges, where a camera on a vehicle sees the vehicle. */
+      scores[i] = nodes[i].centrality * sqrtf (scale);
+      weighted += nodes[i].centrality * scale;
       total += nodes[i].centrality;
     }
   }

@@ -144,12 +144,13 @@ describe_source (const CuvImage *frame, const CuvStitchView *view, CuvStitchSour
   }
 }
 
-/* Continues a source's matrix from RGB, through its gains, to the output's stored values. */
+/* Continues a source's matrix from RGB, through its balance, to the output's stored values. */
 static void
 lead_to_output (
-    CuvStitchSource *source, const CuvImage *frame, const double *log_gains, CuvImage dst)
+    CuvStitchSource *source, const CuvImage *frame, const CuvBalance *balance, CuvImage dst)
 {
-  const double gains[3] = { exp (log_gains[0]), exp (log_gains[1]), exp (log_gains[2]) };
+  const double gains[3] = { exp (balance->log_gain[0]), exp (balance->log_gain[1]),
+    exp (balance->log_gain[2]) };
   CuvColorMatrix from_rgb;
 
   /* The gray of a YUV frame is its Y. */
@@ -256,11 +257,12 @@ cuv_stitcher_run (CuvStitcher *self, const CuvImage *dst, const CuvImage frames[
   for (guint32 left = self->layout.geometry.cameras; left;) {
     const int i = cuv_take_camera (&left);
 
-    lead_to_output (&args.sources[i], &frames[i], self->exposure.gains[i], *dst);
+    lead_to_output (&args.sources[i], &frames[i], &self->exposure.balances[i], *dst);
   }
 
   if (args.corrections
-      && !cuv_multiband_run (&self->multiband, self->stream, &self->layout, args.sources, error))
+      && !cuv_multiband_run (
+          &self->multiband, self->stream, &self->layout, args.sources, dst->depth, error))
     return FALSE;
 
   const char *kernel = choose_kernel (self, dst, frames);

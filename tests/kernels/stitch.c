@@ -7,6 +7,7 @@
 
 #include "cuda/common/color.h"
 #include "cuda/common/sample.h"
+#include "cuda/stitch/balance.h"
 #include "tests/kernels/sides.h"
 
 #define UNTOUCHED 0xa5
@@ -423,7 +424,7 @@ add_row_of_three (Studio *studio, const double gains[3][3])
 static void
 test_exposure (void)
 {
-  static const double gains[3][3] = { { 1.15, 1.1, 0.9 }, { 0.85, 0.9, 1 }, { 1, 1.2, 0.8 } };
+  static const double gains[3][3] = { { 1.15, 1.1, 0.9 }, { 0.9, 0.95, 1 }, { 1, 1.15, 0.8 } };
   const CuvBounds all = { 0, 0, 260, 64 };
   g_auto (Studio) studio = studio_new (GST_VIDEO_FORMAT_NV12, (CuvSize){ 260, 64 }, CUV_BLEND_NONE);
   double means[3];
@@ -461,6 +462,21 @@ test_exposure_is_smooth (void)
   g_assert_cmpfloat (measure_error (&studio, (CuvBounds){ 0, 0, 260, 64 }, means), <, 2.5);
 }
 
+/* A brighter camera whose highlights flatten out must not drive the darker one's into clipping. */
+static void
+test_shoulder_limits_the_gain (void)
+{
+  CuvOverlapLevels overlap = { { 0, 1 }, 100, { { 60, 60, 60 }, { 90, 90, 90 } }, { 40, 60 } };
+  CuvBalance linear[CUV_MAX_CAMERAS], curved[CUV_MAX_CAMERAS];
+
+  cuv_balance_solve (&overlap, 1, linear);
+  overlap.contrast[1] = 46;
+  cuv_balance_solve (&overlap, 1, curved);
+  g_assert_cmpfloat_with_epsilon (exp (linear[0].log_gain[1] - linear[1].log_gain[1]), 1.5, 0.001);
+  g_assert_cmpfloat_with_epsilon (exp (curved[0].log_gain[1] - curved[1].log_gain[1]), 1.25, 0.05);
+  g_assert_cmpfloat (exp (linear[0].log_gain[1]), <, 1.2);
+}
+
 static void
 test_covered_camera_darkens_no_other (void)
 {
@@ -489,6 +505,7 @@ main (int argc, char **argv)
   g_test_add_func ("/stitch/seam-profile", test_seam_profile);
   g_test_add_func ("/stitch/exposure", test_exposure);
   g_test_add_func ("/stitch/exposure-is-smooth", test_exposure_is_smooth);
+  g_test_add_func ("/stitch/shoulder", test_shoulder_limits_the_gain);
   g_test_add_func ("/stitch/covered-camera", test_covered_camera_darkens_no_other);
   return sides_run ();
 }
