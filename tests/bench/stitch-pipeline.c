@@ -14,15 +14,17 @@
 /* Each camera is this wide in the output, and overlaps the next by a fifth of that. */
 #define CAMERA_WIDTH 1764
 #define CAMERA_STEP 1412
+#define KEYSTONE 0.000005
 
 /* Shrinks a frame to that width, with a slight turn and keystone, and moves it to `left`. */
 static char *
 describe_matrix (int left)
 {
-  const double keystone = 0.000005;
+  const double scale = (CAMERA_WIDTH + (left + CAMERA_WIDTH) * KEYSTONE * 1920) / 1920;
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-  return g_strdup_printf ("%f,0.004,%d,-0.002,1.01,-2,%f,0,1",
-      (CAMERA_WIDTH + (left + CAMERA_WIDTH) * keystone * 1920) / 1920, left, keystone);
+  return g_strdup_printf ("%s,0.004,%d,-0.002,1.01,-2," G_STRINGIFY (KEYSTONE) ",0,1",
+      g_ascii_dtostr (text, sizeof text, scale), left);
 }
 
 /* The frame is uploaded once, and then repeated. */
