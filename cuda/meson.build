@@ -76,7 +76,7 @@ kernel_files = [
   'sift/describe.cu',
   'sift/orient.cu',
   'sift/search.cu',
-  'stitch/passes.cu',
+  'stitch/steps.cu',
   'stitch/rgba.cu',
   'stitch/yuv420.cu',
   'views/views.cu',

@@ -13,7 +13,7 @@
  * and the correction is added while the output is written. A level is the blurred difference over
  * the blurred share that both cameras show, so the pictures' edges leave no halo.
  *
- * The functions are passes of pass.h. */
+ * The functions are steps of step.h. */
 #pragma once
 
 #include "cuda/stitch/mesh.h"
@@ -108,8 +108,8 @@ cuv_seam_weigh (
   weights[0] = weights[1] = 0;
   for (uint32_t left = geometry->cameras; left;) {
     const int camera = cuv_take_camera (&left);
-    const float weight = cuv_stitch_rise (
-        cuv_view_get_seam_distance (geometry, camera, x, y), CUV_BAND_RAMP * (float) (1 << level));
+    const float weight = cuv_stitch_rise (cuv_camera_get_seam_distance (geometry, camera, x, y),
+        CUV_BAND_RAMP * (float) (1 << level));
 
     total += weight;
     weights[0] += camera == seam->camera[0] ? weight : 0;
@@ -142,7 +142,7 @@ cuv_stitch_prepare_seams (const void *data, int block, int index, int thread)
 
   for (int i = 0; i < 2 && column < seam->cells.width && row < seam->cells.height; i++) {
     seam->spots[row * seam->cells.width + column].in[i] =
-        cuv_view_locate (&args->geometry.views[seam->camera[i]], args->geometry.output,
+        cuv_camera_locate (&args->geometry.maps[seam->camera[i]], args->geometry.output,
             x + CUV_CELL / 2, y + CUV_CELL / 2);
   }
 }

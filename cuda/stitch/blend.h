@@ -184,7 +184,7 @@ cuv_blend_channels (
   }
 }
 
-/* A pass of pass.h, with a block for each tile and a thread for each cell. */
+/* A step of step.h, with a block for each tile and a thread for each cell. */
 CUV_INLINE void
 cuv_stitch_blend (const void *data, int block, int unused, int cell)
 {

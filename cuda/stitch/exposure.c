@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cuda/runtime/scratch.h"
-#include "cuda/stitch/pass.h"
+#include "cuda/stitch/step.h"
 #include "cuda/stitch/probe.h"
 
 #define MOST_PROBES_OF_A_PAIR 1024
@@ -59,7 +59,7 @@ add_batches (const CuvSeams *seams, Pair pair, GArray *batches)
 {
   const int a = pair.camera[0], b = pair.camera[1], n_nodes = seams->columns * seams->rows;
   const CuvProbeBatch empty = { { a, b },
-    { PROBE_SIDE * seams->views[a].scale, PROBE_SIDE * seams->views[b].scale } };
+    { PROBE_SIDE * seams->maps[a].scale, PROBE_SIDE * seams->maps[b].scale } };
   int shared = 0, seen = 0, taken = 0;
 
   for (int i = 0; i < n_nodes; i++)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cuda/runtime/scratch.h"
-#include "cuda/stitch/pass.h"
+#include "cuda/stitch/step.h"
 
 /* The tiles on the host. */
 typedef struct {
@@ -88,17 +88,17 @@ lay_out (CuvStitchLayout *self, const CuvSeams *seams, const CuvStitchCamera *ca
   const gsize nodes = (gsize) tiling->n_layers * CUV_TILE_NODES;
   guintptr next = start;
 
-  self->geometry.views = cuv_scratch_take (&next, sizeof self->views);
+  self->geometry.maps = cuv_scratch_take (&next, sizeof self->maps);
   self->mesh.tiles = cuv_scratch_take (&next, tiling->count * sizeof (CuvStitchTile));
   self->mesh.spots = cuv_scratch_take (&next, nodes * sizeof (CuvSpot));
   self->mesh.weights = cuv_scratch_take (&next, nodes * sizeof (float));
   self->corrected = cuv_scratch_take (&next, tiling->n_corrected * sizeof (int));
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
-    self->views[i] = seams->views[i];
+    self->maps[i] = seams->maps[i];
     if (seams->distances[i])
-      self->views[i].seam_distances = cuv_scratch_take (&next, count_distance_bytes (seams));
+      self->maps[i].seam_distances = cuv_scratch_take (&next, count_distance_bytes (seams));
     if (seams->has_mask[i])
-      self->views[i].mask = cuv_scratch_take (&next, g_bytes_get_size (cameras[i].mask));
+      self->maps[i].mask = cuv_scratch_take (&next, g_bytes_get_size (cameras[i].mask));
   }
   return next - start;
 }
@@ -109,16 +109,16 @@ upload_cameras (CuvStitchLayout *self, CuvStream *stream, const CuvSeams *seams,
 {
   for (guint32 left = seams->cameras; left;) {
     const int i = cuv_take_camera (&left);
-    const CuvStitchView *view = &self->views[i];
+    const CuvCameraMap *map = &self->maps[i];
 
     if (!cuv_stitch_upload (
-            stream, view->seam_distances, seams->distances[i], count_distance_bytes (seams), error)
-        || (view->mask
-            && !cuv_stitch_upload (stream, view->mask, g_bytes_get_data (cameras[i].mask, NULL),
+            stream, map->seam_distances, seams->distances[i], count_distance_bytes (seams), error)
+        || (map->mask
+            && !cuv_stitch_upload (stream, map->mask, g_bytes_get_data (cameras[i].mask, NULL),
                 g_bytes_get_size (cameras[i].mask), error)))
       return FALSE;
   }
-  return cuv_stitch_upload (stream, self->geometry.views, self->views, sizeof self->views, error);
+  return cuv_stitch_upload (stream, self->geometry.maps, self->maps, sizeof self->maps, error);
 }
 
 gboolean
@@ -145,5 +145,5 @@ cuv_stitch_layout_make (CuvStitchLayout *self, CuvStream *stream, const CuvSeams
           stream, self->mesh.tiles, tiling.tiles, tiling.count * sizeof *tiling.tiles, error)
       && cuv_stitch_upload (
           stream, self->corrected, tiling.corrected, tiling.n_corrected * sizeof (int), error)
-      && CUV_STITCH_RUN_PASS (stream, cuv_stitch_make_mesh, tiling.count, 1, args, error);
+      && CUV_STITCH_RUN_STEP (stream, cuv_stitch_make_mesh, tiling.count, 1, args, error);
 }

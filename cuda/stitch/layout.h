@@ -9,7 +9,7 @@
 typedef struct {
   CuvStitchGeometry geometry;
   CuvStitchMesh mesh;
-  CuvStitchView views[CUV_MAX_CAMERAS]; /* a copy for the host */
+  CuvCameraMap maps[CUV_MAX_CAMERAS]; /* a copy for the host */
   /* The tiles that have a multiband correction: their number, and in device memory their indices.
    */
   int n_corrected;

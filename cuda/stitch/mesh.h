@@ -44,11 +44,11 @@ typedef struct {
   float scale; /* the frame's pixels for each of the output's, typically */
   const uint8_t *mask;
   const float *seam_distances; /* on the grid of seams.h */
-} CuvStitchView;
+} CuvCameraMap;
 
 /* The cameras and their seams, in device memory. */
 typedef struct {
-  const CuvStitchView *views;
+  const CuvCameraMap *maps;
   uint32_t cameras; /* a bit for each that exists */
   CuvSize output;
   int grid_step, grid_columns, grid_rows;
@@ -74,12 +74,12 @@ cuv_take_camera (uint32_t *cameras)
 }
 
 CUV_INLINE CuvSpot
-cuv_view_locate_exactly (const CuvStitchView *view, int x, int y)
+cuv_camera_locate_exactly (const CuvCameraMap *map, int x, int y)
 {
   CuvSpot spot = { NAN, NAN };
   CuvPosition at;
 
-  if (cuv_locate (&view->matrix, &view->lens, x, y, &at)) {
+  if (cuv_locate (&map->matrix, &map->lens, x, y, &at)) {
     spot.x = (float) at.x + at.dx;
     spot.y = (float) at.y + at.dy;
   }
@@ -89,17 +89,17 @@ cuv_view_locate_exactly (const CuvStitchView *view, int x, int y)
 /* A projection may end with the output, as a full ring does. So past the output's last pixels, the
  * map goes on straight. */
 CUV_INLINE CuvSpot
-cuv_view_locate (const CuvStitchView *view, CuvSize output, int x, int y)
+cuv_camera_locate (const CuvCameraMap *map, CuvSize output, int x, int y)
 {
   const int u = cuv_clamp (x, 0, output.width - 1), v = cuv_clamp (y, 0, output.height - 1);
-  const CuvSpot last = cuv_view_locate_exactly (view, u, v);
+  const CuvSpot last = cuv_camera_locate_exactly (map, u, v);
   CuvSpot spot = last;
 
   for (int axis = 0; axis < 2; axis++) {
     const int beyond = axis ? y - v : x - u;
 
     if (beyond > 0) {
-      const CuvSpot before = cuv_view_locate_exactly (view, u - !axis, v - axis);
+      const CuvSpot before = cuv_camera_locate_exactly (map, u - !axis, v - axis);
 
       spot.x += (float) beyond * (last.x - before.x);
       spot.y += (float) beyond * (last.y - before.y);
@@ -110,14 +110,14 @@ cuv_view_locate (const CuvStitchView *view, CuvSize output, int x, int y)
 
 /* How far a pixel of the output lies inside a camera's region. It is negative outside. */
 CUV_INLINE float
-cuv_view_get_seam_distance (const CuvStitchGeometry *geometry, int camera, int x, int y)
+cuv_camera_get_seam_distance (const CuvStitchGeometry *geometry, int camera, int x, int y)
 {
   const int step = geometry->grid_step, columns = geometry->grid_columns;
   const int column = cuv_clamp (x / step, 0, columns - 2);
   const int row = cuv_clamp (y / step, 0, geometry->grid_rows - 2);
   const float u = (float) (x - column * step) / (float) step;
   const float v = (float) (y - row * step) / (float) step;
-  const float *at = geometry->views[camera].seam_distances + (row * columns + column);
+  const float *at = geometry->maps[camera].seam_distances + (row * columns + column);
 
   return (1 - v) * ((1 - u) * at[0] + u * at[1])
       + v * ((1 - u) * at[columns] + u * at[columns + 1]);
@@ -135,18 +135,18 @@ cuv_stitch_rise (float distance, float ramp)
 /* A camera also fades out towards its frame's edge, in case the ramp is wider than the overlap. It
  * always keeps a trace of weight, so that it fills in where the others show nothing. */
 CUV_INLINE float
-cuv_view_weigh (const CuvStitchView *view, CuvSpot at, float seam_distance, float ramp)
+cuv_camera_weigh (const CuvCameraMap *map, CuvSpot at, float seam_distance, float ramp)
 {
   const float least_fade = 0.01f, trace = 1e-7f;
-  const float inside = fminf (fminf (at.x, (float) (view->size.width - 1) - at.x),
-      fminf (at.y, (float) (view->size.height - 1) - at.y));
+  const float inside = fminf (fminf (at.x, (float) (map->size.width - 1) - at.x),
+      fminf (at.y, (float) (map->size.height - 1) - at.y));
 
   return cuv_stitch_rise (seam_distance, ramp)
-      * fminf (fmaxf (inside / (view->scale * ramp), least_fade), 1)
+      * fminf (fmaxf (inside / (map->scale * ramp), least_fade), 1)
       + trace;
 }
 
-/* A pass of pass.h, with a block for each tile. */
+/* A step of step.h, with a block for each tile. */
 CUV_INLINE void
 cuv_stitch_make_mesh (const void *data, int block, int unused, int thread)
 {
@@ -160,12 +160,12 @@ cuv_stitch_make_mesh (const void *data, int block, int unused, int thread)
 
     for (uint32_t left = tile.cameras; left; index += CUV_TILE_NODES) {
       const int camera = cuv_take_camera (&left);
-      const CuvStitchView *view = &args->geometry.views[camera];
-      const CuvSpot spot = cuv_view_locate (view, args->geometry.output, x, y);
+      const CuvCameraMap *map = &args->geometry.maps[camera];
+      const CuvSpot spot = cuv_camera_locate (map, args->geometry.output, x, y);
 
       args->mesh.spots[index] = spot;
-      args->mesh.weights[index] = cuv_view_weigh (
-          view, spot, cuv_view_get_seam_distance (&args->geometry, camera, x, y), args->ramp);
+      args->mesh.weights[index] = cuv_camera_weigh (
+          map, spot, cuv_camera_get_seam_distance (&args->geometry, camera, x, y), args->ramp);
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cuda/runtime/scratch.h"
-#include "cuda/stitch/pass.h"
+#include "cuda/stitch/step.h"
 
 /* The widest ramp reaches at most this share of a camera's typical side from the seam. */
 #define WIDEST_RAMP 0.2f
@@ -70,7 +70,7 @@ list_seams (const CuvSeams *seams)
     for (guint32 seconds = firsts; seconds;) {
       const int b = cuv_take_camera (&seconds);
       CuvSeam seam = { { a, b },
-        { CUV_CELL * seams->views[a].scale, CUV_CELL * seams->views[b].scale } };
+        { CUV_CELL * seams->maps[a].scale, CUV_CELL * seams->maps[b].scale } };
 
       if (find_cells (seams, a, b, &seam.cells))
         g_array_append_val (list, seam);
@@ -132,7 +132,7 @@ cuv_multiband_prepare (CuvMultiband *self, CuvStream *stream, const CuvSeams *se
 
   return cuv_stitch_upload (
              stream, self->bands.seams, list->data, list->len * sizeof (CuvSeam), error)
-      && CUV_STITCH_RUN_PASS (
+      && CUV_STITCH_RUN_STEP (
           stream, cuv_stitch_prepare_seams, count_blocks (most_nodes), list->len, args, error);
 }
 
@@ -146,16 +146,16 @@ cuv_multiband_run (CuvMultiband *self, CuvStream *stream, const CuvStitchLayout 
   CuvSubtractArgs subtract = { self->bands, (float) (MISMATCH_LEVELS << (depth - 8)) };
 
   memcpy (subtract.sources, sources, sizeof subtract.sources);
-  if (!CUV_STITCH_RUN_PASS (stream, cuv_stitch_subtract, count_blocks (self->most_cells[0]),
+  if (!CUV_STITCH_RUN_STEP (stream, cuv_stitch_subtract, count_blocks (self->most_cells[0]),
           n_seams, subtract, error))
     return FALSE;
   for (int level = 1; level < self->bands.n_levels; level++) {
     const CuvReduceArgs reduce = { self->bands, level };
 
-    if (!CUV_STITCH_RUN_PASS (stream, cuv_stitch_reduce, count_blocks (self->most_cells[level]),
+    if (!CUV_STITCH_RUN_STEP (stream, cuv_stitch_reduce, count_blocks (self->most_cells[level]),
             n_seams, reduce, error))
       return FALSE;
   }
-  return CUV_STITCH_RUN_PASS (stream, cuv_stitch_correct,
+  return CUV_STITCH_RUN_STEP (stream, cuv_stitch_correct,
       count_blocks (layout->n_corrected * CUV_TILE_NODES), 1, correct, error);
 }

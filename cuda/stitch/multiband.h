@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Lays out the pyramids of bands.h and runs its passes. Private to cuda/stitch/. */
+/* Lays out the pyramids of bands.h and runs its steps. Private to cuda/stitch/. */
 #pragma once
 
 #include "cuda/stitch/bands.h"

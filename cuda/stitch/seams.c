@@ -73,11 +73,11 @@ find_rim (const CuvLens *lens)
 
 /* It is a product of parabolas, so that the seam between two cameras side by side is straight. */
 static float
-get_centrality (const CuvStitchView *view, float rim, CuvSpot at)
+get_centrality (const CuvCameraMap *map, float rim, CuvSpot at)
 {
-  const float u = (2 * at.x + 1) / (float) view->size.width - 1;
-  const float v = (2 * at.y + 1) / (float) view->size.height - 1;
-  const float *camera = view->lens.camera;
+  const float u = (2 * at.x + 1) / (float) map->size.width - 1;
+  const float v = (2 * at.y + 1) / (float) map->size.height - 1;
+  const float *camera = map->lens.camera;
   float lens = 1;
 
   if (!(fabsf (u) < 1 && fabsf (v) < 1))
@@ -93,21 +93,21 @@ get_centrality (const CuvStitchView *view, float rim, CuvSpot at)
 
 /* Returns the number of nodes that the frame shows, mask aside. */
 static int
-locate_nodes (CuvSeams *self, int camera, const CuvMap *map)
+locate_nodes (CuvSeams *self, int camera, const CuvMap *given)
 {
-  CuvStitchView *view = &self->views[camera];
+  CuvCameraMap *map = &self->maps[camera];
   CuvSeamNode *node = self->nodes[camera] = g_new0 (CuvSeamNode, count_nodes (self));
-  const float rim = find_rim (&map->lens);
+  const float rim = find_rim (&given->lens);
   int shown = 0;
 
-  *view = (CuvStitchView){ map->matrix, map->lens, map->input };
-  if (map->lens.model != CUV_LENS_NONE)
-    view->matrix = cuv_matrix_chain (&map->matrix, &map->lens.to_view);
+  *map = (CuvCameraMap){ given->matrix, given->lens, given->input };
+  if (given->lens.model != CUV_LENS_NONE)
+    map->matrix = cuv_matrix_chain (&given->matrix, &given->lens.to_view);
 
   for (int row = 0; row < self->rows; row++) {
     for (int column = 0; column < self->columns; column++, node++) {
-      node->spot = cuv_view_locate (view, self->output, column * self->step, row * self->step);
-      node->centrality = get_centrality (view, rim, node->spot);
+      node->spot = cuv_camera_locate (map, self->output, column * self->step, row * self->step);
+      node->centrality = get_centrality (map, rim, node->spot);
       shown += node->centrality > 0;
     }
   }
@@ -117,7 +117,7 @@ locate_nodes (CuvSeams *self, int camera, const CuvMap *map)
 static void
 apply_mask (CuvSeams *self, int camera, GBytes *mask)
 {
-  const CuvSize size = self->views[camera].size;
+  const CuvSize size = self->maps[camera].size;
   const CuvStitchSource source = { { { .width = size.width, .height = size.height } },
     .mask = g_bytes_get_data (mask, NULL) };
   const int count = count_nodes (self);
@@ -163,7 +163,7 @@ score_nodes (CuvSeams *self, int camera)
       total += nodes[i].centrality;
     }
   }
-  self->views[camera].scale = total > 0 ? (float) (weighted / total) : 1;
+  self->maps[camera].scale = total > 0 ? (float) (weighted / total) : 1;
   return scores;
 }
 
@@ -324,7 +324,7 @@ survey (const CuvSeams *self, int camera, CuvRect rect)
   const int left = MAX (rect.x / self->step - 1, 0), top = MAX (rect.y / self->step - 1, 0);
   const int right = MIN (cuv_divide_up (rect.x + rect.width, self->step) + 1, self->columns - 1);
   const int bottom = MIN (cuv_divide_up (rect.y + rect.height, self->step) + 1, self->rows - 1);
-  const CuvSize size = self->views[camera].size;
+  const CuvSize size = self->maps[camera].size;
   CuvSpot low = { INFINITY, INFINITY }, high = { -INFINITY, -INFINITY };
   Survey result = { !self->has_mask[camera] };
 
@@ -348,16 +348,16 @@ survey (const CuvSeams *self, int camera, CuvRect rect)
 static float
 find_deepest (const CuvSeams *self, int camera, CuvRect rect)
 {
-  CuvStitchView view;
-  const CuvStitchGeometry geometry = { &view, 1, self->output, self->step, self->columns,
+  CuvCameraMap map;
+  const CuvStitchGeometry geometry = { &map, 1, self->output, self->step, self->columns,
     self->rows };
   const int right = rect.x + rect.width, bottom = rect.y + rect.height;
   float deepest = -INFINITY;
 
-  view.seam_distances = self->distances[camera];
+  map.seam_distances = self->distances[camera];
   for (int row = rect.y / self->step; row <= cuv_divide_up (bottom, self->step); row++) {
     for (int column = rect.x / self->step; column <= cuv_divide_up (right, self->step); column++) {
-      const float distance = cuv_view_get_seam_distance (&geometry, 0,
+      const float distance = cuv_camera_get_seam_distance (&geometry, 0,
           CLAMP (column * self->step, rect.x, right), CLAMP (row * self->step, rect.y, bottom));
 
       deepest = MAX (deepest, distance);

@@ -21,7 +21,7 @@ typedef struct {
   guint32 cameras; /* a bit for each that exists */
 
   /* Their pointers are not set. */
-  CuvStitchView views[CUV_MAX_CAMERAS];
+  CuvCameraMap maps[CUV_MAX_CAMERAS];
   gboolean has_mask[CUV_MAX_CAMERAS];
   CuvSeamNode *nodes[CUV_MAX_CAMERAS];
   /* To the nearest seam of the camera's region, in the output's pixels. Negative outside it. */

@@ -9,7 +9,7 @@
 #include "cuda/stitch/blend.h"
 #include "cuda/stitch/exposure.h"
 #include "cuda/stitch/multiband.h"
-#include "cuda/stitch/pass.h"
+#include "cuda/stitch/step.h"
 
 /* A feather reaches this share of a camera's typical side from the seam. */
 #define FEATHER_RAMP 0.05f
@@ -114,26 +114,26 @@ make_tables (CuvStitcher *self, CuvSize output, const CuvStitchParams *params, G
 }
 
 static int
-count_taps (const CuvStitchView *view)
+count_taps (const CuvCameraMap *map)
 {
-  return view->scale > MOST_SCALE_FOR_ONE_TAP ? (int) MIN (rintf (view->scale), MOST_TAPS) : 1;
+  return map->scale > MOST_SCALE_FOR_ONE_TAP ? (int) MIN (rintf (map->scale), MOST_TAPS) : 1;
 }
 
 /* Its matrix leads to RGB. */
 static void
-describe_source (const CuvImage *frame, const CuvStitchView *view, CuvStitchSource *source)
+describe_source (const CuvImage *frame, const CuvCameraMap *map, CuvStitchSource *source)
 {
   CuvColorMatrix to_rgb;
 
   *source = (CuvStitchSource){
     .alpha = frame->has_alpha ? frame->channel[3].data : NULL,
-    .mask = view->mask,
+    .mask = map->mask,
     .n_colors = MIN (frame->n_channels, 3),
     .is_wide = frame->depth > 8,
     .is_uniform = frame->model == CUV_MODEL_RGB
         && frame->channel[0].pitch == frame->channel[1].pitch
         && frame->channel[0].pitch == frame->channel[2].pitch,
-    .taps = count_taps (view),
+    .taps = count_taps (map),
   };
   memcpy (source->channel, frame->channel, source->n_colors * sizeof (CuvChannel));
   cuv_color_matrix (&rgb, frame, &to_rgb);
@@ -206,7 +206,7 @@ all_cameras_are (
   for (guint32 left = self->layout.geometry.cameras; left;) {
     const int i = cuv_take_camera (&left);
 
-    if (!test (&frames[i]) || count_taps (&self->layout.views[i]) > 1)
+    if (!test (&frames[i]) || count_taps (&self->layout.maps[i]) > 1)
       return FALSE;
   }
   return TRUE;
@@ -245,7 +245,7 @@ cuv_stitcher_run (CuvStitcher *self, const CuvImage *dst, const CuvImage frames[
   for (guint32 left = self->layout.geometry.cameras; left;) {
     const int i = cuv_take_camera (&left);
 
-    describe_source (&frames[i], &self->layout.views[i], &args.sources[i]);
+    describe_source (&frames[i], &self->layout.maps[i], &args.sources[i]);
   }
   if (!params->match_exposure)
     cuv_exposure_reset (&self->exposure);
@@ -270,5 +270,5 @@ cuv_stitcher_run (CuvStitcher *self, const CuvImage *dst, const CuvImage frames[
   if (kernel)
     return CUV_LAUNCH_EARLY (
         self->stream, kernel, mesh->n_tiles, 1, CUV_STITCH_THREADS, args, error);
-  return CUV_STITCH_RUN_PASS (self->stream, cuv_stitch_blend, mesh->n_tiles, 1, args, error);
+  return CUV_STITCH_RUN_STEP (self->stream, cuv_stitch_blend, mesh->n_tiles, 1, args, error);
 }

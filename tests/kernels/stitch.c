@@ -444,7 +444,8 @@ static void
 test_exposure_is_smooth (void)
 {
   static const double equal[3][3] = { { 0 } }, dimmed[3][3] = { { 0 }, { 0 }, { 0.6, 0.6, 0.6 } };
-  const double means[3] = { cbrt (0.6), cbrt (0.6), cbrt (0.6) };
+  /* The dim camera would get a gain beyond 1.15, so all are darkened by half of the excess. */
+  const double mean = cbrt (0.6) * sqrt (1.15 * 0.6 / cbrt (0.6)), means[3] = { mean, mean, mean };
   g_auto (Studio) studio = studio_new (GST_VIDEO_FORMAT_NV12, (CuvSize){ 260, 64 }, CUV_BLEND_NONE);
 
   studio.params.match_exposure = TRUE;

@@ -7,10 +7,10 @@
 #include "cuda/stitch/mesh.h"
 
 /* The work of one of a block's CUV_STITCH_THREADS. Its kernel has the name with "_kernel" added. */
-typedef void (*CuvStitchPass) (const void *args, int block_x, int block_y, int thread);
+typedef void (*CuvStitchStep) (const void *args, int block_x, int block_y, int thread);
 
 static inline gboolean
-cuv_stitch_run_pass (CuvStream *stream, CuvStitchPass pass, const CuvLaunch *launch, GError **error)
+cuv_stitch_run_step (CuvStream *stream, CuvStitchStep step, const CuvLaunch *launch, GError **error)
 {
   if (cuv_device_is_cuda (stream->device))
     return cuv_launch (stream, launch, error);
@@ -20,15 +20,15 @@ cuv_stitch_run_pass (CuvStream *stream, CuvStitchPass pass, const CuvLaunch *lau
       if (!cuv_stream_may_go_on (stream, error))
         return FALSE;
       for (int thread = 0; thread < CUV_STITCH_THREADS; thread++)
-        pass (launch->args, (int) x, (int) y, thread);
+        step (launch->args, (int) x, (int) y, thread);
     }
   }
   return TRUE;
 }
 
-#define CUV_STITCH_RUN_PASS(stream, pass, blocks_x, blocks_y, args, error)            \
-  cuv_stitch_run_pass (stream, pass,                                                  \
-      &(CuvLaunch){ #pass "_kernel", blocks_x, blocks_y, CUV_STITCH_THREADS, &(args), \
+#define CUV_STITCH_RUN_STEP(stream, step, blocks_x, blocks_y, args, error)            \
+  cuv_stitch_run_step (stream, step,                                                  \
+      &(CuvLaunch){ #step "_kernel", blocks_x, blocks_y, CUV_STITCH_THREADS, &(args), \
           sizeof (args), .starts_early = TRUE },                                      \
       error)
 
