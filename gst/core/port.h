@@ -43,7 +43,7 @@ GstBuffer *gst_cuda_vision_port_acquire (GstCudaVisionPort *self, GError **error
 gboolean gst_cuda_vision_port_copy (GstCudaVisionPort *self, GstBuffer **buffer, GError **error);
 
 /* The same, unless kernels can work on the frame where it is. It may then still be one of a
- * decoder's few surfaces, so do not keep it. */
+ * decoder's few surfaces, so do not keep it, unless upstream was told how many are kept. */
 gboolean gst_cuda_vision_port_import (GstCudaVisionPort *self, GstBuffer **buffer, GError **error);
 
 /* Replaces a frame by a copy in the memory that the port's caps name, unless it can pass on as it

@@ -11,6 +11,8 @@ from pipeline import BUILD, ROOT
 
 # GStreamer's base classes bring these.
 INHERITED = {"name", "parent", "qos"}
+INHERITED |= {"emit-signals", "force-live", "ignore-inactive-pads", "latency"}
+INHERITED |= {"min-upstream-latency", "start-time", "start-time-selection"}
 
 
 def output_of(*command):
@@ -35,7 +37,7 @@ def test_every_property_is_explained():
         assert len(re.search(r"Description +(.*)", text)[1].split()) >= 4, element
         section = text.split("Element Properties:")[1].split("\nElement ")[0]
         entries = re.findall(r"^  ([\w-]+) *: (.*)((?:\n {4,}.*)+)", section, re.M)
-        assert {name for name, *_ in entries} > INHERITED, element
+        assert {name for name, *_ in entries} - INHERITED, element
 
         for name, description, details in entries:
             if name not in INHERITED:
