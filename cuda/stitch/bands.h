@@ -120,7 +120,7 @@ cuv_seam_weigh (
 }
 
 /* A thread fills in the factors of one node, and the spots of the cell that starts there. */
-CUV_INLINE void
+CUV_STEP void
 cuv_stitch_prepare_seams (const void *data, int block, int index, int thread)
 {
   const CuvPrepareSeamsArgs *args = (const CuvPrepareSeamsArgs *) data;
@@ -148,7 +148,7 @@ cuv_stitch_prepare_seams (const void *data, int block, int index, int thread)
 }
 
 /* A thread makes one cell of level 0. */
-CUV_INLINE void
+CUV_STEP void
 cuv_stitch_subtract (const void *data, int block, int index, int thread)
 {
   const CuvSubtractArgs *args = (const CuvSubtractArgs *) data;
@@ -178,7 +178,7 @@ cuv_stitch_subtract (const void *data, int block, int index, int thread)
 }
 
 /* A thread makes one cell of a level from the level before, with a [1 3 3 1] filter. */
-CUV_INLINE void
+CUV_STEP void
 cuv_stitch_reduce (const void *data, int block, int index, int thread)
 {
   const CuvReduceArgs *args = (const CuvReduceArgs *) data;
@@ -223,7 +223,7 @@ cuv_seam_read_level (const CuvSeam *seam, int level, int column, int row)
 }
 
 /* A thread makes the correction at one node of a tile. */
-CUV_INLINE void
+CUV_STEP void
 cuv_stitch_correct (const void *data, int block, int unused, int thread)
 {
   /* Where two cameras hardly overlap, their difference fades out. */

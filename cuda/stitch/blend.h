@@ -185,7 +185,7 @@ cuv_blend_channels (
 }
 
 /* A step of step.h, with a block for each tile and a thread for each cell. */
-CUV_INLINE void
+CUV_STEP void
 cuv_stitch_blend (const void *data, int block, int unused, int cell)
 {
   const CuvStitchBlendArgs *args = (const CuvStitchBlendArgs *) data;

@@ -10,6 +10,13 @@
 #include "cuda/stitch/source.h"
 #include "cuda/warp/locate.h"
 
+/* Marks a step of step.h. The CPU calls it through a pointer, so it cannot always be inlined. */
+#ifdef __cplusplus
+#define CUV_STEP CUV_INLINE
+#else
+#define CUV_STEP static inline
+#endif
+
 /* A thread renders a cell, which lies between four nodes, and a block renders a tile. */
 #define CUV_CELL 4
 #define CUV_TILE_COLUMNS 16
@@ -147,7 +154,7 @@ cuv_camera_weigh (const CuvCameraMap *map, CuvSpot at, float seam_distance, floa
 }
 
 /* A step of step.h, with a block for each tile. */
-CUV_INLINE void
+CUV_STEP void
 cuv_stitch_make_mesh (const void *data, int block, int unused, int thread)
 {
   const CuvStitchMeshArgs *args = (const CuvStitchMeshArgs *) data;

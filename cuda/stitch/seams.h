@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "cuda/stitch/camera.h"
 #include "cuda/stitch/mesh.h"
-#include "cuda/stitch/stitch.h"
 
 typedef struct {
   CuvSpot spot;

@@ -7,17 +7,9 @@
 #pragma once
 
 #include "cuda/common/image.h"
-#include "cuda/common/map.h"
 #include "cuda/runtime/device.h"
+#include "cuda/stitch/camera.h"
 #include "cuda/stitch/params.h"
-
-typedef struct {
-  /* From the output to the camera's frame. An `input` of 0 x 0 stands for no camera. The clip is
-   * not used. */
-  CuvMap map;
-  /* NULL, or a byte for each pixel of the frame, without padding, in which 0 hides the pixel. */
-  GBytes *mask;
-} CuvStitchCamera;
 
 /* A camera keeps its index for as long as it takes part, since its gain is remembered by that. */
 typedef struct {
