@@ -7,11 +7,12 @@
 
 #include "cuda/common/cholesky.h"
 
-/* A camera's unknowns are a small rotation of the rig's rays, and the log of its focal length. */
-enum { FOCAL = 3, CAMERA_UNKNOWNS, MAX_UNKNOWNS = CAMERA_UNKNOWNS * CUV_MAX_CAMERAS };
+/* A camera's unknowns are a small rotation of the rig's rays, the log of its focal length, and its
+ * bend. */
+enum { FOCAL = 3, BEND, CAMERA_UNKNOWNS, MAX_UNKNOWNS = CAMERA_UNKNOWNS * CUV_MAX_CAMERAS };
 
-/* A link's are the rotation of its first camera less that of its second, and both focal lengths. */
-enum { FROM_FOCAL = 3, TO_FOCAL, LINK_UNKNOWNS };
+/* A link's are the rotation of its first camera less that of its second, and the rest of each. */
+enum { FROM_FOCAL = FOCAL, FROM_BEND, TO_FOCAL, TO_BEND, LINK_UNKNOWNS };
 
 #define MAX_ITERATIONS 30
 #define MAX_HALVINGS 5
@@ -29,6 +30,9 @@ enum { FROM_FOCAL = 3, TO_FOCAL, LINK_UNKNOWNS };
 /* A weak pull of the log of a focal length towards that of the frame's diagonal. It decides where
  * the ties cannot, as between cameras that look the same way. */
 #define FOCAL_PULL 0.02
+
+/* A pull between the bends of neighbours. A narrow overlap shows little more than their sum. */
+#define BEND_PULL 1e4
 
 /* Keeps the equations regular, as a share of their diagonal. */
 #define DAMPING 1e-12
@@ -65,19 +69,29 @@ get_focal_excess (const CuvRigCamera *camera)
 }
 
 static double
+get_bend_pull (const CuvLink *link, const CuvRig *rig)
+{
+  return cuv_rig_camera_has_lens (&rig->camera[link->from])
+          || cuv_rig_camera_has_lens (&rig->camera[link->to])
+      ? 0
+      : BEND_PULL;
+}
+
+static double
 get_cost (const Problem *problem, const CuvRig *rig)
 {
   double cost = 0;
 
   for (int i = 0; i < problem->bundle->n_links; i++) {
     const CuvLink *link = problem->bundle->links[i];
-    const CuvMatrix matrix = cuv_link_get_matrix (link, rig);
+    const CuvRelation relation = cuv_link_get_relation (link, rig);
     const double scale = problem->squared_scale[i];
 
+    cost += get_bend_pull (link, rig) * pow (relation.from_bend - relation.to_bend, 2);
     for (guint k = 0; k < link->ties->len; k++) {
       const CuvTie *tie = &g_array_index (link->ties, CuvTie, k);
 
-      cost += scale * log (1 + cuv_tie_get_squared_miss (tie, &matrix) / scale);
+      cost += scale * log (1 + cuv_tie_get_squared_miss (tie, &relation) / scale);
     }
   }
   CUV_FOR_CAMERAS (i, problem->bundle->zooming) {
@@ -97,35 +111,50 @@ add_miss (LinkEquations *sums, const double slope[LINK_UNKNOWNS], double miss, d
   }
 }
 
+static void
+add_tie (LinkEquations *sums, const CuvTie *tie, const CuvRelation *relation,
+    const CuvRigCamera *to, double weight)
+{
+  const CuvVector point = cuv_tie_predict (tie, relation);
+  const CuvVector from_axis = cuv_matrix_get_column (&relation->matrix, 2);
+  const double shrink = cuv_tie_get_shrink (tie, relation);
+  const double zoom = cuv_rig_camera_get_zoom (to) * shrink;
+  const CuvVector ray = { point.x / zoom, point.y / zoom, point.w };
+  const double depth = cuv_vector_dot (tie->depth, point);
+
+  /* Each `by` is the derivative of the miss by something. */
+  for (int axis = 0; axis < 2 && depth > 0; axis++) {
+    const double miss = cuv_vector_dot (tie->row[axis], point) / depth;
+    const CuvVector by_point =
+        cuv_vector_scale (cuv_vector_add (tie->row[axis], -miss, tie->depth), 1 / depth);
+    const CuvVector by_ray = { by_point.x * zoom, by_point.y * zoom, by_point.w };
+    const CuvVector by_turn =
+        cuv_matrix_apply_to_vector (&to->rotation, cuv_vector_cross (ray, by_ray));
+    const double by_from_w = cuv_vector_dot (
+        (CuvVector){ by_point.x * shrink, by_point.y * shrink, by_point.w }, from_axis);
+    const double by_to_scale = -by_point.w * point.w;
+    const double slope[LINK_UNKNOWNS] = { by_turn.x, by_turn.y, by_turn.w,
+      by_from_w * (tie->from.w + relation->from_bend * tie->from_leverage),
+      by_from_w * tie->from_leverage, by_to_scale, by_to_scale * tie->to_leverage / shrink };
+
+    add_miss (sums, slope, miss, weight);
+  }
+}
+
 static LinkEquations
 sum_link (const CuvLink *link, const CuvRig *rig, double squared_scale)
 {
-  const CuvRigCamera *to = &rig->camera[link->to];
-  const CuvMatrix matrix = cuv_link_get_matrix (link, rig);
-  const CuvVector from_axis = cuv_matrix_get_column (&matrix, 2);
-  const double zoom = cuv_rig_camera_get_zoom (to);
+  const CuvRelation relation = cuv_link_get_relation (link, rig);
+  const double unlikeness[LINK_UNKNOWNS] = { [FROM_BEND] = 1, [TO_BEND] = -1 };
   LinkEquations sums = { 0 };
 
   for (guint k = 0; k < link->ties->len; k++) {
     const CuvTie *tie = &g_array_index (link->ties, CuvTie, k);
-    const CuvVector point = cuv_matrix_apply_to_vector (&matrix, tie->from);
-    const CuvVector ray = { point.x / zoom, point.y / zoom, point.w };
-    const double depth = cuv_vector_dot (tie->depth, point);
-    const double weight = 1 / (1 + cuv_tie_get_squared_miss (tie, &matrix) / squared_scale);
 
-    for (int axis = 0; axis < 2 && depth > 0; axis++) {
-      const double miss = cuv_vector_dot (tie->row[axis], point) / depth;
-      const CuvVector by_point =
-          cuv_vector_scale (cuv_vector_add (tie->row[axis], -miss, tie->depth), 1 / depth);
-      const CuvVector by_ray = { by_point.x * zoom, by_point.y * zoom, by_point.w };
-      const CuvVector by_turn =
-          cuv_matrix_apply_to_vector (&to->rotation, cuv_vector_cross (ray, by_ray));
-      const double slope[LINK_UNKNOWNS] = { by_turn.x, by_turn.y, by_turn.w,
-        cuv_vector_dot (by_point, from_axis) * tie->from.w, -by_point.w * point.w };
-
-      add_miss (&sums, slope, miss, weight);
-    }
+    add_tie (&sums, tie, &relation, &rig->camera[link->to],
+        1 / (1 + cuv_tie_get_squared_miss (tie, &relation) / squared_scale));
   }
+  add_miss (&sums, unlikeness, relation.from_bend - relation.to_bend, get_bend_pull (link, rig));
   return sums;
 }
 
@@ -141,8 +170,8 @@ get_term (const Equations *equations, const CuvLink *link, int number)
   const int unknown = number % CAMERA_UNKNOWNS;
   const int index = equations->index[is_from ? link->from : link->to][unknown];
 
-  if (unknown == FOCAL)
-    return (Term){ index, is_from ? FROM_FOCAL : TO_FOCAL, 1 };
+  if (unknown >= FOCAL)
+    return (Term){ index, unknown - FOCAL + (is_from ? FROM_FOCAL : TO_FOCAL), 1 };
   return (Term){ index, unknown, is_from ? 1 : -1 };
 }
 
@@ -168,7 +197,7 @@ add_link (Equations *equations, const CuvLink *link, const LinkEquations *sums)
 
 static void
 number_unknowns (
-    Equations *equations, const CuvRig *rig, CuvCameraSet turning, CuvCameraSet zooming)
+    Equations *equations, const CuvRig *rig, const CuvBundle *bundle, CuvCameraSet zooming)
 {
   int size = 0;
 
@@ -176,8 +205,9 @@ number_unknowns (
     const gboolean zooms = (zooming & CUV_CAMERA (i)) && !cuv_rig_camera_has_lens (&rig->camera[i]);
 
     for (int unknown = 0; unknown < FOCAL; unknown++)
-      equations->index[i][unknown] = turning & CUV_CAMERA (i) ? size++ : -1;
+      equations->index[i][unknown] = bundle->turning & CUV_CAMERA (i) ? size++ : -1;
     equations->index[i][FOCAL] = zooms ? size++ : -1;
+    equations->index[i][BEND] = zooms && (bundle->bending & CUV_CAMERA (i)) ? size++ : -1;
   }
   equations->matrix = (CuvBandMatrix){ equations->values, size, size - 1 };
   for (int i = 0; i < size * size; i++)
@@ -192,7 +222,7 @@ find_step (const Problem *problem, const CuvRig *rig, CuvCameraSet zooming, Equa
 {
   const CuvBundle *bundle = problem->bundle;
 
-  number_unknowns (equations, rig, bundle->turning, zooming);
+  number_unknowns (equations, rig, bundle, zooming);
   for (int i = 0; i < bundle->n_links; i++) {
     const LinkEquations sums = sum_link (bundle->links[i], rig, problem->squared_scale[i]);
 
@@ -236,6 +266,8 @@ take_step (const Equations *equations, double share, CuvRig *rig)
     }
     if (index[FOCAL] >= 0)
       camera->focal *= exp (share * step[index[FOCAL]]);
+    if (index[BEND] >= 0)
+      camera->bend = CLAMP (camera->bend + share * step[index[BEND]], CUV_MIN_BEND, CUV_MAX_BEND);
   }
 }
 

@@ -24,7 +24,7 @@
 
 typedef struct {
   CuvGraph graph;
-  CuvCameraSet cameras;
+  const CuvCalibrationJob *job;
   CuvOverlapSearch search;
   GPtrArray *links; /* of CuvLink, used or not */
 } Calibration;
@@ -45,8 +45,11 @@ is_confirmed (const CuvOverlapReport *report, double matches)
 static void
 fit_alone (CuvLink *link, CuvRig *pair)
 {
+  const CuvCameraSet both = cuv_link_get_cameras (link);
+  const gboolean bends = pair->camera[link->from].bend != 0 || pair->camera[link->to].bend != 0;
+
   cuv_bundle_adjust (
-      &(CuvBundle){ &link, 1, CUV_CAMERA (link->from), cuv_link_get_cameras (link) }, pair);
+      &(CuvBundle){ &link, 1, CUV_CAMERA (link->from), both, bends ? both : 0 }, pair);
   cuv_link_note_fit (link, pair);
 }
 
@@ -74,17 +77,19 @@ judge_link (Calibration *self, CuvLink **link, CuvRig *pair, double *support, GE
 static gboolean
 link_by_features (Calibration *self, int from, int to, GError **error)
 {
+  CuvRig straight = *self->graph.rig;
   CuvPairs pairs;
   double support = 0;
 
+  straight.camera[from].bend = straight.camera[to].bend = 0;
   if (!cuv_footage_match (self->search.footage, from, to, &pairs, error))
     return FALSE;
 
-  g_autoptr (CuvConsensus) consensus = cuv_consensus_new (self->graph.rig, from, to, &pairs);
+  g_autoptr (CuvConsensus) consensus = cuv_consensus_new (&straight, from, to, &pairs);
 
   for (int i = 0; i < MAX_PROPOSALS && support < CONVINCING_SUPPORT; i++) {
-    CuvRig pair = *self->graph.rig;
-    g_autoptr (CuvLink) link = cuv_consensus_take_link (consensus, &pair);
+    CuvRig pair = straight;
+    g_autoptr (CuvLink) link = cuv_consensus_take_link (consensus, &pair, self->job->may_bend);
 
     if (!link)
       break;
@@ -128,13 +133,13 @@ for_each_pair (Calibration *self, CuvCameraSet cameras, PairFunc function, GErro
 }
 
 static gboolean
-refine (Calibration *self, GError **error)
+refine (Calibration *self, CuvSearchScale scale, GError **error)
 {
   CuvOverlapReport report;
 
   for (int i = 0; i < self->graph.n_links; i++) {
     if (!cuv_overlap_search_run (
-            &self->search, self->graph.rig, CUV_SEARCH_FINE, self->graph.links[i], &report, error))
+            &self->search, self->graph.rig, scale, self->graph.links[i], &report, error))
       return FALSE;
   }
   cuv_graph_adjust (&self->graph);
@@ -163,20 +168,49 @@ make_report (const Calibration *self)
 }
 
 static gboolean
-run (Calibration *self, CuvCameraSet seeds, GError **error)
+complete (Calibration *self, GError **error)
 {
-  CuvRig *rig = self->graph.rig;
+  return for_each_pair (self, self->job->cameras & self->graph.rig->placed, link_by_pixels, error)
+      && refine (self, CUV_SEARCH_FINE, error);
+}
 
-  if (!for_each_pair (self, self->cameras, link_by_features, error))
+/* Distortion hides the outer parts of the overlaps, and may have kept a ring from closing. */
+static gboolean
+complete_with_bends (Calibration *self, GError **error)
+{
+  if (!refine (self, CUV_SEARCH_COARSE, error))
     return FALSE;
-  cuv_graph_grow (&self->graph, self->links, seeds);
-  if (self->graph.n_links == 0)
+  for (guint i = 0; i < self->links->len; i++) {
+    const CuvCameraSet pair = cuv_link_get_cameras (self->links->pdata[i]);
+
+    if (!(pair & ~self->graph.rig->placed) && !cuv_graph_has_link (&self->graph, pair))
+      cuv_graph_close_loop (&self->graph, self->links->pdata[i]);
+  }
+  return complete (self, error);
+}
+
+static gboolean
+run (Calibration *self, GError **error)
+{
+  const CuvCalibrationJob *job = self->job;
+  CuvGraph *graph = &self->graph;
+
+  CUV_FOR_CAMERAS (i, graph->fixed) {
+    graph->bends |= job->may_bend && graph->rig->camera[i].bend != 0;
+  }
+  if (!for_each_pair (self, self->job->cameras, link_by_features, error))
+    return FALSE;
+  cuv_graph_grow (graph, self->links, job->seeds);
+  if (graph->n_links == 0)
     return TRUE;
-  if (!for_each_pair (self, self->cameras & rig->placed, link_by_pixels, error)
-      || !refine (self, error))
+  if (!complete (self, error))
     return FALSE;
-  if (!self->graph.fixed)
-    cuv_rig_level (rig);
+  if (job->may_bend)
+    cuv_graph_choose_bends (graph);
+  if (graph->bends && !complete_with_bends (self, error))
+    return FALSE;
+  if (!graph->fixed)
+    cuv_rig_level (graph->rig);
   return TRUE;
 }
 
@@ -184,9 +218,9 @@ gboolean
 cuv_rig_calibrate (CuvRig *rig, CuvFootage *footage, const CuvCalibrationJob *job,
     CuvCalibrationReport *report, GError **error)
 {
-  Calibration self = { { rig, rig->placed }, job->cameras, { footage },
+  Calibration self = { { rig, rig->placed }, job, { footage },
     g_ptr_array_new_with_free_func ((GDestroyNotify) cuv_link_free) };
-  const gboolean ok = run (&self, job->seeds, error);
+  const gboolean ok = run (&self, error);
 
   *report = make_report (&self);
   cuv_overlap_search_clear (&self.search);

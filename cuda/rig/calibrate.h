@@ -10,6 +10,7 @@
 typedef struct {
   CuvCameraSet cameras; /* those that are in the footage, with features */
   CuvCameraSet seeds;   /* a new rig must include one of these */
+  gboolean may_bend;    /* cameras without a lens may be given a bend */
 } CuvCalibrationJob;
 
 typedef struct {

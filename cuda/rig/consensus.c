@@ -22,6 +22,10 @@
 /* A match agrees within a pixel and this share of the diagonal, which allows for parallax. */
 #define TOLERANCE 0.004
 
+/* The error is the median, in pixels. */
+#define LEAST_MATCHES_TO_BEND 10
+#define LEAST_ERROR_TO_BEND 0.4
+
 #define REFITS 3
 #define SEED 1
 
@@ -64,7 +68,9 @@ add_match (CuvConsensus *self, const CuvRig *rig, const CuvPair *pair)
     found.u = (float) to_point.x;
     found.v = (float) to_point.y;
   }
-  self->match[self->count++] = (Match){ cuv_tie_new (from_point, &to_plane, &found), to_point };
+  self->match[self->count++] =
+      (Match){ cuv_tie_new (&rig->camera[self->from], to, from_point, &to_plane, &found),
+        to_point };
 }
 
 /* One blob may give several keypoints that differ only in their angle. */
@@ -177,13 +183,13 @@ make_hypothesis (const CuvConsensus *self, GRand *random, CuvRigCamera *from, Cu
 
 /* Counts the matches that agree, each by how well it does. */
 static double
-count_support (const CuvConsensus *self, const CuvMatrix *matrix)
+count_support (const CuvConsensus *self, const CuvRelation *relation)
 {
   const double scale = 1 / (4 * self->squared_tolerance);
   double support = 0;
 
   for (int i = 0; i < self->count; i++) {
-    const double miss = cuv_tie_get_squared_miss (&self->match[i].tie, matrix) * scale;
+    const double miss = cuv_tie_get_squared_miss (&self->match[i].tie, relation) * scale;
 
     support += miss < 1 ? 1 - miss : 0;
   }
@@ -202,8 +208,8 @@ sample (const CuvConsensus *self, CuvRig *rig)
     if (!make_hypothesis (self, random, &from, &to))
       continue;
 
-    const CuvMatrix matrix = cuv_rig_camera_relate (&from, &to);
-    const double support = count_support (self, &matrix);
+    const CuvRelation relation = cuv_rig_camera_relate (&from, &to);
+    const double support = count_support (self, &relation);
 
     if (support > best) {
       best = support;
@@ -217,49 +223,76 @@ sample (const CuvConsensus *self, CuvRig *rig)
 static void
 gather_ties (const CuvConsensus *self, const CuvRig *rig, double slack, CuvLink *link)
 {
-  const CuvMatrix matrix = cuv_link_get_matrix (link, rig);
+  const CuvRelation relation = cuv_link_get_relation (link, rig);
 
   g_array_set_size (link->ties, 0);
   link->score = 0;
   for (int i = 0; i < self->count; i++) {
     const CuvTie *tie = &self->match[i].tie;
 
-    if (cuv_tie_get_squared_miss (tie, &matrix) < slack * slack * self->squared_tolerance
+    if (cuv_tie_get_squared_miss (tie, &relation) < slack * slack * self->squared_tolerance
         && link->score++ < MAX_TIES)
       g_array_append_vals (link->ties, tie, 1);
   }
 }
 
 static void
-drop_agreeing (CuvConsensus *self, const CuvMatrix *matrix)
+drop_agreeing (CuvConsensus *self, const CuvRelation *relation)
 {
   int kept = 0;
 
   for (int i = 0; i < self->count; i++) {
-    if (cuv_tie_get_squared_miss (&self->match[i].tie, matrix) >= 4 * self->squared_tolerance)
+    if (cuv_tie_get_squared_miss (&self->match[i].tie, relation) >= 4 * self->squared_tolerance)
       self->match[kept++] = self->match[i];
   }
   self->count = kept;
 }
 
+static void
+refit (const CuvConsensus *self, CuvRig *rig, gboolean bends, CuvLink *link)
+{
+  const CuvCameraSet both = cuv_link_get_cameras (link);
+
+  gather_ties (self, rig, 2, link);
+  for (int i = REFITS; i > 0 && link->ties->len >= CUV_LINK_MIN_MATCHES; i--) {
+    cuv_bundle_adjust (
+        &(CuvBundle){ &link, 1, CUV_CAMERA (link->from), both, bends ? both : 0 }, rig);
+    gather_ties (self, rig, bends && i > 1 ? 2 : 1, link);
+  }
+}
+
+/* Strong distortion lets only a part of the matches agree, and the pixels would refuse the link. */
+static void
+try_bending (const CuvConsensus *self, CuvRig *rig, CuvLink *link)
+{
+  const double error = cuv_link_get_error (link, rig), matches = link->score;
+  CuvRig bent = *rig;
+
+  if (matches < LEAST_MATCHES_TO_BEND || error < LEAST_ERROR_TO_BEND)
+    return;
+  refit (self, &bent, TRUE, link);
+  if (link->score >= matches
+      && cuv_link_get_error (link, &bent) * matches < CUV_BENT_ERROR_SHARE * error * link->score)
+    *rig = bent;
+  else
+    gather_ties (self, rig, 1, link);
+}
+
 CuvLink *
-cuv_consensus_take_link (CuvConsensus *self, CuvRig *rig)
+cuv_consensus_take_link (CuvConsensus *self, CuvRig *rig, gboolean may_bend)
 {
   g_autoptr (CuvLink) link = cuv_link_new (self->from, self->to);
 
   if (self->count < CUV_LINK_MIN_MATCHES)
     return NULL;
   sample (self, rig);
-  gather_ties (self, rig, 2, link);
-  for (int i = 0; i < REFITS && link->ties->len >= CUV_LINK_MIN_MATCHES; i++) {
-    cuv_bundle_adjust (
-        &(CuvBundle){ &link, 1, CUV_CAMERA (link->from), cuv_link_get_cameras (link) }, rig);
-    gather_ties (self, rig, 1, link);
-  }
+  refit (self, rig, FALSE, link);
+  if (may_bend)
+    try_bending (self, rig, link);
 
-  const CuvMatrix matrix = cuv_link_get_matrix (link, rig);
+  const CuvRelation relation = cuv_link_get_relation (link, rig);
 
-  drop_agreeing (self, &matrix);
+  drop_agreeing (self, &relation);
   if (link->ties->len < CUV_LINK_MIN_MATCHES || !has_sane_focal (&rig->camera[self->from])
       || !has_sane_focal (&rig->camera[self->to]))
     return NULL;

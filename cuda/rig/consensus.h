@@ -12,12 +12,13 @@
 /* The matches of two cameras that no link has taken yet. */
 typedef struct CuvConsensus CuvConsensus;
 
-/* `pairs` is the matcher's result in host memory, for camera `from` as the frame. */
+/* `pairs` is the matcher's result in host memory, for camera `from` as the frame. The cameras start
+ * without a bend, here and below. */
 CuvConsensus *cuv_consensus_new (const CuvRig *rig, int from, int to, const CuvPairs *pairs);
 void cuv_consensus_free (CuvConsensus *consensus);
 
 /* Takes out the largest group of matches that agree, and sets the two cameras of `rig` to fit them.
- * Returns NULL if there is none. */
-CuvLink *cuv_consensus_take_link (CuvConsensus *consensus, CuvRig *rig);
+ * They get a bend if they may, and that fits clearly better. Returns NULL if there is no group. */
+CuvLink *cuv_consensus_take_link (CuvConsensus *consensus, CuvRig *rig, gboolean may_bend);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CuvConsensus, cuv_consensus_free)

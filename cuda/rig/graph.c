@@ -5,6 +5,9 @@
  * diagonal. Parallax and a lens that nobody has calibrated need that much. */
 #define TOLERANCE 0.005
 
+/* A smaller error, in pixels, is not worth a bend. */
+#define LEAST_ERROR_TO_BEND 0.15
+
 static CuvCameraSet
 get_lowest (CuvCameraSet set)
 {
@@ -17,7 +20,44 @@ cuv_graph_adjust (const CuvGraph *self)
   const CuvCameraSet loose = self->rig->placed & ~self->fixed;
   const CuvCameraSet turning = self->fixed ? loose : loose & ~get_lowest (loose);
 
-  cuv_bundle_adjust (&(CuvBundle){ self->links, self->n_links, turning, loose }, self->rig);
+  cuv_bundle_adjust (
+      &(CuvBundle){ self->links, self->n_links, turning, loose, self->bends ? loose : 0 },
+      self->rig);
+}
+
+static double
+get_mean_error (const CuvGraph *self)
+{
+  double sum = 0;
+
+  for (int i = 0; i < self->n_links; i++)
+    sum += cuv_link_get_error (self->links[i], self->rig);
+  return sum / self->n_links;
+}
+
+void
+cuv_graph_choose_bends (CuvGraph *self)
+{
+  const double error = get_mean_error (self);
+  CuvRig rig = *self->rig;
+  CuvGraph other = *self;
+
+  if (!self->bends && error < LEAST_ERROR_TO_BEND)
+    return;
+  other.rig = &rig;
+  other.bends = !self->bends;
+  CUV_FOR_CAMERAS (i, rig.placed & ~self->fixed) {
+    rig.camera[i].bend = 0;
+  }
+  cuv_graph_adjust (&other);
+
+  const double bent = self->bends ? error : get_mean_error (&other);
+  const double straight = self->bends ? get_mean_error (&other) : error;
+
+  if (other.bends == (straight >= LEAST_ERROR_TO_BEND && bent < CUV_BENT_ERROR_SHARE * straight)) {
+    *self->rig = rig;
+    self->bends = other.bends;
+  }
 }
 
 gboolean
@@ -75,10 +115,13 @@ add_camera (CuvGraph *self, CuvLink *link)
   if (!cuv_rig_camera_has_lens (camera)) {
     camera->focal = known->focal
         * (adds_from ? link->from_focal / link->to_focal : link->to_focal / link->from_focal);
+    camera->bend = known->bend;
   }
   camera->rotation = cuv_matrix_multiply (
       known->rotation, adds_from ? link->rotation : cuv_matrix_transpose (link->rotation));
-  cuv_bundle_adjust (&(CuvBundle){ &link, 1, CUV_CAMERA (index), CUV_CAMERA (index) }, self->rig);
+  cuv_bundle_adjust (&(CuvBundle){ &link, 1, CUV_CAMERA (index), CUV_CAMERA (index),
+                         self->bends ? CUV_CAMERA (index) : 0 },
+      self->rig);
   self->rig->placed |= CUV_CAMERA (index);
   self->links[self->n_links++] = link;
 }
@@ -114,6 +157,8 @@ start (CuvRig *rig, const GPtrArray *links, CuvCameraSet seeds)
 
     if (cuv_link_get_cameras (link) & largest) {
       rig->camera[link->to].focal = link->to_focal;
+      rig->camera[link->to].bend =
+          cuv_rig_camera_has_lens (&rig->camera[link->to]) ? 0 : link->bend;
       rig->placed = CUV_CAMERA (link->to);
     }
   }
@@ -133,6 +178,8 @@ cuv_graph_grow (CuvGraph *self, GPtrArray *links, CuvCameraSet seeds)
   g_autofree gboolean *tried = g_new0 (gboolean, links->len);
 
   g_ptr_array_sort (links, compare_scores);
+  for (guint i = 0; i < links->len; i++)
+    self->bends |= ((CuvLink *) links->pdata[i])->bend != 0;
   if (!self->rig->placed)
     start (self->rig, links, seeds);
 

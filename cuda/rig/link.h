@@ -12,6 +12,8 @@ typedef struct {
    * deviations, along each of two axes. */
   CuvVector row[2], depth;
   double deviation; /* in pixels, in the direction where it is least */
+
+  double from_leverage, to_leverage; /* see cuv_rig_camera_get_leverage() */
 } CuvTie;
 
 typedef struct {
@@ -19,23 +21,42 @@ typedef struct {
   GArray *ties; /* of CuvTie */
 
   /* What the link says when it is taken alone: the rotation from the first camera's rays to the
-   * second's, their focal lengths, and the median error in pixels. */
+   * second's, their focal lengths and mean bend, and the median error in pixels. */
   CuvMatrix rotation;
-  double from_focal, to_focal, error;
+  double from_focal, to_focal, bend, error;
 
   double score; /* the higher, the surer it is that the cameras do overlap in this way */
 } CuvLink;
 
 /* Makes a tie from `found`, whose u, v and weights refer to a plane that `to_plane` takes the
- * second camera's points to. */
-CuvTie cuv_tie_new (CuvVector from, const CuvMatrix *to_plane, const CuvCorrespondence *found);
+ * second camera's straightened points to. `straight` is a straightened point of the first. */
+CuvTie cuv_tie_new (const CuvRigCamera *from, const CuvRigCamera *to, CuvVector straight,
+    const CuvMatrix *to_plane, const CuvCorrespondence *found);
 
-/* The squared miss in standard deviations, for a matrix from cuv_rig_camera_relate(). It is huge if
- * that puts the detail behind the second camera. */
+/* The factor by which the second camera bends the tie's point. */
 static inline double
-cuv_tie_get_squared_miss (const CuvTie *tie, const CuvMatrix *matrix)
+cuv_tie_get_shrink (const CuvTie *tie, const CuvRelation *relation)
 {
-  const CuvVector point = cuv_matrix_apply_to_vector (matrix, tie->from);
+  return 1 + relation->to_bend * tie->to_leverage;
+}
+
+/* The point of the second camera where a relation puts the detail. */
+static inline CuvVector
+cuv_tie_predict (const CuvTie *tie, const CuvRelation *relation)
+{
+  const CuvVector straight = cuv_matrix_apply_to_vector (&relation->matrix,
+      (CuvVector){
+          tie->from.x, tie->from.y, tie->from.w + relation->from_bend * tie->from_leverage });
+  const double shrink = cuv_tie_get_shrink (tie, relation);
+
+  return (CuvVector){ straight.x * shrink, straight.y * shrink, straight.w };
+}
+
+/* In standard deviations. It is huge if the detail would lie behind the second camera. */
+static inline double
+cuv_tie_get_squared_miss (const CuvTie *tie, const CuvRelation *relation)
+{
+  const CuvVector point = cuv_tie_predict (tie, relation);
   const double depth = cuv_vector_dot (tie->depth, point);
   const double a = cuv_vector_dot (tie->row[0], point), b = cuv_vector_dot (tie->row[1], point);
 
@@ -52,8 +73,8 @@ cuv_link_get_cameras (const CuvLink *link)
   return CUV_CAMERA (link->from) | CUV_CAMERA (link->to);
 }
 
-static inline CuvMatrix
-cuv_link_get_matrix (const CuvLink *link, const CuvRig *rig)
+static inline CuvRelation
+cuv_link_get_relation (const CuvLink *link, const CuvRig *rig)
 {
   return cuv_rig_camera_relate (&rig->camera[link->from], &rig->camera[link->to]);
 }

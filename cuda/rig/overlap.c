@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Patches are sought under a homography, which holds between two pinhole cameras. So a camera with
- * a lens is first rendered as a pinhole camera that looks at the overlap. An overlap that is too
- * wide for one, as between fisheyes, is taken in parts. */
+ * a lens or a bend is first rendered as a pinhole camera that looks at the overlap. An overlap that
+ * is too wide for one, as between fisheyes, is taken in parts. */
 #include "cuda/rig/overlap.h"
 
 /* The most samples that a search divides an overlap into. */
@@ -23,7 +23,7 @@ static const double most_samples[] = { [CUV_SEARCH_COARSE] = 32000, [CUV_SEARCH_
 /* A picture in which patches are sought. */
 typedef struct {
   const CuvLevels *levels;
-  CuvMatrix from_points; /* from the camera's points to the picture's square pixels */
+  CuvMatrix from_points; /* from the camera's straightened points to the picture's square pixels */
 } Window;
 
 /* The rig's rays that both cameras see. Those of the present part are at the end. */
@@ -151,7 +151,8 @@ render_part (CuvPyramid *ideal, const CuvRigCamera *camera, const CuvRigCamera *
 {
   const CuvMatrix turn = cuv_matrix_multiply (overlap->to_view, camera->rotation);
   const CuvMatrix pinhole = frame_part (camera, other, overlap);
-  CuvLensParams params = camera->params;
+  const double to_rays = 1 / cuv_rig_camera_get_zoom (camera);
+  CuvLensParams params = cuv_rig_camera_get_params (camera);
 
   params.rotation = turn;
   params.new_camera =
@@ -160,7 +161,9 @@ render_part (CuvPyramid *ideal, const CuvRigCamera *camera, const CuvRigCamera *
   const CuvLens lens = cuv_lens_from_params (&params);
   const CuvLevels *frame = window->levels;
 
-  *window = (Window){ cuv_pyramid_get_levels (ideal), cuv_matrix_multiply (pinhole, turn) };
+  *window = (Window){ cuv_pyramid_get_levels (ideal),
+    cuv_matrix_multiply (cuv_matrix_multiply (pinhole, turn),
+        cuv_matrix_from_focal (to_rays, to_rays, (CuvPoint){ 0 })) };
   return cuv_pyramid_build_ideal (ideal, frame, &lens, error);
 }
 
@@ -175,7 +178,7 @@ open_windows (CuvOverlapSearch *self, const CuvRig *rig, const CuvLink *link,
 
     windows[side] = (Window){ cuv_footage_get_levels (self->footage, index),
       cuv_matrix_from_focal (1, 1, cuv_rig_camera_get_centre (camera)) };
-    if (!cuv_rig_camera_has_lens (camera))
+    if (cuv_rig_camera_is_pinhole (camera))
       continue;
     if (!self->ideal[side])
       self->ideal[side] = cuv_pyramid_new (cuv_footage_get_stream (self->footage));
@@ -191,8 +194,8 @@ search_windows (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScale scale,
 {
   const CuvAlignParams params = { windows[0].levels, windows[1].levels, CUV_MOTION_HOMOGRAPHY };
   const CuvMatrix to_points = cuv_matrix_invert (&windows[0].from_points);
-  const CuvMatrix matrix = cuv_link_get_matrix (link, rig);
-  const CuvMatrix onwards = cuv_matrix_multiply (windows[1].from_points, matrix);
+  const CuvRelation relation = cuv_link_get_relation (link, rig);
+  const CuvMatrix onwards = cuv_matrix_multiply (windows[1].from_points, relation.matrix);
   const CuvMatrix start = cuv_matrix_chain (&to_points, &onwards);
   CuvAlignment pass;
 
@@ -201,13 +204,13 @@ search_windows (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScale scale,
 
   for (int i = 0; i < pass.found; i++) {
     const CuvCorrespondence *found = &self->scratch->points[i];
-    const CuvTie tie = cuv_tie_new (
+    const CuvTie tie = cuv_tie_new (&rig->camera[link->from], &rig->camera[link->to],
         cuv_matrix_apply (&to_points, found->x, found->y), &windows[1].from_points, found);
     const gboolean supports = self->scratch->misses[i] < SUPPORT_REACH * SUPPORT_REACH;
 
     report->supporting += supports;
-    report->aligned +=
-        cuv_tie_get_squared_miss (&tie, &matrix) < ALIGNED_REACH * ALIGNED_REACH * found->precision;
+    report->aligned += cuv_tie_get_squared_miss (&tie, &relation)
+        < ALIGNED_REACH * ALIGNED_REACH * found->precision;
     if (supports || scale == CUV_SEARCH_FINE)
       g_array_append_val (link->ties, tie);
   }
@@ -226,7 +229,7 @@ cuv_overlap_search_run (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScal
   Overlap overlap;
 
   *report = (CuvOverlapReport){ 0 };
-  if (!cuv_rig_camera_has_lens (from) && !cuv_rig_camera_has_lens (to)) {
+  if (cuv_rig_camera_is_pinhole (from) && cuv_rig_camera_is_pinhole (to)) {
     return open_windows (self, rig, link, NULL, windows, error)
         && search_windows (self, rig, scale, windows, link, report, error);
   }

@@ -47,8 +47,13 @@ cuv_rig_camera_get_params (const CuvRigCamera *camera)
 
   if (cuv_rig_camera_has_lens (camera))
     return camera->params;
+
+  /* These coefficients are a Pade approximant of the factor in cuv_rig_camera_bend_point(). */
+  const double z = camera->bend * pow (2 * camera->focal / cuv_rig_camera_get_diagonal (camera), 2);
+
   return (CuvLensParams){ CUV_LENS_PINHOLE,
     cuv_matrix_from_focal (camera->focal / camera->aspect, camera->focal, centre),
+    { -5 * z, 6 * z * z, 0, 0, -z * z * z, -6 * z, 10 * z * z, -4 * z * z * z },
     .rotation = CUV_MATRIX_IDENTITY, .new_camera = CUV_MATRIX_IDENTITY };
 }
 
@@ -80,6 +85,7 @@ cuv_rig_camera_take_place (CuvRigCamera *camera, const CuvRigCamera *old)
   } else if (!cuv_rig_camera_has_lens (camera)) {
     /* The edges of the frame keep their rays, even if one side's length was rounded. */
     camera->focal = old->focal * down;
+    camera->bend = old->bend;
     camera->aspect *= down / across;
   }
   camera->rotation = old->rotation;
@@ -97,11 +103,34 @@ cuv_rig_camera_get_point (const CuvRigCamera *camera, CuvPoint pixel, CuvVector 
   return TRUE;
 }
 
+double
+cuv_rig_camera_get_leverage (const CuvRigCamera *camera, CuvVector point)
+{
+  const double radius = cuv_rig_camera_get_diagonal (camera) / 2 * point.w;
+
+  return cuv_rig_camera_has_lens (camera)
+      ? 0
+      : (point.x * point.x + point.y * point.y) / (radius * radius);
+}
+
+CuvVector
+cuv_rig_camera_bend_point (const CuvRigCamera *camera, CuvVector straight)
+{
+  if (cuv_rig_camera_has_lens (camera))
+    return straight;
+
+  const double z = camera->bend * cuv_rig_camera_get_leverage (camera, straight);
+  const double factor = 2 / (1 + sqrt (1 - 4 * z)) / straight.w;
+
+  return (CuvVector){ straight.x * factor, straight.y * factor, 1 };
+}
+
 gboolean
 cuv_rig_camera_get_ray (const CuvRigCamera *camera, CuvPoint pixel, CuvVector *ray)
 {
   if (!cuv_rig_camera_get_point (camera, pixel, ray))
     return FALSE;
+  ray->w += camera->bend * cuv_rig_camera_get_leverage (camera, *ray);
   ray->w *= cuv_rig_camera_get_zoom (camera);
   *ray = cuv_matrix_apply_to_vector (&camera->rotation, cuv_vector_normalize (*ray));
   return TRUE;
@@ -111,13 +140,15 @@ gboolean
 cuv_rig_camera_sees (const CuvRigCamera *camera, CuvVector ray)
 {
   const CuvMatrix to_camera = cuv_matrix_transpose (camera->rotation);
-  CuvVector ideal = cuv_matrix_apply_to_vector (&to_camera, ray);
+  const CuvVector ideal = cuv_matrix_apply_to_vector (&to_camera, ray);
   CuvPoint pixel;
 
   if (!cuv_rig_camera_has_lens (camera)) {
-    const CuvLensParams pinhole = cuv_rig_camera_get_params (camera);
+    const CuvVector point = cuv_rig_camera_bend_point (
+        camera, (CuvVector){ ideal.x, ideal.y, ideal.w / camera->focal });
 
-    ideal = cuv_matrix_apply_to_vector (&pinhole.camera, ideal);
+    return ideal.w > 0 && 2 * fabs (point.x) <= camera->size.width * camera->aspect
+        && 2 * fabs (point.y) <= camera->size.height;
   }
   return cuv_lens_to_frame (&camera->lens, ideal, &pixel)
       && cuv_bounds_contain (cuv_bounds_from_size (camera->size, 1), pixel);
@@ -154,13 +185,14 @@ cuv_rig_camera_get_distance (const CuvRigCamera *a, const CuvRigCamera *b)
   return angle * a->focal;
 }
 
-CuvMatrix
+CuvRelation
 cuv_rig_camera_relate (const CuvRigCamera *from, const CuvRigCamera *to)
 {
   const double in = 1 / cuv_rig_camera_get_zoom (from), out = cuv_rig_camera_get_zoom (to);
   const CuvMatrix turn = cuv_matrix_multiply (cuv_matrix_transpose (to->rotation), from->rotation);
   const CuvPoint origin = { 0, 0 };
 
-  return cuv_matrix_multiply (cuv_matrix_from_focal (out, out, origin),
-      cuv_matrix_multiply (turn, cuv_matrix_from_focal (in, in, origin)));
+  return (CuvRelation){ cuv_matrix_multiply (cuv_matrix_from_focal (out, out, origin),
+                            cuv_matrix_multiply (turn, cuv_matrix_from_focal (in, in, origin))),
+    from->bend, to->bend };
 }

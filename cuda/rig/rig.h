@@ -2,12 +2,16 @@
 /* A rig is a set of cameras that look out from one point, each with a rotation and a focal length.
  *
  * Calibration works on a camera's *points*, which are homogeneous and stay the same when its focal
- * length changes. Without a lens they are square pixels from the frame's centre. With a lens, whose
- * focal length is known, they are rays. */
+ * length or bend changes. Without a lens they are square pixels from the frame's centre. With a
+ * lens, whose focal length is known, they are rays. */
 #pragma once
 
 #include "cuda/common/lens.h"
 #include "cuda/rig/rotation.h"
+
+/* The strongest barrel and pincushion distortion. Within these, OpenCV's model can stand for it. */
+#define CUV_MIN_BEND (-0.4)
+#define CUV_MAX_BEND 0.15
 
 /* Camera i is bit i. */
 typedef guint CuvCameraSet;
@@ -30,7 +34,11 @@ typedef struct {
   double focal;       /* in square pixels */
   CuvMatrix rotation; /* from the camera's rays to the rig's */
 
-  /* Both have the model CUV_LENS_NONE for a plain pinhole whose axis is at the frame's centre.
+  /* The radial distortion of a camera without a lens, in Fitzgibbon's division model. A point is
+   * straightened by dividing it by 1 + bend r r, where r is 1 in the frame's corners. */
+  double bend;
+
+  /* Both have the model CUV_LENS_NONE for a camera whose axis is at the frame's centre.
    * Otherwise their ideal picture is the camera's rays. */
   CuvLensParams params;
   CuvLens lens;
@@ -49,6 +57,12 @@ static inline gboolean
 cuv_rig_camera_has_lens (const CuvRigCamera *camera)
 {
   return camera->params.model != CUV_LENS_NONE;
+}
+
+static inline gboolean
+cuv_rig_camera_is_pinhole (const CuvRigCamera *camera)
+{
+  return !cuv_rig_camera_has_lens (camera) && camera->bend == 0;
 }
 
 /* In square pixels. */
@@ -74,6 +88,12 @@ cuv_rig_camera_get_zoom (const CuvRigCamera *camera)
 gboolean cuv_rig_camera_get_point (const CuvRigCamera *camera, CuvPoint pixel, CuvVector *point);
 gboolean cuv_rig_camera_get_ray (const CuvRigCamera *camera, CuvPoint pixel, CuvVector *ray);
 
+/* The r r by which a point bends. It is 0 with a lens. */
+double cuv_rig_camera_get_leverage (const CuvRigCamera *camera, CuvVector point);
+
+/* The reverse of straightening a point. Without a lens the result has a w of 1. */
+CuvVector cuv_rig_camera_bend_point (const CuvRigCamera *camera, CuvVector straight);
+
 /* Whether one of the rig's rays falls within the frame. */
 gboolean cuv_rig_camera_sees (const CuvRigCamera *camera, CuvVector ray);
 
@@ -89,5 +109,10 @@ void cuv_rig_camera_cast_rays (const CuvRigCamera *camera, CuvRayGrid *grid);
 /* The most that a corner of the frame moves from one place of a camera to another, in pixels. */
 double cuv_rig_camera_get_distance (const CuvRigCamera *a, const CuvRigCamera *b);
 
-/* The matrix from one camera's points to another's. */
-CuvMatrix cuv_rig_camera_relate (const CuvRigCamera *from, const CuvRigCamera *to);
+/* The way from one camera's points to another's. */
+typedef struct {
+  CuvMatrix matrix; /* between straightened points */
+  double from_bend, to_bend;
+} CuvRelation;
+
+CuvRelation cuv_rig_camera_relate (const CuvRigCamera *from, const CuvRigCamera *to);

@@ -115,9 +115,14 @@ cuv_rig_follow (CuvRig *rig, CuvFootage *footage, CuvCameraSet cameras, CuvCamer
   g_auto (CuvOverlapSearch) search = { footage };
   CuvCalibrationReport report;
   CuvRig trial = *rig;
+  gboolean bends = FALSE;
 
+  CUV_FOR_CAMERAS (i, knocked) {
+    bends |= rig->camera[i].bend != 0;
+  }
   trial.placed = cameras & ~knocked;
-  if (!cuv_rig_calibrate (&trial, footage, &(CuvCalibrationJob){ cameras }, &report, error))
+  if (!cuv_rig_calibrate (
+          &trial, footage, &(CuvCalibrationJob){ cameras, .may_bend = bends }, &report, error))
     return FALSE;
 
   *found = trial.placed & knocked;

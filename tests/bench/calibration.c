@@ -52,7 +52,7 @@ calibrate (Bench *bench, Picture *const frames[CAMERAS])
     rig.camera[i] = cuv_rig_camera_new (frame_size, 1, &(CuvLensParams){ CUV_LENS_NONE });
     MUST (cuv_footage_load (footage, i, &frame, CUV_FEATURES_QUICK, &error));
   }
-  MUST (cuv_rig_calibrate (&rig, footage, &(CuvCalibrationJob){ all, all }, &report, &error));
+  MUST (cuv_rig_calibrate (&rig, footage, &(CuvCalibrationJob){ all, all, TRUE }, &report, &error));
 
   const CuvCanvas canvas = cuv_canvas_new (&rig, cuv_canvas_choose_projection (&rig));
 

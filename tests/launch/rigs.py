@@ -40,6 +40,7 @@ class Camera:
     lens: str = None
     k1: float = 0
     aspect: float = 1
+    bend: float = 0  # as in the rig's file; only `to_rays` knows it
 
     @property
     def centre(self):
@@ -59,7 +60,8 @@ class Camera:
             for _ in range(8 if self.k1 else 0):
                 bend = self.k1 * (radius * scale) ** 2
                 scale -= (scale * (1 + bend) - 1) / (1 + 3 * bend)
-            rays = [distorted * scale, np.ones_like(radius)]
+            corner = np.hypot(self.size[0] * self.aspect, self.size[1]) / 2 / self.focal
+            rays = [distorted * scale, 1 + self.bend * (radius / corner) ** 2]
         return normalize(np.concatenate(rays, axis=-1)) @ self.rotation.T
 
     def to_pixels(self, rays):
@@ -184,8 +186,11 @@ class SavedRig:
         return np.float64(self.file[group][key].split())
 
     def read_camera(self, group, like):
-        focal = like.focal if like.lens else self.get(group, "focal-length")[0]
-        return replace(like, rotation=self.get(group, "rotation").reshape(3, 3), focal=focal)
+        camera = replace(like, rotation=self.get(group, "rotation").reshape(3, 3))
+        if like.lens:
+            return camera
+        (focal,), (bend,) = self.get(group, "focal-length"), self.get(group, "bend")
+        return replace(camera, focal=focal, bend=bend, k1=0)
 
     def to_output(self, index, pixels):
         rays = self.cameras[index].to_rays(pixels) @ self.get("canvas", "rotation").reshape(3, 3).T

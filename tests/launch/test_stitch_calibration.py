@@ -113,7 +113,18 @@ def test_noisy_views_of_a_flat_photograph(photos, photo):
     cameras = make_row(3, 27, size=(640, 480), focal=1100)
     frames = add_noise([film(wall, camera) for camera in cameras], sigma=3)
     stitch([feed(i, [frame]) for i, frame in enumerate(frames)], f"{SAVE} {HARD_SEAMS}")
-    assert assert_aligned(photo, cameras).projection == "perspective"
+    rig = assert_aligned(photo, cameras)
+    assert rig.projection == "perspective"
+    assert [camera.bend for camera in rig.cameras] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(("count", "k1"), [(2, 0.05), (3, -0.08), (6, -0.12)])
+def test_distortion_that_nobody_has_calibrated(sphere, count, k1):
+    cameras = make_row(count, 60 if count == 6 else 50, focal=360, k1=k1)
+    stitch(feed_all(sphere, cameras), f"{SAVE} {HARD_SEAMS}")
+    errors = np.concatenate(SavedRig(cameras).measure_overlaps(cameras))
+    print(f"{count} cameras with k1 = {k1}: {np.percentile(errors, 95):.3f} px at 95%")
+    assert np.percentile(errors, 95) < 1
 
 
 def test_parts_of_a_photograph_become_the_whole(photos):
@@ -177,12 +188,12 @@ def test_a_dark_camera_is_warned_of_once_and_joins_later(sphere):
 
 
 def test_a_late_camera_closes_the_ring(sphere):
-    # A lens that nobody has calibrated leaves the open ring too long or too short.
-    cameras = make_row(6, 60, size=(320, 240), focal=215, k1=-0.03)
+    # Pixels that are not quite square, unknown to the element, leave the open ring too long or too short.
+    cameras = make_row(6, 60, size=(320, 240), focal=215, aspect=1.01)
     clips = [[film(sphere, camera)] * 4 for camera in cameras]
     clips[5][0] = clips[5][0] * 0
     stitch([feed(i, clip) for i, clip in enumerate(clips)], f"{SAVE} {HARD_SEAMS}", (400, 80))
-    rig = SavedRig([replace(camera, k1=0) for camera in cameras])
+    rig = SavedRig([replace(camera, aspect=1) for camera in cameras])
     assert max(np.median(errors) for errors in rig.measure_overlaps(cameras)) < 1
 
 
@@ -195,9 +206,9 @@ def test_a_camera_continues_one_that_is_placed_by_hand(photos):
 
 
 @pytest.mark.usefixtures("_log_decisions")
-@pytest.mark.parametrize(("count", "knocked"), [(2, 0), (3, 1)])
-def test_continuous_follows_a_knock(sphere, count, knocked):
-    cameras = [Camera(turn(42 * i), **SMALL) for i in range(count)]
+@pytest.mark.parametrize(("count", "knocked", "k1"), [(2, 0, 0), (3, 1, -0.06)])
+def test_continuous_follows_a_knock(sphere, count, knocked, k1):
+    cameras = [Camera(turn(42 * i), k1=k1, **SMALL) for i in range(count)]
     after = list(cameras)
     after[knocked] = replace(cameras[knocked], rotation=turn(42 * knocked + 2, -1.5, 1))
     clips = [[film(sphere, a)] + [film(sphere, b)] * 4 for a, b in zip(cameras, after, strict=True)]

@@ -156,6 +156,7 @@ def assert_refused(path, cause):
         ("focal-length=151.5", "focal-length=1e300", "too large"),
         ("focal-length=151.5", "focal-length=-151.5", "must be positive"),
         ("focal-length=151.5", "focal-length=151,5", "focal-length in [sink_1]"),
+        ("bend=-0.125", "bend=-2", "bend in [sink_1]"),
         ("size=120 120", "size=120 0", "size in [sink_1]"),
         ("rotation=0.707", "rotation=0.807", "not a rotation"),
         (" 0 1 0 -0.707", " 0 -1 0 -0.707", "not a rotation"),

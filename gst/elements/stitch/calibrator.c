@@ -103,7 +103,8 @@ calibrate (GstCudaVisionCalibrator *self, const GstCudaVisionAttempt *attempt, C
     CuvCalibrationReport *report, GError **error)
 {
   if (!cuv_rig_calibrate (rig, self->footage,
-          &(CuvCalibrationJob){ attempt->present, attempt->seeds }, report, error))
+          &(CuvCalibrationJob){ attempt->present, attempt->seeds, attempt->may_bend }, report,
+          error))
     return FALSE;
   GST_INFO_OBJECT (self->session->element,
       "calibrated: %d of %d cameras have a place, by %d overlaps with median errors up to %.2f px",
@@ -128,6 +129,8 @@ try_placing (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scen
 
   GST_INFO_OBJECT (self->session->element, "a new camera does not fit, so all are placed anew");
   anew.placed = 0;
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    anew.camera[i].bend = 0;
   if (!calibrate (self, attempt, &anew, &report, error))
     return FALSE;
   if (!(rig->placed & ~anew.placed))

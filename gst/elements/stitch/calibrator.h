@@ -42,6 +42,7 @@ typedef struct {
   CuvCameraSet present; /* the cameras that have a frame */
   CuvCameraSet wanted;  /* of those, the ones that need a place */
   CuvCameraSet seeds;   /* a new rig must include one of these */
+  gboolean may_bend;    /* the distortion of cameras without a lens may be estimated */
   gboolean may_move;    /* the placed cameras may change, if the new ones cannot fit otherwise */
 } GstCudaVisionAttempt;
 

@@ -261,8 +261,9 @@ adopt_rig (GstCudaVisionPlacer *self, CuvRig *rig, CuvCameraSet added)
   CUV_FOR_CAMERAS (i, added) {
     is_as_before &= (self->released.placed & CUV_CAMERA (i))
         && restore_place (&rig->camera[i], &self->released.camera[i]);
-    GST_INFO_OBJECT (self->element, "sink_%d is placed, with a focal length of %.1f px", i,
-        rig->camera[i].focal);
+    GST_INFO_OBJECT (self->element,
+        "sink_%d is placed, with a focal length of %.1f px and a bend of %.3f", i,
+        rig->camera[i].focal, rig->camera[i].bend);
   }
   self->released.placed &= ~added;
   self->warned &= ~added;
@@ -287,6 +288,7 @@ place_waiting (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene,
   CuvRig rig = prepare_rig (layout);
   const CuvCameraSet placed_before = rig.placed;
   const GstCudaVisionAttempt attempt = { layout->present, wanted, seeds,
+    .may_bend = !layout->by_hand,
     .may_move = !self->file_is_given && (wanted & ~self->released.placed) };
   CuvCameraSet blank;
 

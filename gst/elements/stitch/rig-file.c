@@ -154,6 +154,14 @@ read_lens (const Group *group, CuvLensParams *lens, GError **error)
 }
 
 static gboolean
+read_bend (const Group *group, double *bend, GError **error)
+{
+  return read_numbers (group, "bend", 1, bend, error)
+      && ((*bend >= CUV_MIN_BEND && *bend <= CUV_MAX_BEND)
+          || refuse (group, "bend", "it is too strong", error));
+}
+
+static gboolean
 read_camera (const Group *group, CuvRigCamera *camera, GError **error)
 {
   CuvLensParams lens;
@@ -166,7 +174,8 @@ read_camera (const Group *group, CuvRigCamera *camera, GError **error)
   *camera = cuv_rig_camera_new (size, aspect, &lens);
   return read_rotation (group, &camera->rotation, error)
       && (cuv_rig_camera_has_lens (camera)
-          || read_positive (group, "focal-length", &camera->focal, error));
+          || (read_positive (group, "focal-length", &camera->focal, error)
+              && read_bend (group, &camera->bend, error)));
 }
 
 static gboolean
@@ -293,6 +302,7 @@ write_camera (const Group *group, const CuvRigCamera *camera)
     write_numbers (group, "distortion", CUV_MAX_DISTORTION, camera->params.distortion);
   } else {
     write_numbers (group, "focal-length", 1, &camera->focal);
+    write_numbers (group, "bend", 1, &camera->bend);
   }
 }
 
