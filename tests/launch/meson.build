@@ -13,6 +13,7 @@ launch_names = [
   'lens-recipes',
   'log',
   'main-pipeline',
+  'readme',
   'reference-files',
   'registration',
   'registration-recipes',

@@ -26,6 +26,14 @@ def read_recipes(page):
     return recipes
 
 
+def read_jobs():
+    """The lines in the README's table, by the name of their job, with this build's detector."""
+    section = (ROOT / "README.md").read_text().split("\n## Launch lines\n")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| \[(.*?)\]\S* \| `(.*)` \|$", section, flags=re.M)
+    assert len(rows) == section.count("\n| ") - 1, "a row is not a link and a line"
+    return {job: line.replace("cudasurf", DETECTOR) for job, line in rows}
+
+
 def run_recipe(line, *stand_ins, needs=()):
     """Replaces the line's sources in turn. Returns the first frame of its window, as BGR."""
     for name in needs:

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The launch lines in the README's table. Each has to do its job on a few small frames."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from pipeline import DATA, matrix_onto_frame, read_picture
+from recipes import camera, read_jobs, run_recipe
+
+JOBS = read_jobs()
+WIDTH, HEIGHT = 320, 240
+SCENE = cv2.GaussianBlur(read_picture(DATA / "shapes.png", cv2.IMREAD_COLOR), (0, 0), 1)
+
+
+def view(left=200, top=100):
+    return SCENE[top : top + HEIGHT, left : left + WIDTH]
+
+
+def difference(a, b):
+    return cv2.absdiff(a, b)[10:-10, 10:-10].mean()
+
+
+def test_every_job_is_run():
+    assert len(JOBS) == 7
+
+
+def test_rectify():
+    quad = np.array([[0.2, 0.1], [0.8, 0.1], [1, 0.9], [0, 0.9]]) * (WIDTH, HEIGHT) - 0.5
+    flat = cv2.warpPerspective(view(), matrix_onto_frame(quad, WIDTH, HEIGHT), (WIDTH, HEIGHT))
+    assert difference(run_recipe(JOBS["Rectify"], camera([view()])), flat) < 1
+
+
+def test_undistort():
+    matrix, distortion = [300, 0, 160, 0, 300, 120, 0, 0, 1], [-0.3, 0.1, 0, 0, 0]
+    Path("camera.yaml").write_text(f"camera_matrix: {matrix}\ndist_coeffs: {distortion}\n")
+    ideal = cv2.undistort(view(), np.float64(matrix).reshape(3, 3), np.float64(distortion))
+    assert difference(run_recipe(JOBS["Undistort"], camera([view()])), ideal) < 1
+
+
+def test_stabilise():
+    frames = [view(left=200 + 6 * (index % 2)) for index in range(8)]
+    run_recipe(JOBS["Stabilise"], camera(frames))
+    shown = [read_picture(f"shown-{index}.png") for index in (6, 7)]
+    assert difference(*shown) < difference(*frames[6:]) / 2
+
+
+def test_track():
+    cv2.imwrite("poster.png", view()[40:200, 50:270])
+    shown = run_recipe(JOBS["Track"], camera([view()]))
+    assert (shown[[40, 199], 60:260] == (255, 0, 255)).all(axis=2).mean() > 0.9
+
+
+def test_find_features():
+    shown = run_recipe(JOBS["Find features"], camera([view()]))
+    assert (shown == (0, 255, 0)).all(axis=2).sum() > 500
+
+
+def test_feed_a_network():
+    run_recipe(JOBS["Feed a network"], camera([view()]))
+    tensor = np.fromfile("tensors.f32", np.float32).reshape(3, 640, 640)
+    assert abs(tensor[:, 80:560].mean() - view().mean() / 255) < 0.01
+
+
+def test_stitch():
+    cv2.imwrite("left.png", view(left=100))
+    cv2.imwrite("right.png", view(left=280))
+    sources = [f"filesrc location={side}.png ! pngdec" for side in ("left", "right")]
+    assert abs(run_recipe(JOBS["Stitch"], *sources).shape[1] - (WIDTH + 180)) < 10
