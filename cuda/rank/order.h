@@ -5,7 +5,7 @@
 #include "cuda/common/features.h"
 #include "cuda/common/inline.h"
 
-/* Is negative if `a` comes first, and 0 only if the two are the same. The strongest come first.
+/* Returns less than 0 if `a` comes first, and 0 only for equal keypoints. The strongest are first.
  * Without `by_angle`, the angles are not read, so another thread may be writing them. */
 CUV_INLINE int
 cuv_rank_compare (const CuvKeypoint *a, const CuvKeypoint *b, bool by_angle)

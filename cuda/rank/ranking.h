@@ -11,7 +11,7 @@ typedef struct {
   gboolean truncated; /* weaker keypoints were left out */
 } CuvDetection;
 
-/* It starts as zeros but for the stream, and describes the last frame. */
+/* It starts as zeros except for `stream`, and describes the last frame. */
 typedef struct {
   CuvStream *stream;
   guint found; /* keypoints, before the limit is applied */

@@ -5,7 +5,8 @@
 #include "cuda/rank/args.h"
 #include "cuda/sift/space.h"
 
-/* A thread of the seed takes this many rows of the frame. */
+/* The seed is the frame as floats, from which the first layer is blurred. A thread writes this many
+ * of the frame's rows to it. */
 #define CUV_SIFT_SEED_THREADS 128
 #define CUV_SIFT_SEED_ROWS 4
 
@@ -19,7 +20,7 @@
 /* The widest blur that has unrolled code. It is the widest of the default settings. */
 #define CUV_SIFT_TUNED_RADIUS 13
 
-/* With one layer for each octave, three octaves can be under way at once. */
+/* The most layers that one launch blurs. With `layers` = 1, three octaves are under way at once. */
 #define CUV_SIFT_MAX_BLURS 3
 
 /* A warp searches a tile in all differences, and its outer lanes only hold neighbours. The warps of
@@ -31,13 +32,13 @@
 /* A warp orients a keypoint, or describes one. */
 #define CUV_SIFT_KEYPOINT_WARPS 4
 
-/* The keypoints that wait for their angles. It has as many entries as the list of candidates. */
+/* The keypoints that wait for their angles. `points` is as long as the list of candidates. */
 typedef struct {
   CuvKeypoint *points;
   uint32_t *count; /* includes those that did not fit */
 } CuvSiftExtrema;
 
-/* The first kernel writes the frame as floats, and resets what the others count in. */
+/* The first kernel writes the frame as floats, and clears the claims and the counters. */
 typedef struct {
   CuvImage image;
   int bit_depth;
@@ -55,7 +56,7 @@ typedef struct {
   const float *from;
   float *to;
   int width, height, pitch;
-  float *half; /* gets the even pixels, unless it is NULL */
+  float *half; /* layer 0 of the next octave, which gets the even pixels, or NULL */
   int half_pitch;
   int first_tile, tiles_across;
   int radius;
@@ -89,7 +90,7 @@ typedef struct {
 typedef struct {
   CuvSiftFrame frame;
   uint32_t contenders;
-  bool by_key; /* not all candidates are contenders, or `sorted` */
+  bool by_key; /* a warp finds its candidate through the keys, and not by its own index */
   bool sorted; /* the keys are in their final order */
   CuvKeypoint *keypoints;
   float *descriptors;

@@ -14,8 +14,7 @@
 #define CUV_SIFT_CELL_BINS 8
 #define CUV_SIFT_CELL_SIGMAS 3.0f
 
-/* No bin may exceed this share of the descriptor's length, so that a few strong edges do not rule.
- */
+/* No bin may exceed this share of the descriptor's length, so that no strong edge dominates. */
 #define CUV_SIFT_BIN_LIMIT 0.2f
 
 /* The integer that stands for a gradient of one level. A gradient has less than 2^9 levels, and the
@@ -27,7 +26,7 @@
 typedef struct {
   int left, top, step_x, step_y, columns, rows;
   float cosine, sine; /* of the keypoint's angle, in cells for each pixel */
-  float turns;        /* that angle */
+  float turns;        /* that angle, where 1 is a full turn */
 } CuvSiftLattice;
 
 /* A gradient in the histograms. Each coordinate is split into the bin below it and a fraction. */
@@ -166,8 +165,7 @@ cuv_sift_total_bin (const int *sums, int copies, int index)
   return (float) total;
 }
 
-/* The last steps go over the bins twice more. The first caps each, given the sum of all their
- * squares. */
+/* Applies CUV_SIFT_BIN_LIMIT to a bin, given the sum of the squares of all bins. */
 CUV_INLINE float
 cuv_sift_cap_bin (float bin, float sum_of_squares)
 {
@@ -184,8 +182,8 @@ cuv_sift_square_bin (float capped, bool root)
   return root ? capped : capped * capped;
 }
 
-/* The second makes the length 1, given the sum of those parts. Without any gradient, all bins are
- * equal. */
+/* Gives a bin of the descriptor of length 1, from its cuv_sift_square_bin() and the sum of all of
+ * those. Without any gradient, all bins are equal. */
 CUV_INLINE float
 cuv_sift_finish_bin (float square, float sum)
 {

@@ -64,8 +64,8 @@ cuv_sift_fit_quadric (const CuvSiftOctave *octave, CuvSiftCell cell)
   return quadric;
 }
 
-/* Gives the way from the cell to the quadric's stationary point, by the adjugate of its Hessian. If
- * there is no one such point, the way is 0. */
+/* Gives the offset from the cell to the quadric's stationary point, by the adjugate of its Hessian.
+ * If the Hessian is singular, the offset is 0. */
 CUV_INLINE void
 cuv_sift_find_offset (const CuvSiftQuadric *q, float *offset)
 {
@@ -136,8 +136,8 @@ cuv_sift_is_wanted (const CuvSiftParams *params, CuvSize frame, const CuvKeypoin
   return !cuv_exclusion_touches (&params->exclusion, left, top, right - left, bottom - top);
 }
 
-/* Several extrema can settle in one cell, where all give the same keypoint. This is true for the
- * first that asks. */
+/* Several extrema can settle in one cell, where all give the same keypoint. Returns true only for
+ * the first that claims it. */
 CUV_INLINE bool
 cuv_sift_claim (const CuvSiftOctave *octave, CuvSiftCell cell)
 {

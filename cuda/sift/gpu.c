@@ -33,7 +33,7 @@ get_frame (const CuvSift *sift)
 static gboolean
 seed (CuvSift *sift, GError **error)
 {
-  /* Doubling works on the gaps between pixels, of which there is one more. */
+  /* Doubling works on the gaps around the pixels, and a row has one more gap than pixels. */
   const int gap = sift->params.upscale;
   const CuvSiftSeedArgs args = {
     .image = sift->image,
@@ -88,7 +88,7 @@ number_tiles (CuvSiftBlur *blurs, int count, int rows)
 }
 
 static gboolean
-blur_widely (CuvSift *sift, Target target, GError **error)
+blur_wide (CuvSift *sift, Target target, GError **error)
 {
   CuvSiftWideBlurArgs args = { get_blur (sift, target), sift->gaussians[target.layer] };
   const int tiles = number_tiles (&args.blur, 1, CUV_SIFT_SHORT_ROWS);
@@ -109,7 +109,7 @@ blur_together (CuvSift *sift, const Target *targets, int count, GError **error)
     if (gaussian->radius <= CUV_SIFT_TUNED_RADIUS) {
       memcpy (args.taps[args.count], gaussian->taps, sizeof args.taps[0]);
       args.blur[args.count++] = get_blur (sift, *target);
-    } else if (!blur_widely (sift, *target, error)) {
+    } else if (!blur_wide (sift, *target, error)) {
       return FALSE;
     }
   }

@@ -95,11 +95,12 @@ lay_out (CuvSift *sift, guintptr start)
         cuv_scratch_take (&next, count_layer_bytes (&octaves[i]) / sizeof (float) / 8 * layers);
   sift->claim_words = (next - start) / sizeof (guint32);
 
-  /* This layer is written along with the first octave. */
+  /* The second octave's base is written while the first is blurred, so it cannot reuse a layer. */
   if (count > 1)
     octaves[1].base = cuv_scratch_take (&next, count_layer_bytes (&octaves[1]));
   octaves[0].upper = cuv_scratch_take (&next, count_layer_bytes (octaves) * layers);
 
+  /* The first octave's two top layers and its base follow. The later octaves overwrite them. */
   guintptr reused = next;
 
   cuv_scratch_take (&next, 2 * count_layer_bytes (octaves));

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a kind of detector, such as SURF, provides to detector.c, and the settings that it gets. */
+/* What a kind of detector, such as SIFT or SURF, provides to detector.c, and the settings that it
+ * gets. */
 #pragma once
 
 #include <gst/gst.h>
