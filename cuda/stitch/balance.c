@@ -17,16 +17,16 @@
 #define PULL 0.002
 
 /* No pair is taken to differ by more than this factor. */
-#define MOST_RATIO 8.0
+#define MAX_RATIO 8.0
 
 /* The logarithm of a ratio of contrasts is trusted to within this, from this contrast on. */
 #define CONTRAST_TOLERANCE 0.08
 #define LEAST_CONTRAST 10
 
-/* At most this share of a difference is left. */
-#define MOST_LEFT 0.6
+/* At most this share of two cameras' difference is left to the blending. */
+#define MAX_UNCORRECTED 0.6
 
-/* Of what a gain has beyond this, half is taken from all cameras. */
+/* If the highest gain exceeds this, all cameras are darkened by half of the excess, in stops. */
 #define HARMLESS_GAIN 1.15
 
 /* The normal equations of one value for each camera. */
@@ -58,7 +58,7 @@ ask_for_difference (
   equations->right[b] -= weight * difference;
 }
 
-/* Leaves the values in `right`. */
+/* Replaces `right` by the solution, or by zeros if there is none. */
 static void
 solve (Equations *equations)
 {
@@ -75,10 +75,11 @@ solve (Equations *equations)
 static double
 get_log_ratio (double first, double second)
 {
-  return log (CLAMP (fmax (second, 0.1) / fmax (first, 0.1), 1 / MOST_RATIO, MOST_RATIO));
+  return log (CLAMP (fmax (second, 0.1) / fmax (first, 0.1), 1 / MAX_RATIO, MAX_RATIO));
 }
 
-/* The part of the logarithm of the means' ratio that is left alone. */
+/* The part of the log ratio of the means that the tone curve's shoulder explains. The gains do not
+ * correct it. */
 static double
 find_shoulder (const CuvOverlapLevels *overlap)
 {
@@ -88,7 +89,7 @@ find_shoulder (const CuvOverlapLevels *overlap)
   const double trust =
       CLAMP (fmin (overlap->contrast[0], overlap->contrast[1]) / LEAST_CONTRAST - 1, 0, 1);
 
-  return copysign (trust * CLAMP (shortfall, 0, MOST_LEFT * fabs (means)), means);
+  return copysign (trust * CLAMP (shortfall, 0, MAX_UNCORRECTED * fabs (means)), means);
 }
 
 /* Brightening a camera clips its highlights, which loses more than darkening the others does. */

@@ -7,12 +7,12 @@
 #include "cuda/stitch/step.h"
 #include "cuda/stitch/probe.h"
 
-#define MOST_PROBES_OF_A_PAIR 1024
+#define MAX_PROBES_PER_PAIR 1024
 
 /* A probe reads a square of this many of the output's pixels each way. */
 #define PROBE_SIDE 4
 
-/* The overlaps are measured this often, and the gains follow with this time constant. */
+/* The seconds between two measurements of the overlaps, and the time constant of the gains. */
 #define INTERVAL 0.1
 #define TIME_CONSTANT 0.5
 
@@ -65,7 +65,7 @@ add_batches (const CuvSeams *seams, Pair pair, GArray *batches)
   for (int i = 0; i < n_nodes; i++)
     shared += weigh_node (seams, pair, i) > 0;
 
-  const int stride = cuv_divide_up (shared, MOST_PROBES_OF_A_PAIR);
+  const int stride = cuv_divide_up (shared, MAX_PROBES_PER_PAIR);
 
   for (int i = 0; i < n_nodes && shared > 0; i++) {
     const float weight = weigh_node (seams, pair, i);
@@ -75,7 +75,8 @@ add_batches (const CuvSeams *seams, Pair pair, GArray *batches)
     if (taken % CUV_TEAM_THREADS == 0)
       g_array_append_val (batches, empty);
     g_array_index (batches, CuvProbeBatch, batches->len - 1).probe[taken++ % CUV_TEAM_THREADS] =
-        (CuvProbe){ { seams->nodes[a][i].spot, seams->nodes[b][i].spot }, weight * (float) stride };
+        (CuvStitchProbe){ { seams->nodes[a][i].spot, seams->nodes[b][i].spot },
+          weight * (float) stride };
   }
 }
 

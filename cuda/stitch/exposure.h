@@ -18,7 +18,7 @@ typedef struct {
   GArray *pairs;    /* the two cameras of each batch of probes */
   gboolean is_gray[CUV_MAX_CAMERAS];
   gboolean is_measuring;
-  double seconds; /* since that began */
+  double seconds; /* since the last measurement began */
   CuvBlock *batches, *sums;
 } CuvExposure;
 
@@ -29,7 +29,7 @@ void cuv_exposure_clear (CuvExposure *exposure);
 gboolean cuv_exposure_prepare (
     CuvExposure *exposure, CuvStream *stream, const CuvSeams *seams, GError **error);
 
-/* Leaves all levels as they are, and forgets the measurements. */
+/* Sets every gain to 1, and forgets the measurements. */
 void cuv_exposure_reset (CuvExposure *exposure);
 
 /* Brings `balances` up to date for one frame. The sources' matrices give RGB from 0 to 255. It

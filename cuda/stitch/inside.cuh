@@ -21,8 +21,8 @@ is_well_inside (const CuvStitchSource &source, const CuvCellLayer &nodes)
   return inside;
 }
 
-/* Whether the thread's cell, at pixel (x, y), is whole and of that kind. It then loads the nodes.
- */
+/* Whether the thread's cell, at pixel (x, y), is plain: wholly within the output, and well inside
+ * its tile's only camera. If so, `nodes` has been loaded. */
 CUV_DEVICE bool
 is_plain_cell (
     const CuvStitchBlendArgs &args, CuvStitchTile tile, int x, int y, CuvCellLayer &nodes)
@@ -33,8 +33,8 @@ is_plain_cell (
   return is_well_inside (args.sources[__ffs (tile.cameras) - 1], nodes);
 }
 
-/* Like cuv_bilinear_clamped(), for such a cell. Adding 2^23 and rounding down leaves the whole part
- * of a position in the low bits of the float. */
+/* Like cuv_bilinear_clamped(), for a cell that is well inside. Adding 2^23 and rounding down leaves
+ * the whole part of a position in the low bits of the float. */
 CUV_DEVICE CuvBilinear
 find_inner_taps (uint32_t pitch, uint32_t step, CuvSpot at)
 {

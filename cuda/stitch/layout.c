@@ -130,7 +130,7 @@ cuv_stitch_layout_make (CuvStitchLayout *self, CuvStream *stream, const CuvSeams
 
   g_auto (Tiling) tiling = make_tiling (seams, ramp, reach);
 
-  /* The layout changes too seldom for a block that is too large to be given up in time. */
+  /* cuv_scratch_reserve() would keep an oversized block for many layouts, and those are rare. */
   if (!cuv_scratch_replace (&self->block, stream, CUV_MEMORY_DEVICE,
           lay_out (self, seams, cameras, &tiling, 0), error))
     return FALSE;

@@ -22,7 +22,7 @@ typedef struct {
 /* The stream must be idle. */
 void cuv_stitch_layout_clear (CuvStitchLayout *layout);
 
-/* Queues the making of all. Weights end `ramp` pixels past a seam. Corrections end after `reach`,
- * which is 0 if there are none. */
+/* Uploads the geometry and queues the making of the mesh. Weights end `ramp` pixels past a seam.
+ * Corrections end after `reach`, which is 0 if there are none. */
 gboolean cuv_stitch_layout_make (CuvStitchLayout *layout, CuvStream *stream, const CuvSeams *seams,
     const CuvStitchCamera cameras[CUV_MAX_CAMERAS], float ramp, float reach, GError **error);

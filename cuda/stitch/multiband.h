@@ -21,7 +21,7 @@ void cuv_multiband_clear (CuvMultiband *multiband);
 /* How far from a seam the corrections reach, in pixels. */
 float cuv_multiband_get_reach (const CuvSeams *seams);
 
-/* Call it on zeros, after cuv_stitch_layout_make() with that reach. */
+/* Call it on a cleared `multiband`, after cuv_stitch_layout_make() with that reach. */
 gboolean cuv_multiband_prepare (CuvMultiband *multiband, CuvStream *stream, const CuvSeams *seams,
     const CuvStitchLayout *layout, GError **error);
 

@@ -14,13 +14,13 @@
 typedef struct {
   CuvSpot in[2];
   float weight; /* 0 for a probe that only fills its batch */
-} CuvProbe;
+} CuvStitchProbe;
 
 /* The probes that one team measures. All are of one pair of cameras. */
 typedef struct {
   int camera[2];
   float side[2]; /* of the square that a probe reads, in each one's frame */
-  CuvProbe probe[CUV_TEAM_THREADS];
+  CuvStitchProbe probe[CUV_TEAM_THREADS];
 } CuvProbeBatch;
 
 /* The weighted sums of a batch. Each camera has red, green, blue and the square of green, and the
@@ -41,7 +41,7 @@ cuv_stitch_probe (const CuvProbeArgs *args, int index)
   float sums[CUV_PROBE_SUMS] = { 0 };
 
   CUV_TEAM_FOR (i, CUV_TEAM_THREADS) {
-    const CuvProbe *probe = &batch->probe[i];
+    const CuvStitchProbe *probe = &batch->probe[i];
     float colors[2][4], weight = probe->weight;
 
     CUV_UNROLL

@@ -29,8 +29,8 @@ new_field (const CuvSeams *self)
   return g_new0 (float, (guint) count_nodes (self));
 }
 
-/* Lowers each value to the least that any other has, plus the way from there: a chamfer distance
- * transform. */
+/* A chamfer distance transform: each value becomes the minimum, over all nodes, of that node's
+ * value plus its distance. */
 static void
 spread_distances (const CuvSeams *self, float *distances)
 {
@@ -71,7 +71,7 @@ find_rim (const CuvLens *lens)
   return fabsf (rim.x);
 }
 
-/* It is a product of parabolas, so that the seam between two cameras side by side is straight. */
+/* Centrality is a product of parabolas, so that two cameras side by side get a straight seam. */
 static float
 get_centrality (const CuvCameraMap *map, float rim, CuvSpot at)
 {
@@ -91,7 +91,7 @@ get_centrality (const CuvCameraMap *map, float rim, CuvSpot at)
   return fmaxf ((1 - u * u) * (1 - v * v) * lens, LEAST_CENTRALITY);
 }
 
-/* Returns the number of nodes that the frame shows, mask aside. */
+/* Fills in a camera's map and nodes. Returns how many of them it shows if the mask is ignored. */
 static int
 locate_nodes (CuvSeams *self, int camera, const CuvMap *given)
 {

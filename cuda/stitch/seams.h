@@ -20,7 +20,7 @@ typedef struct {
   int step, columns, rows;
   guint32 cameras; /* a bit for each that exists */
 
-  /* Their pointers are not set. */
+  /* The maps' pointers are NULL here. layout.c sets them in its copy. */
   CuvCameraMap maps[CUV_MAX_CAMERAS];
   gboolean has_mask[CUV_MAX_CAMERAS];
   CuvSeamNode *nodes[CUV_MAX_CAMERAS];

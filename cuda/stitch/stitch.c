@@ -15,8 +15,8 @@
 #define FEATHER_RAMP 0.05f
 
 /* A frame that shrinks by more than this gets several taps for each pixel, up to a limit. */
-#define MOST_SCALE_FOR_ONE_TAP 1.75f
-#define MOST_TAPS 4
+#define MAX_SCALE_FOR_ONE_TAP 1.75f
+#define MAX_TAPS 4
 
 struct CuvStitcher {
   CuvStream *stream;
@@ -116,10 +116,10 @@ make_tables (CuvStitcher *self, CuvSize output, const CuvStitchParams *params, G
 static int
 count_taps (const CuvCameraMap *map)
 {
-  return map->scale > MOST_SCALE_FOR_ONE_TAP ? (int) MIN (rintf (map->scale), MOST_TAPS) : 1;
+  return map->scale > MAX_SCALE_FOR_ONE_TAP ? (int) MIN (rintf (map->scale), MAX_TAPS) : 1;
 }
 
-/* Its matrix leads to RGB. */
+/* Fills in a source whose matrix gives RGB from 0 to 255. */
 static void
 describe_source (const CuvImage *frame, const CuvCameraMap *map, CuvStitchSource *source)
 {

@@ -16,7 +16,7 @@ typedef struct {
   CuvStitchCamera camera[CUV_MAX_CAMERAS];
   CuvBlend blend;
   gboolean match_exposure;
-  double seconds; /* since the frame before, by which the gains follow the exposure */
+  double seconds; /* since the frame before; it sets how far the gains move */
 } CuvStitchParams;
 
 /* Holds the tables, which are linear in the output's pixels, and a copy of each mask. */

@@ -240,11 +240,11 @@ __launch_bounds__ (CUV_STITCH_THREADS, yuv420::MIN_RESIDENT_BLOCKS)
     cuv_stitch_blend_yuv420 (const CuvStitchBlendArgs __grid_constant__ args)
 {
   using namespace yuv420;
-  __shared__ uint8_t hard_cells[CUV_STITCH_THREADS];
-  __shared__ unsigned n_hard_cells;
+  __shared__ uint8_t other_cells[CUV_STITCH_THREADS];
+  __shared__ unsigned n_other_cells;
 
   if (threadIdx.x == 0)
-    n_hard_cells = 0;
+    n_other_cells = 0;
   __syncthreads ();
   wait_for_previous_kernel ();
 
@@ -254,17 +254,17 @@ __launch_bounds__ (CUV_STITCH_THREADS, yuv420::MIN_RESIDENT_BLOCKS)
   CuvCellLayer nodes;
 
   if (!is_plain_cell (args, tile, x, y, nodes))
-    hard_cells[atomicAdd (&n_hard_cells, 1u)] = threadIdx.x;
+    other_cells[atomicAdd (&n_other_cells, 1u)] = threadIdx.x;
   else if (args.sources[__ffs (tile.cameras) - 1].channel[0].step == 1)
     render_plain_cell<1> (args, tile, nodes, x, y);
   else
     render_plain_cell<2> (args, tile, nodes, x, y);
   __syncthreads ();
 
-  /* The other cells are few where a picture's edge crosses the tile, so all threads share their
-   * quads. */
-  for (unsigned i = threadIdx.x; i < n_hard_cells * QUADS * QUADS; i += CUV_STITCH_THREADS) {
-    const int cell = hard_cells[i / (QUADS * QUADS)], across = i % QUADS * 2,
+  /* Where a frame's edge crosses the tile, only a few cells are not plain. So all threads share
+   * those cells' quads. */
+  for (unsigned i = threadIdx.x; i < n_other_cells * QUADS * QUADS; i += CUV_STITCH_THREADS) {
+    const int cell = other_cells[i / (QUADS * QUADS)], across = i % QUADS * 2,
               down = i / QUADS % QUADS * 2;
     const int quad_x = tile.x + cell % CUV_TILE_COLUMNS * CUV_CELL + across;
     const int quad_y = tile.y + cell / CUV_TILE_COLUMNS * CUV_CELL + down;
