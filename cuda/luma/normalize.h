@@ -5,14 +5,14 @@
 #include "cuda/luma/contrast.h"
 #include "cuda/runtime/device.h"
 
-/* It holds the scratch memory, which grows to suit the largest image seen. */
+/* It holds the scratch memory, which follows the size of the recent images. */
 typedef struct CuvNormalizer CuvNormalizer;
 
 /* All work goes to `stream`, which must outlive the normalizer. */
 CuvNormalizer *cuv_normalizer_new (CuvStream *stream);
 void cuv_normalizer_free (CuvNormalizer *normalizer);
 
-/* Queues the work, and waits only if the scratch has to grow. `result` becomes an 8-bit gray image
+/* Queues the work, and waits only if the scratch is replaced. `result` becomes an 8-bit gray image
  * with aligned rows, which lies in the scratch until the next call and is for this stream alone.
  *
  * `mask` is NULL, or device memory with a byte for each pixel and no padding. Pixels where it is 0

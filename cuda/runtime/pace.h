@@ -8,7 +8,7 @@
 
 #include <glib.h>
 
-/* The stay of one thread that waits for the device or uploads to it. */
+/* One thread's time of waiting for the device or uploading to it. */
 typedef struct {
   gint64 since; /* on the monotonic clock, in microseconds */
 } CuvPace;

@@ -4,7 +4,7 @@
 
 #include "cuda/surf/private.h"
 
-/* Fills the detector's `luma`, `integral` and `candidates`, and sets `found`. */
+/* Fills the detector's `luma`, `integral` and `ranking`. */
 gboolean cuv_surf_cpu_detect (CuvSurf *surf, GError **error);
 
 gboolean cuv_surf_cpu_describe (

@@ -14,7 +14,7 @@
 #define MIN_GAIN 4
 #define MIN_FILL 0.2
 
-/* A trial costs as much as the frame itself, so this many frames go without after a vain one. */
+/* A trial costs as much as the frame itself, so one that fails is followed by this many without. */
 #define FRAMES_BETWEEN_TRIALS 15
 
 static gboolean

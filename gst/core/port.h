@@ -21,7 +21,7 @@ typedef struct {
   /*< private >*/
   GstBufferPool *device_pool, *export_pool; /* made when first needed */
   gboolean redirects_stream; /* the session may be working on the stream of `export_pool` */
-  gboolean applies_crops;    /* upstream was told that it may send crop metas, against downstream */
+  gboolean applies_crops;    /* upstream may send crop metas, although downstream takes none */
   char *last_refusal;        /* under the element's object lock */
 } GstCudaVisionPort;
 

@@ -20,8 +20,8 @@ void gst_cuda_vision_hold_push (GstCudaVisionHold *hold, GstBuffer *buffer, doub
 /* The seconds from the oldest frame to the newest. */
 double gst_cuda_vision_hold_get_span (const GstCudaVisionHold *hold);
 
-/* Prepares the newest frame for a stay. Memory that upstream may be waiting for is replaced by a
- * copy, and the descriptors, which can be larger than the frame, are let go. */
+/* Prepares the newest frame for being held. Memory that upstream may be waiting for is replaced by
+ * a copy, and the descriptors, which can be larger than the frame, are let go. */
 gboolean gst_cuda_vision_hold_settle (
     GstCudaVisionHold *hold, GstCudaVisionPort *port, GError **error);
 
