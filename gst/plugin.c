@@ -44,5 +44,5 @@ plugin_init (GstPlugin *plugin)
 }
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, cudavision,
-    "Perspective warp, SIFT and SURF features and registration on NVIDIA GPUs", plugin_init,
-    VERSION, "LGPL", PACKAGE, "Unknown package origin")
+    "Perspective warp, SIFT and SURF features, registration and stitching on NVIDIA GPUs",
+    plugin_init, VERSION, "LGPL", PACKAGE, "Unknown package origin")

@@ -170,9 +170,12 @@ cuv_stitch_subtract (const void *data, int block, int index, int thread)
     cuv_source_read_square (second, spots.in[1], seam->cell_side[1], b);
 
     const CuvBandSample whole = { { a[0] - b[0], a[1] - b[1], a[2] - b[2] }, 1 };
-    const float mismatch = whole.color[0] / args->mismatch;
+    const float mismatch =
+        fmaxf (fmaxf (fabsf (whole.color[0]), fabsf (whole.color[1])), fabsf (whole.color[2]))
+        / args->mismatch;
 
-    cuv_band_add (&difference, whole, 1 / (1 + mismatch * mismatch));
+    if (fminf (a[3], b[3]) > 254)
+      cuv_band_add (&difference, whole, 1 / (1 + mismatch * mismatch));
   }
   seam->levels[0][cell] = difference;
 }

@@ -121,8 +121,7 @@ cuv_blend_add_camera (const CuvStitchSource *source, const CuvCellLayer *nodes,
         weight += cuv_cell_interpolate (nodes->weight, x, y);
     }
 
-    const float share = cuv_blend_take_share (&row->total[i], weight, is_hard);
-    if (share == 0)
+    if (weight == 0)
       continue;
 
     const CuvSpot at = sub_x
@@ -132,9 +131,15 @@ cuv_blend_add_camera (const CuvStitchSource *source, const CuvCellLayer *nodes,
       cuv_source_read_point (source, at, color);
     else
       cuv_source_read_area (source, at, source->taps, across, down, color);
+
+    /* A transparent pixel counts for less than the trace of weight that any other camera has. */
+    const float opacity = color[3] * (1.0f / 255) + 1e-12f;
+    const float share = cuv_blend_take_share (&row->total[i], weight * opacity, is_hard);
+
     CUV_UNROLL
-    for (int c = 0; c < 4; c++)
+    for (int c = 0; c < 3; c++)
       row->mean[i][c] += share * (color[c] - row->mean[i][c]);
+    row->mean[i][3] = fmaxf (row->mean[i][3], color[3]);
   }
 }
 

@@ -270,12 +270,13 @@ divide_output (CuvSeams *self)
 }
 
 CuvSeams *
-cuv_seams_new (const CuvStitchCamera cameras[CUV_MAX_CAMERAS], CuvSize output)
+cuv_seams_new (const CuvStitchCamera cameras[CUV_MAX_CAMERAS], guint32 with_alpha, CuvSize output)
 {
   CuvSeams *self = g_new0 (CuvSeams, 1);
   int shown = 0, showing = 0;
 
   self->output = output;
+  self->with_alpha = with_alpha;
   self->step =
       MAX ((int) ceil (sqrt ((double) output.width * output.height / WANTED_NODES)), CUV_CELL);
   self->columns = cuv_divide_up (output.width, self->step) + 1;
@@ -326,7 +327,7 @@ survey (const CuvSeams *self, int camera, CuvRect rect)
   const int bottom = MIN (cuv_divide_up (rect.y + rect.height, self->step) + 1, self->rows - 1);
   const CuvSize size = self->maps[camera].size;
   CuvSpot low = { INFINITY, INFINITY }, high = { -INFINITY, -INFINITY };
-  Survey result = { !self->has_mask[camera] };
+  Survey result = { !self->has_mask[camera] && !(self->with_alpha >> camera & 1) };
 
   for (int row = top; row <= bottom; row++) {
     for (int i = row * self->columns + left; i <= row * self->columns + right; i++) {

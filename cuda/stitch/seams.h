@@ -22,6 +22,7 @@ typedef struct {
 
   /* The maps' pointers are NULL here. layout.c sets them in its copy. */
   CuvCameraMap maps[CUV_MAX_CAMERAS];
+  guint32 with_alpha;
   gboolean has_mask[CUV_MAX_CAMERAS];
   CuvSeamNode *nodes[CUV_MAX_CAMERAS];
   /* To the nearest seam of the camera's region, in the output's pixels. Negative outside it. */
@@ -30,7 +31,9 @@ typedef struct {
   float typical_side; /* of a square with the area that one camera covers in the output */
 } CuvSeams;
 
-CuvSeams *cuv_seams_new (const CuvStitchCamera cameras[CUV_MAX_CAMERAS], CuvSize output);
+/* `with_alpha` has a bit for each camera whose frames may have transparent parts. */
+CuvSeams *cuv_seams_new (
+    const CuvStitchCamera cameras[CUV_MAX_CAMERAS], guint32 with_alpha, CuvSize output);
 void cuv_seams_free (CuvSeams *seams);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CuvSeams, cuv_seams_free)
 

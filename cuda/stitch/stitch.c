@@ -25,6 +25,7 @@ struct CuvStitcher {
   gboolean has_tables;
   CuvStitchCamera cameras[CUV_MAX_CAMERAS];
   CuvBlend blend;
+  guint32 with_alpha;
 
   CuvStitchLayout layout;
   CuvMultiband multiband;
@@ -75,20 +76,22 @@ is_same_camera (const CuvStitchCamera *a, const CuvStitchCamera *b)
 }
 
 static gboolean
-tables_suit (const CuvStitcher *self, CuvSize output, const CuvStitchParams *params)
+tables_suit (
+    const CuvStitcher *self, CuvSize output, guint32 with_alpha, const CuvStitchParams *params)
 {
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
     if (!is_same_camera (&self->cameras[i], &params->camera[i]))
       return FALSE;
   }
-  return self->has_tables && self->blend == params->blend
+  return self->has_tables && self->blend == params->blend && self->with_alpha == with_alpha
       && cuv_size_equal (self->layout.geometry.output, output);
 }
 
 static gboolean
-make_tables (CuvStitcher *self, CuvSize output, const CuvStitchParams *params, GError **error)
+make_tables (CuvStitcher *self, CuvSize output, guint32 with_alpha, const CuvStitchParams *params,
+    GError **error)
 {
-  g_autoptr (CuvSeams) seams = cuv_seams_new (params->camera, output);
+  g_autoptr (CuvSeams) seams = cuv_seams_new (params->camera, with_alpha, output);
   const gboolean has_bands = params->blend == CUV_BLEND_MULTIBAND;
   const float feather = params->blend == CUV_BLEND_FEATHER ? FEATHER_RAMP * seams->typical_side : 0;
 
@@ -109,6 +112,7 @@ make_tables (CuvStitcher *self, CuvSize output, const CuvStitchParams *params, G
       g_bytes_ref (self->cameras[i].mask);
   }
   self->blend = params->blend;
+  self->with_alpha = with_alpha;
   self->has_tables = TRUE;
   return TRUE;
 }
@@ -234,8 +238,12 @@ cuv_stitcher_run (CuvStitcher *self, const CuvImage *dst, const CuvImage frames[
     const CuvStitchParams *params, GError **error)
 {
   const CuvSize output = { dst->width, dst->height };
+  guint32 with_alpha = 0;
 
-  if (!tables_suit (self, output, params) && !make_tables (self, output, params, error))
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    with_alpha |= params->camera[i].map.input.width > 0 && frames[i].has_alpha ? 1u << i : 0;
+  if (!tables_suit (self, output, with_alpha, params)
+      && !make_tables (self, output, with_alpha, params, error))
     return FALSE;
 
   const CuvStitchMesh *mesh = &self->layout.mesh;

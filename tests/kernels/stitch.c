@@ -16,10 +16,11 @@
 typedef struct {
   GstVideoFormat format;
   CuvSize size;
-  CuvMatrix map;  /* from the output to the frame */
-  double gain[3]; /* 0 stands for 1 */
-  double flat;    /* the level of a camera that films no scene, or 0 */
-  CuvRect hidden; /* is masked, and shows white */
+  CuvMatrix map;           /* from the output to the frame */
+  double gain[3];          /* 0 stands for 1 */
+  double flat;             /* the level of a camera that films no scene, or 0 */
+  CuvRect hidden;          /* is masked, and shows white */
+  gboolean hides_by_alpha; /* that part is transparent instead of masked */
 } Camera;
 
 /* One stitcher for each back end. Without a GPU, only the first is used. */
@@ -79,7 +80,7 @@ add_camera (Studio *studio, int index, Camera camera)
 
   studio->cameras[index] = camera;
   studio->params.camera[index].map = (CuvMap){ camera.size, studio->size, camera.map };
-  if (camera.hidden.width > 0) {
+  if (camera.hidden.width > 0 && !camera.hides_by_alpha) {
     guint8 *mask = g_malloc (pixels);
 
     for (int y = 0; y < camera.size.height; y++) {
@@ -160,7 +161,10 @@ film (const Camera *camera, int side)
       color[k] = is_hidden (camera, at.x, at.y) ? 255 : color[k];
     }
     cuv_sample_store (&image, cuv_sample_address (&image.channel[c], x, y),
-        cuv_sample_quantize (&image, (float) to_stored (&matrix, c, color)));
+        cuv_sample_quantize (&image,
+            c == 3 && is_hidden (camera, at.x, at.y) && camera->hides_by_alpha
+                ? 0
+                : (float) to_stored (&matrix, c, color)));
   }
   block_write (frame->block, streams[side], bytes);
   return frame;
@@ -349,17 +353,19 @@ test_tiny (void)
   }
 }
 
-/* A hole and a thin line in one camera's mask are filled by the other, even far from the seam. */
+/* A hole and a thin line in one camera's mask or alpha are filled by the other, even far from the
+ * seam. */
 static void
 test_masks (void)
 {
   static const CuvRect holes[] = { { 100, 30, 30, 40 }, { 72, 0, 2, 100 } };
 
-  for (int i = 0; i < 6; i++) {
+  for (int i = 0; i < 12; i++) {
     g_auto (Studio) studio = studio_new (GST_VIDEO_FORMAT_RGBA, (CuvSize){ 260, 100 }, i % 3);
     Camera masked = shifted (GST_VIDEO_FORMAT_RGBA, 200, 100, 0, 0);
 
-    masked.hidden = holes[i / 3];
+    masked.hidden = holes[i / 3 % 2];
+    masked.hides_by_alpha = i >= 6;
     add_camera (&studio, 0, masked);
     add_camera (&studio, 1, shifted (GST_VIDEO_FORMAT_RGBA, 200, 100, 60, 0));
     render (&studio, 1);
