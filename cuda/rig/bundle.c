@@ -20,8 +20,9 @@ enum { FROM_FOCAL = FOCAL, FROM_BEND, TO_FOCAL, TO_BEND, LINK_UNKNOWNS };
 /* The largest change of any unknown in one step. */
 #define MAX_STEP 0.6
 
-/* The adjustment ends when a step lowers the cost by less than this share. */
-#define LEAST_GAIN 2e-4
+/* The adjustment ends when a step lowers the cost by less than one of these shares. */
+#define LEAST_GAIN 5e-4
+#define LEAST_ROUGH_GAIN 2e-2
 
 /* The loss's scale is this many median misses, and at least LEAST_SCALE standard deviations. */
 #define SCALE_FACTOR 2
@@ -100,12 +101,15 @@ get_cost (const Problem *problem, const CuvRig *rig)
   return cost;
 }
 
-/* Fills the lower half of the matrix. */
+/* Fills the lower half of the matrix. Most of a calibration's time on the host is spent here. */
 static void
-add_miss (LinkEquations *sums, const double slope[LINK_UNKNOWNS], double miss, double weight)
+add_miss (
+    LinkEquations *restrict sums, const double slope[LINK_UNKNOWNS], double miss, double weight)
 {
+#pragma GCC unroll 7
   for (int i = 0; i < LINK_UNKNOWNS; i++) {
     sums->vector[i] -= weight * slope[i] * miss;
+#pragma GCC unroll 7
     for (int j = 0; j <= i; j++)
       sums->matrix[i][j] += weight * slope[i] * slope[j];
   }
@@ -318,11 +322,11 @@ void
 cuv_bundle_adjust (const CuvBundle *bundle, CuvRig *rig)
 {
   /* Focal lengths would take the blame for rotations that are far off, so those settle first. */
-  const double rough_gain = 0.3;
+  const double first_gain = 0.3, gain = bundle->is_precise ? LEAST_GAIN : LEAST_ROUGH_GAIN;
   Problem problem = { bundle };
 
-  for (int i = 0; i < MAX_ITERATIONS && improve (&problem, 0, rig) > rough_gain; i++)
+  for (int i = 0; i < MAX_ITERATIONS && improve (&problem, 0, rig) > first_gain; i++)
     continue;
-  for (int i = 0; i < MAX_ITERATIONS && improve (&problem, bundle->zooming, rig) > LEAST_GAIN; i++)
+  for (int i = 0; i < MAX_ITERATIONS && improve (&problem, bundle->zooming, rig) > gain; i++)
     continue;
 }

@@ -18,6 +18,8 @@ typedef struct {
   /* The cameras whose rotation, focal length and bend may change. A lens stays as it is. At least
    * one linked camera must not turn. */
   CuvCameraSet turning, zooming, bending;
+
+  gboolean is_precise; /* or else the result is only a start for a later adjustment */
 } CuvBundle;
 
 /* The rig may be off by tens of degrees. Ties that miss by far more than most have little say. */

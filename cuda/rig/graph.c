@@ -14,15 +14,21 @@ get_lowest (CuvCameraSet set)
   return set & (~set + 1);
 }
 
-void
-cuv_graph_adjust (const CuvGraph *self)
+static void
+adjust (const CuvGraph *self, gboolean is_precise)
 {
   const CuvCameraSet loose = self->rig->placed & ~self->fixed;
   const CuvCameraSet turning = self->fixed ? loose : loose & ~get_lowest (loose);
 
-  cuv_bundle_adjust (
-      &(CuvBundle){ self->links, self->n_links, turning, loose, self->bends ? loose : 0 },
+  cuv_bundle_adjust (&(CuvBundle){ self->links, self->n_links, turning, loose,
+                         self->bends ? loose : 0, is_precise },
       self->rig);
+}
+
+void
+cuv_graph_adjust (const CuvGraph *self)
+{
+  adjust (self, TRUE);
 }
 
 static double
@@ -86,13 +92,13 @@ cuv_graph_close_loop (CuvGraph *self, CuvLink *link)
   }
 
   /* Errors add up along a chain of cameras, so even a true link may leave a wide gap at first. */
-  cuv_graph_adjust (self);
+  adjust (self, FALSE);
 
   const CuvRig before = *self->rig;
   gboolean all_agree = TRUE;
 
   self->links[self->n_links++] = link;
-  cuv_graph_adjust (self);
+  adjust (self, FALSE);
   for (int i = 0; i < self->n_links; i++)
     all_agree = all_agree && agrees (self->links[i], self->rig);
   if (!all_agree) {

@@ -226,11 +226,11 @@ cuv_overlap_search_run (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScal
 {
   const CuvRigCamera *from = &rig->camera[link->from], *to = &rig->camera[link->to];
   Window windows[2];
-  Overlap overlap;
+  Overlap overlap = { 0 };
 
   *report = (CuvOverlapReport){ 0 };
   if (cuv_rig_camera_is_pinhole (from) && cuv_rig_camera_is_pinhole (to)) {
-    return open_windows (self, rig, link, NULL, windows, error)
+    return open_windows (self, rig, link, &overlap, windows, error)
         && search_windows (self, rig, scale, windows, link, report, error);
   }
 

@@ -31,7 +31,6 @@ typedef struct {
 } CuvOverlapSearch;
 
 void cuv_overlap_search_clear (CuvOverlapSearch *search);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CuvOverlapSearch, cuv_overlap_search_clear)
 
 /* Appends ties to the link, and waits. Cameras that do not overlap give a report of zeros. */
 gboolean cuv_overlap_search_run (CuvOverlapSearch *search, const CuvRig *rig, CuvSearchScale scale,

@@ -19,8 +19,10 @@ typedef guint CuvCameraSet;
 #define CUV_CAMERA(index) (1u << (index))
 
 /* Loops over the numbers of the cameras in a set. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here. */
 #define CUV_FOR_CAMERAS(i, set) \
-  for (int i = g_bit_nth_lsf (set, -1); (i) >= 0; (i) = g_bit_nth_lsf (set, i))
+  for (int i = g_bit_nth_lsf (set, -1); i >= 0; i = g_bit_nth_lsf (set, i))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline int
 cuv_camera_set_count (CuvCameraSet set)

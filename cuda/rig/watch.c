@@ -2,7 +2,6 @@
 #include "cuda/rig/watch.h"
 
 #include "cuda/rig/calibrate.h"
-#include "cuda/rig/overlap.h"
 
 /* A camera has not moved if this share of its corners, and LEAST_PATCHES of them, lie within
  * STILL_REACH samples of where they were. Something may well hide the rest. */
@@ -73,10 +72,9 @@ measure_fit (CuvOverlapSearch *search, const CuvRig *rig, int camera, CuvCameraS
 }
 
 gboolean
-cuv_rig_watch (const CuvRig *rig, CuvFootage *footage, CuvCameraSet cameras, CuvWatchReport *report,
-    GError **error)
+cuv_rig_watch (const CuvRig *rig, CuvOverlapSearch *search, CuvCameraSet cameras,
+    CuvWatchReport *report, GError **error)
 {
-  g_auto (CuvOverlapSearch) search = { footage };
   CuvCameraSet worst = 0;
   double worst_share = ALIGNED_SHARE;
 
@@ -84,14 +82,14 @@ cuv_rig_watch (const CuvRig *rig, CuvFootage *footage, CuvCameraSet cameras, Cuv
   CUV_FOR_CAMERAS (i, cameras) {
     gboolean is_still;
 
-    if (!check_still (&search, i, &is_still, error))
+    if (!check_still (search, i, &is_still, error))
       return FALSE;
     report->moved |= is_still ? 0 : CUV_CAMERA (i);
   }
   CUV_FOR_CAMERAS (i, report->moved) {
     CuvOverlapReport fit;
 
-    if (!measure_fit (&search, rig, i, cameras, &fit, error))
+    if (!measure_fit (search, rig, i, cameras, &fit, error))
       return FALSE;
     if (fit.textured < LEAST_PATCHES || fit.aligned >= ALIGNED_SHARE * fit.textured)
       continue;
@@ -109,10 +107,9 @@ cuv_rig_watch (const CuvRig *rig, CuvFootage *footage, CuvCameraSet cameras, Cuv
 }
 
 gboolean
-cuv_rig_follow (CuvRig *rig, CuvFootage *footage, CuvCameraSet cameras, CuvCameraSet knocked,
+cuv_rig_follow (CuvRig *rig, CuvOverlapSearch *search, CuvCameraSet cameras, CuvCameraSet knocked,
     CuvCameraSet *found, CuvCameraSet *changed, GError **error)
 {
-  g_auto (CuvOverlapSearch) search = { footage };
   CuvCalibrationReport report;
   CuvRig trial = *rig;
   gboolean bends = FALSE;
@@ -121,8 +118,8 @@ cuv_rig_follow (CuvRig *rig, CuvFootage *footage, CuvCameraSet cameras, CuvCamer
     bends |= rig->camera[i].bend != 0;
   }
   trial.placed = cameras & ~knocked;
-  if (!cuv_rig_calibrate (
-          &trial, footage, &(CuvCalibrationJob){ cameras, .may_bend = bends }, &report, error))
+  if (!cuv_rig_calibrate (&trial, search->footage,
+          &(CuvCalibrationJob){ cameras, .may_bend = bends }, &report, error))
     return FALSE;
 
   *found = trial.placed & knocked;
@@ -130,8 +127,8 @@ cuv_rig_follow (CuvRig *rig, CuvFootage *footage, CuvCameraSet cameras, CuvCamer
   CUV_FOR_CAMERAS (i, *found) {
     CuvOverlapReport before, after;
 
-    if (!measure_fit (&search, rig, i, cameras & ~knocked, &before, error)
-        || !measure_fit (&search, &trial, i, trial.placed, &after, error))
+    if (!measure_fit (search, rig, i, cameras & ~knocked, &before, error)
+        || !measure_fit (search, &trial, i, trial.placed, &after, error))
       return FALSE;
     if (after.aligned >= IMPROVEMENT * before.aligned + LEAST_PATCHES)
       *changed |= CUV_CAMERA (i);

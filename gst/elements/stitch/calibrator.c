@@ -22,6 +22,7 @@
 void
 gst_cuda_vision_calibrator_clear (GstCudaVisionCalibrator *self)
 {
+  cuv_overlap_search_clear (&self->search);
   g_clear_pointer (&self->footage, cuv_footage_free);
   for (int i = 0; i < CUV_MAX_CAMERAS; i++)
     gst_cuda_vision_mask_clear (&self->mask[i]);
@@ -86,7 +87,7 @@ load_frames (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scen
     const CuvRig *rig, CuvCameraSet cameras, CuvFeatureEffort effort, GError **error)
 {
   if (!self->footage)
-    self->footage = cuv_footage_new (self->session->stream);
+    self->footage = self->search.footage = cuv_footage_new (self->session->stream);
   CUV_FOR_CAMERAS (i, cameras) {
     if (!load_frame (self, &scene->input[i], i, rig->camera[i].aspect, effort, error))
       return FALSE;
@@ -182,7 +183,7 @@ gst_cuda_vision_calibrator_watch (GstCudaVisionCalibrator *self,
   if (self->watching.seconds_left > 0 || cuv_camera_set_count (cameras) < 2)
     return TRUE;
   if (!load_frames (self, scene, rig, cameras, CUV_FEATURES_NONE, error)
-      || !cuv_rig_watch (rig, self->footage, cameras, &report, error))
+      || !cuv_rig_watch (rig, &self->search, cameras, &report, error))
     return FALSE;
   GST_DEBUG_OBJECT (self->session->element,
       "checked the cameras: 0x%x look different, of which 0x%x do not fit their neighbours",
@@ -190,7 +191,7 @@ gst_cuda_vision_calibrator_watch (GstCudaVisionCalibrator *self,
 
   if (report.knocked) {
     if (!load_frames (self, scene, rig, cameras, CUV_FEATURES_QUICK, error)
-        || !cuv_rig_follow (rig, self->footage, cameras, report.knocked, &found, changed, error))
+        || !cuv_rig_follow (rig, &self->search, cameras, report.knocked, &found, changed, error))
       return FALSE;
     cuv_footage_drop_features (self->footage);
   }

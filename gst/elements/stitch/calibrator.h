@@ -3,8 +3,7 @@
  * streaming thread. After a failure they leave the rig as it was, and are due again. */
 #pragma once
 
-#include "cuda/rig/footage.h"
-#include "cuda/rig/rig.h"
+#include "cuda/rig/overlap.h"
 #include "gst/core/mask.h"
 #include "gst/elements/stitch/placer.h"
 
@@ -20,6 +19,7 @@ typedef struct {
 
   /*< private >*/
   CuvFootage *footage;
+  CuvOverlapSearch search; /* kept, so that a check for knocks allocates nothing */
   GstCudaVisionMask mask[CUV_MAX_CAMERAS];
   GstCudaVisionRetry placing, watching;
   CuvCameraSet tried; /* the cameras that have been part of an attempt */
