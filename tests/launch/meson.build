@@ -18,6 +18,7 @@ launch_names = [
   'registration',
   'registration-recipes',
   'stabilize-recipes',
+  'stitch-changes',
   'stitch-recipes',
   'stitch-rig-file',
   'warp-mapping',

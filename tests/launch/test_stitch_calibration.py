@@ -188,7 +188,7 @@ def test_a_dark_camera_is_warned_of_once_and_joins_later(sphere):
 
 
 def test_a_late_camera_closes_the_ring(sphere):
-    # Pixels that are not quite square, unknown to the element, leave the open ring too long or too short.
+    # The element is not told of this pixel shape, so the open ring comes out too long or short.
     cameras = make_row(6, 60, size=(320, 240), focal=215, aspect=1.01)
     clips = [[film(sphere, camera)] * 4 for camera in cameras]
     clips[5][0] = clips[5][0] * 0

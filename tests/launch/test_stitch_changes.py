@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What becomes of a calibrated camera's place when its caps change, or its pad is released."""
+
+import cv2
+import numpy as np
+import pytest
+from lenses import Gst
+from pipeline import DATA, read_picture
+from rigs import Camera, Wall, film, turn
+
+WALL = Wall(read_picture(DATA / "shapes.png", cv2.IMREAD_COLOR), 500)
+CAMERAS = {i: Camera(turn(13 * (i - 1)), 500, (240, 240)) for i in range(3)}
+
+
+class Stitcher:
+    def __init__(self):
+        self.pipeline = Gst.parse_launch(
+            "cudastitch name=s blend=none match-exposure=false ! cudavisiondownload"
+            " ! video/x-raw,format=GRAY8 ! appsink name=sink sync=false async=false"
+        )
+        self.element, self.branches, self.seconds = self.pipeline.get_by_name("s"), {}, 0
+        self.pipeline.set_state(Gst.State.PLAYING)
+
+    def connect(self, indices):
+        for index in indices - self.branches.keys():
+            branch = Gst.parse_bin_from_description(
+                "appsrc name=src format=time ! cudavisionupload", True
+            )
+            self.pipeline.add(branch)
+            branch.get_static_pad("src").link(self.element.request_pad_simple(f"sink_{index}"))
+            branch.sync_state_with_parent()
+            self.branches[index] = branch
+        for index in self.branches.keys() - indices:
+            self.element.release_request_pad(self.element.get_static_pad(f"sink_{index}"))
+            self.branches[index].set_state(Gst.State.NULL)
+            self.pipeline.remove(self.branches.pop(index))
+
+    def show(self, cameras):
+        """Returns the picture of just these cameras."""
+        self.connect(cameras.keys())
+        for index, camera in cameras.items():
+            source = self.branches[index].get_by_name("src")
+            source.props.caps = Gst.Caps.from_string(
+                "video/x-raw,format=GRAY8,width={},height={},framerate=1/1".format(*camera.size)
+            )
+            buffer = Gst.Buffer.new_wrapped(film(WALL, camera)[..., 0].tobytes())
+            buffer.pts, buffer.duration = self.seconds * Gst.SECOND, Gst.SECOND
+            source.emit("push-buffer", buffer)
+        self.seconds += 1
+
+        sample = self.pipeline.get_by_name("sink").emit("try-pull-sample", 120 * Gst.SECOND)
+        buffer, caps = sample.get_buffer(), sample.get_caps().get_structure(0)
+        pixels = np.frombuffer(buffer.extract_dup(0, buffer.get_size()), np.uint8)
+        return pixels.reshape(caps.get_int("height")[1], -1)[:, : caps.get_int("width")[1]]
+
+
+@pytest.fixture
+def stitcher():
+    stitcher = Stitcher()
+    yield stitcher
+    problem = stitcher.pipeline.get_bus().pop_filtered(
+        Gst.MessageType.WARNING | Gst.MessageType.ERROR
+    )
+    stitcher.pipeline.set_state(Gst.State.NULL)
+    assert not problem
+
+
+def test_another_size_keeps_the_place(stitcher):
+    before = stitcher.show(CAMERAS)
+    larger = stitcher.show({**CAMERAS, 1: Camera(turn(), 1000, (480, 480))})
+    assert before.shape[1] > 450
+    assert cv2.absdiff(larger, before).mean() < 0.5
+    assert np.array_equal(stitcher.show(CAMERAS), before)
+
+
+def test_another_shape_is_placed_anew(stitcher):
+    before = stitcher.show(CAMERAS)
+    lower = stitcher.show({**CAMERAS, 1: Camera(turn(), 500, (240, 180))})
+    assert cv2.absdiff(lower, before)[50:-50].mean() < 0.5
+
+
+def test_a_camera_that_returns_gets_its_old_place(stitcher):
+    before = stitcher.show(CAMERAS)
+    without = stitcher.show({0: CAMERAS[0], 1: CAMERAS[1]})
+    assert np.array_equal(without[:, :200], before[:, :200])
+    assert not without[:, -100:].any()
+    assert np.array_equal(stitcher.show(CAMERAS), before)
+
+
+def test_another_camera_on_the_same_pad_earns_its_own_place(stitcher):
+    whole = Stitcher()
+    expected = whole.show(CAMERAS)
+    whole.pipeline.set_state(Gst.State.NULL)
+
+    stitcher.show({1: CAMERAS[1], 2: CAMERAS[0]})
+    stitcher.show({0: CAMERAS[0], 1: CAMERAS[1]})
+    assert cv2.absdiff(stitcher.show(CAMERAS), expected).mean() < 1
