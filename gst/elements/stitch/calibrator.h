@@ -5,7 +5,7 @@
 
 #include "cuda/rig/overlap.h"
 #include "gst/core/mask.h"
-#include "gst/elements/stitch/placer.h"
+#include "gst/elements/stitch/scene.h"
 
 /* Spaces attempts further apart for as long as they fail. */
 typedef struct {

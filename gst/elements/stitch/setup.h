@@ -2,7 +2,7 @@
 /* All that a camera's map depends on, besides its pixels. It is kept while the camera stalls. */
 #pragma once
 
-#include "gst/elements/stitch/placer.h"
+#include "gst/elements/stitch/scene.h"
 
 /* It starts as zeros. */
 typedef struct {

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The cameras and the settings of one output frame, as the element hands them to the placer. */
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "gst/core/mask-file.h"
+#include "gst/core/placement.h"
+
+typedef enum {
+  GST_CUDA_VISION_CALIBRATE_ONCE,
+  GST_CUDA_VISION_CALIBRATE_CONTINUOUS,
+  GST_CUDA_VISION_CALIBRATE_OFF,
+} GstCudaVisionCalibrate;
+
+typedef enum {
+  GST_CUDA_VISION_CANVAS_AUTO,
+  GST_CUDA_VISION_CANVAS_PERSPECTIVE,
+  GST_CUDA_VISION_CANVAS_CYLINDRICAL,
+  GST_CUDA_VISION_CANVAS_EQUIRECTANGULAR,
+} GstCudaVisionCanvasProjection;
+
+/* One sink pad at one moment. All pointers are borrowed. */
+typedef struct {
+  GstPad *pad; /* NULL if there is none with this number */
+
+  gboolean is_by_hand; /* a matrix or a quad is set */
+  GstCudaVisionPlacement placement;
+  GstCudaVisionMaskFile *mask_file; /* or NULL */
+
+  /* The frame is on the session's device. It is NULL, and the rest unset, while the camera has
+   * none: it has not started, has stalled or has ended. */
+  GstBuffer *frame;
+  const GstVideoInfo *info;
+  CuvSize size; /* of the visible region */
+  CuvLensParams lens;
+} GstCudaVisionStitchInput;
+
+/* All that one output frame is made from. */
+typedef struct {
+  GstCudaVisionStitchInput input[CUV_MAX_CAMERAS]; /* by the pad's number */
+  GstCudaVisionCalibrate calibrate;
+  GstCudaVisionCanvasProjection projection;
+  double seconds; /* since the output frame before; always finite, and 0 or more */
+} GstCudaVisionStitchScene;
