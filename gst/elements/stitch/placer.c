@@ -338,9 +338,21 @@ save (GstCudaVisionPlacer *self, GError **error)
     return TRUE;
   }
   GST_INFO_OBJECT (self->element, "writing %s", self->location);
-  self->file_is_written = TRUE;
-  return gst_cuda_vision_rig_file_write (
-      self->location, &self->layout.rig, &self->layout.canvas, error);
+
+  g_autoptr (GError) cause = NULL;
+
+  if (gst_cuda_vision_rig_file_write (
+          self->location, &self->layout.rig, &self->layout.canvas, &cause)) {
+    self->file_is_written = TRUE;
+  } else if (self->file_is_written) {
+    /* A rig that is already running is worth more than its latest state on the disk. */
+    GST_ELEMENT_WARNING (
+        self->element, RESOURCE, WRITE, ("%s. The earlier file stays", cause->message), (NULL));
+  } else {
+    g_propagate_error (error, g_steal_pointer (&cause));
+    return FALSE;
+  }
+  return TRUE;
 }
 
 gboolean
