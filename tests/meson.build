@@ -23,6 +23,7 @@ test_priorities = {
   'registration': 1,
   'registration-cases': 1,
   'registration-tracking': 1,
+  'stitch-calibration': 1,
 }
 
 subdir('check')
