@@ -69,6 +69,7 @@ def sphere(photos):
 @pytest.fixture
 def _log_decisions(monkeypatch):
     monkeypatch.setenv("GST_DEBUG", "cudastitch:5")
+    monkeypatch.setenv("GST_DEBUG_NO_COLOR", "1")
 
 
 def assert_aligned(name, cameras):

@@ -94,6 +94,7 @@ def test_a_camera_of_another_shape_is_warned_of():
 
 def test_a_second_run_gives_the_same_pixels_without_features(shapes, monkeypatch):
     monkeypatch.setenv("GST_DEBUG", "cudastitch:5")
+    monkeypatch.setenv("GST_DEBUG_NO_COLOR", "1")
     first, first_log = stitch(film_two(shapes), f"location={RIG}")
     written = Path(RIG).stat()
     second, second_log = stitch(film_two(shapes), f"location={RIG}")
