@@ -46,15 +46,18 @@ def try_launch(line, **options):
         text=True,
         **options,
     ) as process:
+        has_failed = False
         while True:
             try:
                 output, _ = process.communicate(timeout=5)
                 return subprocess.CompletedProcess(command, process.returncode, output)
             except subprocess.TimeoutExpired as waiting:
                 # gst-launch-1.0 hangs if any element fails before its main loop runs. An interrupt
-                # ends that, and leaves the error's exit status.
-                if b"ERROR: from element" in (waiting.output or b""):
+                # ends that, and leaves the error's exit status. It would kill one that is already
+                # ending, so that gets another round first.
+                if has_failed:
                     process.send_signal(signal.SIGINT)
+                has_failed = b"ERROR: from element" in (waiting.output or b"")
 
 
 def launch(line):

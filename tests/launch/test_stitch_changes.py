@@ -87,6 +87,11 @@ def test_a_camera_that_returns_gets_its_old_place(stitcher):
     assert np.array_equal(stitcher.show(CAMERAS), before)
 
 
+def take_middle(picture, size):
+    top, left = (picture.shape - size) // 2
+    return picture[top : top + size[0], left : left + size[1]]
+
+
 def test_another_camera_on_the_same_pad_earns_its_own_place(stitcher):
     whole = Stitcher()
     expected = whole.show(CAMERAS)
@@ -94,4 +99,9 @@ def test_another_camera_on_the_same_pad_earns_its_own_place(stitcher):
 
     stitcher.show({1: CAMERAS[1], 2: CAMERAS[0]})
     stitcher.show({0: CAMERAS[0], 1: CAMERAS[1]})
-    assert cv2.absdiff(stitcher.show(CAMERAS), expected).mean() < 1
+    found = stitcher.show(CAMERAS)
+
+    # The view is 498.5 pixels wide, so two calibrations may round it to different even sizes.
+    assert np.abs(np.subtract(found.shape, expected.shape)).max() <= 2
+    size = np.minimum(found.shape, expected.shape)
+    assert cv2.absdiff(take_middle(found, size), take_middle(expected, size)).mean() < 1
