@@ -40,7 +40,8 @@ foreach name : ['ideal', 'pace', 'patches', 'pyramid', 'sift', 'stitch', 'tally'
   program = executable('test-kernels-' + name, name + '.c', dependencies: picture_dep)
   test('kernels-' + name, program, suite: 'cuda', timeout: 300)
   if name == 'stitch'
-    test('kernels-' + name, program, suite: 'cpu', env: {'GST_CUDA_VISION_BACKEND': 'cpu'})
+    test('kernels-' + name, program, suite: 'cpu', timeout: 300,
+      env: {'GST_CUDA_VISION_BACKEND': 'cpu'})
   endif
   if is_variable('emulator')
     test('kernels-' + name, program, suite: 'emulated', timeout: 300, depends: emulator,
