@@ -68,8 +68,7 @@ GST_START_TEST (test_any_mix_of_memory)
     gst_element_set_context (rig->rig->pipeline, context);
   check_row (rig);
   fail_unless (has_their_memory (rig->camera[0].pad) && !has_their_memory (rig->camera[1].pad));
-  fail_unless_equals_int (
-      has_their_memory (rig_element (rig->rig, "s")->srcpads->data), outputs_theirs);
+  fail_unless_equals_int (has_their_memory (stitch_rig_peek_output (rig)), outputs_theirs);
 }
 GST_END_TEST;
 

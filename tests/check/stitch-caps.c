@@ -14,9 +14,9 @@ count_caps (GstPad *pad, GstPadProbeInfo *info, gpointer count)
 }
 
 static void
-probe_output (Rig *rig, GstPadProbeType type, GstPadProbeCallback callback, gpointer data)
+probe_output (StitchRig *rig, GstPadProbeType type, GstPadProbeCallback callback, gpointer data)
 {
-  gst_pad_add_probe (rig_element (rig, "s")->srcpads->data, type, callback, data, NULL);
+  gst_pad_add_probe (stitch_rig_peek_output (rig), type, callback, data, NULL);
 }
 
 static void
@@ -62,7 +62,7 @@ GST_START_TEST (test_first_caps)
   int n_caps = 0;
   g_autoptr (StitchRig) rig = stitch_rig_new_row (output, FALSE, 2);
 
-  probe_output (rig->rig, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count_caps, &n_caps);
+  probe_output (rig, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count_caps, &n_caps);
   for (int i = 0; i < 2; i++) {
     g_autoptr (Frame) in = frame_new (cases[__i__].inputs[i], TILE_WIDTH, TILE_HEIGHT);
 
@@ -80,13 +80,13 @@ GST_START_TEST (test_caps_stay_while_the_view_does)
   g_autoptr (StitchRig) rig = stitch_rig_new_row (ANY_OUTPUT, FALSE, 2);
   g_autoptr (Frame) colour = frame_new ("NV12,framerate=25/1", TILE_WIDTH, TILE_HEIGHT);
 
-  probe_output (rig->rig, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count_caps, &n_caps);
+  probe_output (rig, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, count_caps, &n_caps);
   for (int n = 0; n < 4; n++) {
     stitch_rig_push (rig, 0, n);
     if (n < 2)
       stitch_rig_push_frame (rig, 1, colour, n);
     expect_caps (rig->rig, "format=NV12,width=64,height=24");
-    gst_pad_send_event (rig_element (rig->rig, "s")->srcpads->data, gst_event_new_reconfigure ());
+    gst_pad_send_event (stitch_rig_peek_output (rig), gst_event_new_reconfigure ());
     if (n == 1)
       stitch_rig_remove (rig, 1);
   }
@@ -115,7 +115,7 @@ GST_START_TEST (test_view_grows_if_downstream_allows)
       __i__ == FIXES ? DOWNLOAD " ! video/x-raw,width=32,height=24" : ANY_OUTPUT, FALSE, 1);
 
   if (__i__ == REFUSES)
-    probe_output (rig->rig, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, refuse_other_caps, NULL);
+    probe_output (rig, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, refuse_other_caps, NULL);
   stitch_rig_push (rig, 0, 0);
   stitch_rig_expect (rig, 0, "0");
   stitch_rig_add (rig, 1, UPLOAD);

@@ -24,12 +24,6 @@ start_pair (void)
   return rig;
 }
 
-static GstPad *
-peek_output (StitchRig *rig)
-{
-  return rig_element (rig->rig, "s")->srcpads->data;
-}
-
 GST_START_TEST (test_latency_is_one_frame_and_the_property)
 {
   g_autoptr (StitchRig) rig = start_pair ();
@@ -38,7 +32,7 @@ GST_START_TEST (test_latency_is_one_frame_and_the_property)
   gboolean is_live;
 
   rig_set (rig->rig, "s", "latency", "5000000");
-  fail_unless (gst_pad_query (peek_output (rig), query));
+  fail_unless (gst_pad_query (stitch_rig_peek_output (rig), query));
   gst_query_parse_latency (query, &is_live, &latency, NULL);
   fail_unless (is_live);
   fail_unless_equals_uint64 (latency, TILE_PERIOD + 5 * GST_MSECOND);
@@ -174,8 +168,8 @@ GST_START_TEST (test_pad_released_in_the_middle_of_a_picture)
 {
   g_autoptr (StitchRig) rig = stitch_rig_new_row (TWO_TILES, TRUE, 2);
 
-  gst_pad_add_probe (peek_output (rig), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, release_at_caps,
-      rig->camera[0].pad, NULL);
+  gst_pad_add_probe (stitch_rig_peek_output (rig), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+      release_at_caps, rig->camera[0].pad, NULL);
   push_both (rig, 0);
   stitch_rig_expect (rig, 0, "00");
   stitch_rig_push (rig, 1, 1);
@@ -228,8 +222,8 @@ GST_START_TEST (test_flush_in_the_middle_of_the_first_picture)
   g_autoptr (GAsyncQueue) has_flushed = g_async_queue_new ();
   g_autoptr (StitchRig) rig = stitch_rig_new_row (TWO_TILES, FALSE, 2);
 
-  gst_pad_add_probe (peek_output (rig), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, flush_output_at_caps,
-      has_flushed, NULL);
+  gst_pad_add_probe (stitch_rig_peek_output (rig), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+      flush_output_at_caps, has_flushed, NULL);
   push_both (rig, 0);
   g_async_queue_pop (has_flushed);
   flush (rig, 2);

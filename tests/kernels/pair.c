@@ -5,7 +5,7 @@ Pair
 pair_new (GRand *random, GstVideoFormat format, int width, int height)
 {
   static const int alignments[] = { 4, 16, CUV_ALIGNMENT, CUV_ALIGNMENT, CUV_ALIGNMENT };
-  const int alignment = alignments[g_rand_int_range (random, 0, G_N_ELEMENTS (alignments))];
+  const int alignment = PICK (random, alignments);
   Pair pair;
 
   for (int side = CPU; side <= GPU; side++)

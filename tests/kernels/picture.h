@@ -32,5 +32,6 @@ void block_write (CuvBlock *block, CuvStream *stream, const void *bytes);
 void *block_read (CuvBlock *block, CuvStream *stream);
 
 guint8 *random_bytes (GRand *random, gsize size);
+#define PICK(random, array) ((array)[g_rand_int_range (random, 0, G_N_ELEMENTS (array))])
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Picture, picture_free)

@@ -20,8 +20,6 @@ static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORM
   GST_VIDEO_FORMAT_Y42B, GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_BGR,
   GST_VIDEO_FORMAT_BGRA, GST_VIDEO_FORMAT_BGRx, GST_VIDEO_FORMAT_RGBP };
 
-#define PICK(random, array) ((array)[g_rand_int_range (random, 0, G_N_ELEMENTS (array))])
-
 /* A colour is divided by its alpha, so below this it shows the error of the position, magnified. */
 #define LEAST_ALPHA 128
 

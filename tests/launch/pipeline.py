@@ -28,6 +28,7 @@ def has_element(name):
 
 # For tests that need features of any kind.
 DETECTOR = "cudasurf" if has_element("cudasurf") else "cudasift"
+DESCRIPTOR_SIZE = 64 if DETECTOR == "cudasurf" else 128
 
 
 def require_decoder(path):

@@ -12,6 +12,7 @@ import numpy as np
 from pipeline import launch, read_picture
 
 RIG = "rig.ini"
+HARD_SEAMS = "blend=none match-exposure=false"
 SPHERE_PHOTOS = [
     ["building.jpg", "leuvenA.jpg", "aero1.jpg", "starry_night.jpg", "home.jpg"],
     ["graf1.png", "baboon.jpg", "board.jpg", "messi5.jpg", "aloeL.jpg"],

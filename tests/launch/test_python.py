@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from embedded import HEIGHT, ON_CUDA, WIDTH, Gst, Rig, cuda, gstcudavision, queue_download, to_numpy
-from pipeline import DATA, DETECTOR, launch, read_log, read_picture, source
+from pipeline import DATA, DESCRIPTOR_SIZE, DETECTOR, launch, read_log, read_picture, source
 
 
 def detect(picture, properties=""):
@@ -68,10 +68,9 @@ def test_homography_of_an_application_reaches_python_and_the_log():
 
 
 def test_no_features_and_no_descriptors(shapes):
-    size = 64 if DETECTOR == "cudasurf" else 128
     flat = gstcudavision.get_features(detect(0 * shapes))
-    assert (flat.points.shape, flat.descriptors.shape) == ((0, 2), (0, size))
-    assert flat.device_descriptors.shape == (0, size)
+    assert (flat.points.shape, flat.descriptors.shape) == ((0, 2), (0, DESCRIPTOR_SIZE))
+    assert flat.device_descriptors.shape == (0, DESCRIPTOR_SIZE)
     assert flat.device_descriptors.device_id == (0 if ON_CUDA else None)
 
     bare = gstcudavision.get_features(detect(shapes, "descriptors=false").get_buffer())

@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import pytest
 from embedded import Rig, TensorRig, gstcudavision, to_numpy
-from pipeline import DATA, DETECTOR, PYTHONPATH, read_picture
+from pipeline import DATA, DESCRIPTOR_SIZE, DETECTOR, PYTHONPATH, read_picture
 
 LENS = "cudalens camera-matrix=90,90,48,36 distortion=-0.2,0.05,0,0,0"
 # What there is to read from each class, as expressions of `it`.
@@ -102,10 +102,7 @@ def test_pickled_features_are_not_on_the_device(shapes):
         _ = pickled(get("Features", shapes)).device_descriptors
     with Rig(DETECTOR, "GRAY8", shapes.shape[::-1]) as rig:
         none = pickled(gstcudavision.get_features(rig.process(0 * shapes)))
-    assert (none.points.shape, none.descriptors.shape) == (
-        (0, 2),
-        (0, 64 if DETECTOR == "cudasurf" else 128),
-    )
+    assert (none.points.shape, none.descriptors.shape) == ((0, 2), (0, DESCRIPTOR_SIZE))
 
 
 def test_a_device_array_is_only_shared():

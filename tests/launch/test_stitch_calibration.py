@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from pipeline import launch, read_picture, require_decoder
 from rigs import (
+    HARD_SEAMS,
     RIG,
     Camera,
     SavedRig,
@@ -27,7 +28,6 @@ from rigs import (
 from scenes import add_noise, with_captions
 
 SAVE = f"location={RIG}"
-HARD_SEAMS = "blend=none match-exposure=false"
 SMALL = {"size": (320, 240), "focal": 270}
 FISHEYE = {"lens": "fisheye", "size": (400, 400), "focal": 115}
 

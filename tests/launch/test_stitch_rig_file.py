@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from pipeline import DATA, launch, read_picture, try_launch
 from rigs import (
+    HARD_SEAMS,
     RIG,
     Camera,
     SavedRig,
@@ -30,7 +31,6 @@ CAMERAS = [
     Camera(size=(120, 120), aspect=4 / 3),
     Camera(size=(160, 120), lens="fisheye", focal=110),
 ]
-HARD_SEAMS = "blend=none match-exposure=false"
 
 
 def draw_positions(size, scale=1):

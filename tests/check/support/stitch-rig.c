@@ -99,6 +99,12 @@ stitch_rig_remove (StitchRig *self, int number)
   gst_clear_object (&self->camera[number].source);
 }
 
+GstPad *
+stitch_rig_peek_output (StitchRig *self)
+{
+  return rig_element (self->rig, "s")->srcpads->data;
+}
+
 Frame *
 stitch_tile_new (int number, int index)
 {

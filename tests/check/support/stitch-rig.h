@@ -36,6 +36,9 @@ StitchRig *stitch_rig_new_row (const char *output, gboolean is_live, int n_camer
 /* Goes to the NULL state. The next push starts everything again. */
 void stitch_rig_stop (StitchRig *self);
 
+/* The element's source pad, without a reference. */
+GstPad *stitch_rig_peek_output (StitchRig *self);
+
 /* GRAY8 noise at 25 frames a second, which differs for each camera and index. */
 Frame *stitch_tile_new (int number, int index);
 /* The sample of a frame, with the times that it has at that index and its rate. */
