@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <float.h>
 #include <math.h>
 
 #include "cuda/common/color.h"
@@ -138,23 +139,46 @@ get_peak_nits (const CuvImage *image, float of_pq)
                                             : CUV_WHITE_NITS;
 }
 
+/* Replaces a polynomial's values at `nodes` by its coefficients, by Newton's divided differences.
+ */
+static void
+interpolate (const double *nodes, double *values, int count)
+{
+  for (int order = 1; order < count; order++) {
+    for (int i = count - 1; i >= order; i--)
+      values[i] = (values[i] - values[i - 1]) / (nodes[i] - nodes[i - order]);
+  }
+  for (int order = count - 2; order >= 0; order--) {
+    for (int i = order; i < count - 1; i++)
+      values[i] -= nodes[order] * values[i + 1];
+  }
+}
+
 /* The Hermite spline of ITU-R BT.2390, section 5.4.1, without a lift of the blacks. It leaves the
- * knee with a slope of 1, and reaches the output's peak with a slope of 0. */
+ * knee with a slope of 1, and reaches the output's peak with a slope of 0. Its light is
+ * interpolated at Chebyshev nodes, which saves each sample a conversion from PQ. */
 static void
 set_tone_curve (CuvLightCurve *curve, float from_nits, float to_nits)
 {
   const float from = cuv_pq_from_light (from_nits / CUV_WHITE_NITS),
               to = cuv_pq_from_light (to_nits / CUV_WHITE_NITS);
   const float knee = 1.5f * to - 0.5f * from, width = from - knee, rise = to - knee;
+  double nodes[CUV_SHOULDER_TERMS], light[CUV_SHOULDER_TERMS];
 
-  curve->knee = 1;
+  curve->shoulder[0] = FLT_MAX;
   if (from_nits <= to_nits)
     return;
-  curve->knee = knee;
-  curve->per_shoulder = 1 / width;
-  curve->shoulder[0] = width;
-  curve->shoulder[1] = 3 * rise - 2 * width;
-  curve->shoulder[2] = width - 2 * rise;
+  curve->per_signal = 1 / width;
+  curve->at_black = -knee / width;
+  for (int i = 0; i < CUV_SHOULDER_TERMS; i++) {
+    const double t = nodes[i] = (1 - cos (M_PI * i / (CUV_SHOULDER_TERMS - 1))) / 2;
+
+    light[i] = cuv_pq_to_light (
+        (float) ((((width - 2 * rise) * t + (3 * rise - 2 * width)) * t + width) * t + knee));
+  }
+  interpolate (nodes, light, CUV_SHOULDER_TERMS);
+  for (int i = 0; i < CUV_SHOULDER_TERMS; i++)
+    curve->shoulder[i] = (float) light[i];
 }
 
 /* Solves to_bt709[to] * gamut = to_bt709[from] by Cramer's rule. */

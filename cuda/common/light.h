@@ -20,14 +20,15 @@
 #define CUV_HLG_GAMMA 1.2f
 #define CUV_LOG2_E 1.442695f
 
+#define CUV_SHOULDER_TERMS 6
+
 typedef struct {
   float to_rgb[3][4]; /* from stored values to signals from 0 to 1; the last column is added */
   CuvTransfer from, to;
 
-  /* BT.2390's tone curve, on PQ signals. Past `knee` it is a cubic in the share of the way to the
-   * input's peak, with these coefficients from the first power on. `knee` is 1 if all light fits.
-   */
-  float knee, per_shoulder, shoulder[3];
+  /* BT.2390's tone curve. For a PQ signal past the knee, the new light is a polynomial in the share
+   * of the way to the input's peak. That share is signal * per_signal + at_black. */
+  float per_signal, at_black, shoulder[CUV_SHOULDER_TERMS];
 
   float gamut[3][3];
 } CuvLightCurve;
@@ -117,52 +118,53 @@ cuv_light_encode (CuvTransfer transfer, float *color)
   }
 }
 
-/* Replaces three stored values by the new signals for red, green and blue, from 0 to 1. `from` and
+/* Replaces the signals for red, green and blue by the new ones. All are from 0 to 1. `from` and
  * `to` are the curve's; a kernel that passes constants has no code for the others.
  *
  * The tone curve works on the largest channel and scales all three alike, which keeps hue and
  * saturation. */
 CUV_INLINE void
-cuv_light_convert_between (
-    const CuvLightCurve *curve, CuvTransfer from, CuvTransfer to, float *values)
+cuv_light_convert_signals (
+    const CuvLightCurve *curve, CuvTransfer from, CuvTransfer to, float *signals)
 {
-  float color[3], gain = 1;
-
-  CUV_UNROLL
-  for (int c = 0; c < 3; c++) {
-    const float *m = curve->to_rgb[c];
-
-    color[c] = cuv_saturate (m[0] * values[0] + (m[1] * values[1] + (m[2] * values[2] + m[3])));
-  }
-
-  float signal = fmaxf (fmaxf (color[0], color[1]), color[2]);
+  float color[3] = { signals[0], signals[1], signals[2] }, gain = 1;
 
   cuv_light_decode (from, color);
   if (from != CUV_TRANSFER_SDR) {
     const float largest = fmaxf (fmaxf (color[0], color[1]), color[2]);
+    const float signal = from == CUV_TRANSFER_PQ
+        ? fmaxf (fmaxf (signals[0], signals[1]), signals[2])
+        : cuv_pq_from_light (largest);
+    const float share = cuv_saturate (signal * curve->per_signal + curve->at_black);
+    float mapped = curve->shoulder[CUV_SHOULDER_TERMS - 1];
 
-    if (from != CUV_TRANSFER_PQ)
-      signal = cuv_pq_from_light (largest);
-
-    const float t = cuv_saturate ((signal - curve->knee) * curve->per_shoulder);
-    const float mapped =
-        ((curve->shoulder[2] * t + curve->shoulder[1]) * t + curve->shoulder[0]) * t + curve->knee;
-    const float ratio = cuv_pq_to_light (mapped) * cuv_reciprocal (largest);
-
-    gain = t > 0 ? ratio : 1;
+    CUV_UNROLL
+    for (int i = CUV_SHOULDER_TERMS - 2; i >= 0; i--)
+      mapped = mapped * share + curve->shoulder[i];
+    /* Below the knee this ratio exceeds 1, and the light stays as it is. */
+    gain = cuv_saturate (mapped * cuv_reciprocal (largest));
   }
 
   CUV_UNROLL
   for (int c = 0; c < 3; c++) {
     const float *m = curve->gamut[c];
 
-    values[c] = gain * (m[0] * color[0] + (m[1] * color[1] + m[2] * color[2]));
+    signals[c] = gain * (m[0] * color[0] + (m[1] * color[1] + m[2] * color[2]));
   }
-  cuv_light_encode (to, values);
+  cuv_light_encode (to, signals);
 }
 
+/* Replaces three stored values by the new signals. */
 CUV_INLINE void
 cuv_light_convert (const CuvLightCurve *curve, float *values)
 {
-  cuv_light_convert_between (curve, curve->from, curve->to, values);
+  const float stored[3] = { values[0], values[1], values[2] };
+
+  CUV_UNROLL
+  for (int c = 0; c < 3; c++) {
+    const float *m = curve->to_rgb[c];
+
+    values[c] = cuv_saturate (m[0] * stored[0] + (m[1] * stored[1] + (m[2] * stored[2] + m[3])));
+  }
+  cuv_light_convert_signals (curve, curve->from, curve->to, values);
 }

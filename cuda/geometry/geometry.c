@@ -101,6 +101,14 @@ cuv_matrix_negate (const CuvMatrix *matrix)
 }
 
 CuvMatrix
+cuv_matrix_stretch (CuvSize size, CuvRect to)
+{
+  const double x = (double) to.width / size.width, y = (double) to.height / size.height;
+
+  return (CuvMatrix){ { x, 0, to.x + (x - 1) / 2, 0, y, to.y + (y - 1) / 2, 0, 0, 1 } };
+}
+
+CuvMatrix
 cuv_matrix_multiply (CuvMatrix left, CuvMatrix right)
 {
   CuvMatrix product = { 0 };

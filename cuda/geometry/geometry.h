@@ -88,6 +88,9 @@ cuv_size_equal (CuvSize a, CuvSize b)
   return a.width == b.width && a.height == b.height;
 }
 
+/* The matrix that scales a picture of that size to fill a rectangle. */
+CuvMatrix cuv_matrix_stretch (CuvSize size, CuvRect to);
+
 /* The matrix that applies `right` and then `left`. */
 CuvMatrix cuv_matrix_multiply (CuvMatrix left, CuvMatrix right);
 

@@ -68,18 +68,35 @@ cuv_homography_locate (const CuvMatrix *matrix, double x, double y, CuvPosition 
   return true;
 }
 
-/* Takes a homogeneous point of a lens's ideal picture to the frame. */
-CUV_INLINE CuvSpot
-cuv_lens_locate (const CuvLens *lens, double x, double y, double w)
+/* Takes a homogeneous point of a lens's ideal picture to the frame, as cuv_lens_project() does. */
+CUV_INLINE bool
+cuv_lens_project_ideal (const CuvLens *lens, double x, double y, double w, CuvSpot *spot)
 {
   const double *m = lens->to_view.m;
   const CuvRay view = { (float) (m[0] * x + m[1] * y + m[2] * w),
     (float) (m[3] * x + m[4] * y + m[5] * w), (float) (m[6] * x + m[7] * y + m[8] * w) };
+
+  return cuv_lens_project (lens, view, &spot->x, &spot->y);
+}
+
+CUV_INLINE CuvSpot
+cuv_lens_locate (const CuvLens *lens, double x, double y, double w)
+{
   CuvSpot spot;
 
-  if (!cuv_lens_project (lens, view, &spot.x, &spot.y))
+  if (!cuv_lens_project_ideal (lens, x, y, w, &spot))
     spot.x = spot.y = NAN;
   return spot;
+}
+
+/* The same from the output of a map that has a lens. */
+CUV_INLINE bool
+cuv_map_project (const CuvMap *map, double x, double y, CuvSpot *spot)
+{
+  const double *m = map->matrix.m;
+
+  return cuv_lens_project_ideal (&map->lens, m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5],
+      m[6] * x + m[7] * y + m[8], spot);
 }
 
 /* `kind` is the map's. A kernel that serves one kind passes a constant, and has no code for others.
@@ -87,13 +104,12 @@ cuv_lens_locate (const CuvLens *lens, double x, double y, double w)
 CUV_INLINE CuvSpot
 cuv_map_locate_spot (const CuvMap *map, CuvMapKind kind, double x, double y)
 {
-  const double *m = map->matrix.m;
   CuvSpot spot = { NAN, NAN };
   CuvPosition at;
 
   if (kind == CUV_MAP_LENS) {
-    spot = cuv_lens_locate (&map->lens, m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5],
-        m[6] * x + m[7] * y + m[8]);
+    if (!cuv_map_project (map, x, y, &spot))
+      spot.x = spot.y = NAN;
   } else if (cuv_homography_locate (&map->matrix, x, y, &at)) {
     spot.x = (float) at.x + at.dx;
     spot.y = (float) at.y + at.dy;
@@ -137,9 +153,12 @@ cuv_map_get_footprint (const CuvMap *map, int x, int y, CuvPosition at)
     } else {
       const CuvSpot before = cuv_map_locate_spot (map, CUV_MAP_LENS, x - !axis, y - axis);
       const CuvSpot after = cuv_map_locate_spot (map, CUV_MAP_LENS, x + !axis, y + axis);
+      const float bend = cuv_length (before.x + after.x - 2 * ((float) at.x + at.dx),
+          before.y + after.y - 2 * ((float) at.y + at.dy));
 
-      /* At the rim of what a lens shows, the sample is taken as a point. */
-      if (!isnan (before.x + after.x)) {
+      /* The sample is taken as a point at the rim of what a lens shows, and where the map jumps,
+       * as it does straight behind a fisheye. */
+      if (2 * bend < cuv_length (after.x - before.x, after.y - before.y)) {
         side[axis][0] = (after.x - before.x) / 2;
         side[axis][1] = (after.y - before.y) / 2;
       }

@@ -64,20 +64,21 @@ cuv_ray_transform (const float *m, CuvRay ray)
 CUV_INLINE bool
 cuv_lens_find_ray (const CuvLens *lens, CuvRay view, CuvRay *ray)
 {
+  bool exists = true;
+
   if (lens->projection != CUV_VIEW_PERSPECTIVE) {
     const float longitude = view.x / view.z, y = view.y / view.z;
     const bool is_sphere = lens->projection == CUV_VIEW_EQUIRECTANGULAR;
     const float radius = is_sphere ? cuv_cos (y) : 1;
 
     /* These bounds are a little over pi and half of it. */
-    if (!(view.z > 0 && fabsf (longitude) < 3.15f && (!is_sphere || fabsf (y) < 1.575f)))
-      return false;
+    exists = view.z > 0 && fabsf (longitude) < 3.15f && (!is_sphere || fabsf (y) < 1.575f);
     view.x = radius * cuv_sin (longitude);
     view.y = is_sphere ? cuv_sin (y) : y;
     view.z = radius * cuv_cos (longitude);
   }
   *ray = cuv_ray_transform (lens->rotation, view);
-  return true;
+  return exists;
 }
 
 /* Gives the distorted coordinates of a ray of the camera, with a z of 1. FALSE if the lens does not
@@ -123,19 +124,18 @@ cuv_lens_distort (const CuvLens *lens, CuvRay ray, CuvRay *distorted)
 }
 
 /* Takes homogeneous coordinates of the view to the frame's pixels. FALSE if the lens shows nothing
- * there. */
+ * there; the position then only continues the formula. */
 CUV_INLINE bool
 cuv_lens_project (const CuvLens *lens, CuvRay view, float *x, float *y)
 {
   CuvRay ray, distorted;
-
-  if (!cuv_lens_find_ray (lens, view, &ray) || !cuv_lens_distort (lens, ray, &distorted))
-    return false;
-
+  const bool exists = cuv_lens_find_ray (lens, view, &ray);
+  const bool is_seen = cuv_lens_distort (lens, ray, &distorted);
   const CuvRay pixel = cuv_ray_transform (lens->camera, distorted);
+
   *x = pixel.x / pixel.z;
   *y = pixel.y / pixel.z;
-  return pixel.z > 0 && fabsf (*x) + fabsf (*y) < 1e9f;
+  return exists && is_seen && pixel.z > 0 && fabsf (*x) + fabsf (*y) < 1e9f;
 }
 
 /* Takes a point of a camera's frame back to its ray, which has a length of 1. FALSE if no ray

@@ -27,4 +27,5 @@ cuda_kernel_sources += files(
   'warp/plain.cu',
   'warp/planes.cu',
   'warp/resize.cu',
+  'warp/tone-map.cu',
 )

@@ -318,6 +318,24 @@ test_hdr (void)
   }
 }
 
+static void
+test_tone_map (void)
+{
+  for (int seed = 0; seed < 48; seed++) {
+    g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+    Case self = random_case (random, seed);
+
+    self.from = GST_VIDEO_FORMAT_P010_10LE;
+    self.to = formats[seed % 3 == 0 ? 5 : seed % 3];
+    self.dst = (CuvSize){ GST_ROUND_UP_2 (self.dst.width), GST_ROUND_UP_2 (self.dst.height) };
+    self.params.interpolation = CUV_INTERPOLATION_LINEAR;
+    self.params.border_argb = 0xff000000;
+    self.transfer[0] = seed / 4 % 2 ? CUV_TRANSFER_PQ : CUV_TRANSFER_HLG;
+    self.primaries[0] = CUV_PRIMARIES_BT2020;
+    compare (&self, random, seed, 0, 0.001);
+  }
+}
+
 static CuvLens
 random_lens (GRand *random, CuvSize size)
 {
@@ -371,6 +389,30 @@ test_lens (void)
   }
 }
 
+/* A fisheye in a view of 360 degrees. Most tiles are border, some lie past the poles, and the map
+ * jumps straight behind the lens. */
+static void
+test_sphere (void)
+{
+  for (int seed = 0; seed < 12; seed++) {
+    g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+    Case self = random_case (random, seed);
+    const double focal = g_rand_double_range (random, 40, 90), radius = 320 / (2 * G_PI),
+                 yaw = seed;
+
+    self.src = (CuvSize){ 200, 120 };
+    self.dst = (CuvSize){ 320, 190 };
+    self.params.border = CUV_BORDER_CONSTANT;
+    self.params.interpolation = seed % 3 ? CUV_INTERPOLATION_AUTO : CUV_INTERPOLATION_LINEAR;
+    self.params.map.matrix = CUV_MATRIX_IDENTITY;
+    self.params.map.lens = cuv_lens_from_params (
+        &(CuvLensParams){ CUV_LENS_FISHEYE, { { focal, 0, 100, 0, focal, 60, 0, 0, 1 } }, { 0 },
+            { { cos (yaw), 0, sin (yaw), 0, 1, 0, -sin (yaw), 0, cos (yaw) } },
+            { { radius, 0, 159.5, 0, radius, 94.5, 0, 0, 1 } }, CUV_VIEW_EQUIRECTANGULAR });
+    compare (&self, random, seed, 1.0 / 256, 0.001);
+  }
+}
+
 static void
 test_clip_and_floats (void)
 {
@@ -411,7 +453,9 @@ main (int argc, char **argv)
   g_test_add_func ("/warp/auto", test_auto);
   g_test_add_func ("/warp/resize", test_resize);
   g_test_add_func ("/warp/hdr", test_hdr);
+  g_test_add_func ("/warp/tone-map", test_tone_map);
   g_test_add_func ("/warp/lens", test_lens);
+  g_test_add_func ("/warp/sphere", test_sphere);
   g_test_add_func ("/warp/clip-and-floats", test_clip_and_floats);
 
   const int status = g_test_run ();

@@ -256,9 +256,6 @@ cuv_sample_area (const CuvImageSampler *sampler, unsigned reads, CuvPosition cen
   }
   boxes.width = fminf (boxes.width, widest);
   boxes.height = fminf (boxes.height, widest);
-
-  const CuvJacobian box = { boxes.width, 0, 0, boxes.height };
-
   for (int i = 0; i < boxes.count; i++) {
     const float offset = (float) i - 0.5f * (float) (boxes.count - 1);
     CuvPosition at = centre;
@@ -266,12 +263,7 @@ cuv_sample_area (const CuvImageSampler *sampler, unsigned reads, CuvPosition cen
 
     at.dx += offset * boxes.dx;
     at.dy += offset * boxes.dy;
-    /* Opposite a wide lens's axis, a few footprints are thousands of pixels long. Walking their
-     * empty boxes would keep one thread busy for longer than the rest of the frame takes. */
-    if (cuv_area_is_border (sampler, at, box))
-      cuv_sample_border (sampler, &sample);
-    else
-      cuv_area_sample_box (sampler, reads, at, boxes, copy, &sample);
+    cuv_area_sample_box (sampler, reads, at, boxes, copy, &sample);
     cuv_filter_add (sampler, &sum, &sample, cuv_reciprocal ((float) boxes.count));
   }
   cuv_filter_unweigh (sampler, &sum);

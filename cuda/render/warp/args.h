@@ -33,9 +33,6 @@ typedef enum {
   CUV_CHANNELS_FOUR,     /* 4-byte pixels to 4-byte pixels */
 } CuvChannelSet;
 
-/* Which colour curves a general kernel has code for. */
-typedef enum { CUV_CURVES_NONE, CUV_CURVES_ANY, CUV_CURVES_PQ_TO_SDR } CuvCurves;
-
 /* A grid is a set of output channels whose samples have the same positions: either the full-size
  * channels, or subsampled chroma. */
 typedef struct {

@@ -109,6 +109,20 @@ range_over_nodes (float value)
   return range;
 }
 
+/* Whether the lanes' points are farther from the input than about the spread of those distances.
+ * That needs no fit, and so also serves where the map is not smooth, as straight behind a fisheye.
+ */
+CUV_DEVICE bool
+lies_far_outside (CuvSpot spot, int src_width, int src_height)
+{
+  constexpr float FILTER_REACH = 8;
+  const float distance = cuv_length (fmaxf (fmaxf (-spot.x, spot.x - src_width), 0),
+      fmaxf (fmaxf (-spot.y, spot.y - src_height), 0));
+
+  return __all_sync (ALL_LANES, distance > FILTER_REACH)
+      && __all_sync (ALL_LANES, 1.75f * distance > 0.75f * warp_max (distance) + FILTER_REACH);
+}
+
 /* All lanes of a CUDA warp must call it, and all get the result. The first 16 take the nodes, and
  * the others the checks. Only the TileMap's footprint is set. */
 CUV_DEVICE TileMap
@@ -125,15 +139,20 @@ fit_curve (const CuvMap &exact, Rect tile, int src_width, int src_height, Filter
   const float x = (is_node ? i * (1.0f / 3) : (2 * i + 1) / 8.0f) * width - support.rim;
   const float y = (is_node ? j * (1.0f / 3) : (2 * j + 1) / 8.0f) * height - support.rim;
   const float per_x = 3 * cuv_reciprocal (width), per_y = 3 * cuv_reciprocal (height);
-  const CuvSpot spot =
-      cuv_map_locate_spot (&exact, CUV_MAP_LENS, tile.x + double (x), tile.y + double (y));
+  CuvSpot spot;
+  const unsigned seen = __ballot_sync (
+      ALL_LANES, cuv_map_project (&exact, tile.x + double (x), tile.y + double (y), &spot));
   const float at[2] = { spot.x, spot.y };
   float low[2], high[2];
   TileMap map = {};
 
-  const unsigned seen = __ballot_sync (ALL_LANES, !isnan (spot.x));
+  if (seen == 0
+      || (border == CUV_BORDER_CONSTANT && lies_far_outside (spot, src_width, src_height))) {
+    map.footprint = Footprint::BORDER;
+    return map;
+  }
   if (seen != ALL_LANES) {
-    map.footprint = seen == 0 ? Footprint::BORDER : Footprint::IRREGULAR;
+    map.footprint = Footprint::IRREGULAR;
     return map;
   }
 

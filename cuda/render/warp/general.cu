@@ -17,21 +17,15 @@ fill_border (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect
   CuvFiltered sample;
 
   cuv_sample_border (&args.sampler, &sample);
-  const Units units = convert_at_edge (args, sample, converts);
+  const Units border = convert_at_edge (args, sample, converts);
+  const Units units[] = { border, border, border, border };
+  const int last = column.get_last_row (tile), step = column.step;
+
 #pragma unroll 1
-  for (int y = column.y; y < tile.height; y += column.step)
-    writer.store<CUV_CHANNELS_THREE> ({ y }, &units);
-}
-
-/* Gives the footprint in the samples of one plane. */
-CUV_DEVICE Rect
-subsample (const TileMap &map, const CuvSource &source, int plane)
-{
-  const int sub_x = plane > 0 ? source.sub_x : 0, sub_y = plane > 0 ? source.sub_y : 0;
-  const int left = map.left >> sub_x, top = map.top >> sub_y;
-
-  return { left, top, ((map.left + map.width - 1) >> sub_x) - left + 1,
-    ((map.top + map.height - 1) >> sub_y) - top + 1 };
+  for (int y = column.y; y <= last; y += 4 * step) {
+    writer.store<CUV_CHANNELS_THREE> (
+        { y, min (y + step, last), min (y + 2 * step, last), min (y + 3 * step, last) }, units);
+  }
 }
 
 /* Stages the planes that the grid reads. Returns false if they do not fit. A gray input's one plane
@@ -104,12 +98,12 @@ find_input_in_place (const CuvSource &source, const TileMap &map)
   return input;
 }
 
-template <typename Sample, int N, CuvCurves CURVES, typename... Arguments>
+template <typename Sample, int N, bool CONVERTS, typename... Arguments>
 CUV_DEVICE void
 warp_any_channels (CuvChannelSet channels, const Arguments &...arguments)
 {
-  if constexpr (CURVES != CUV_CURVES_NONE)
-    warp_column<Path<Sample, CUV_CHANNELS_THREE, N, CURVES>> (arguments...);
+  if constexpr (CONVERTS)
+    warp_column<Path<Sample, CUV_CHANNELS_THREE, N, CONVERTS>> (arguments...);
   else if (channels == CUV_CHANNELS_FIRST)
     warp_column<Path<Sample, CUV_CHANNELS_FIRST, N>> (arguments...);
   else if (channels == CUV_CHANNELS_CHROMA)
@@ -157,7 +151,7 @@ classify_boxes (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const R
 }
 
 /* Returns false if the column's boxes have to come from a reduced copy. */
-template <typename Sample, int N, CuvCurves CURVES>
+template <typename Sample, int N, bool CONVERTS>
 CUV_DEVICE bool
 warp_staged (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile,
     const TileMap &map, const Input &input, const ColumnMap &column_map, Column column,
@@ -169,16 +163,16 @@ warp_staged (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect
     const Boxes boxes = classify_boxes (args, grid, tile, column_map, column.fades);
 
     if (has_column && boxes == Boxes::ANY)
-      warp_any_channels<Sample, ANY_BOX, CURVES> (
+      warp_any_channels<Sample, ANY_BOX, CONVERTS> (
           grid.channels, args, grid, tile, map, input, column_map, column, is_clipped);
     if (has_column && boxes == Boxes::TINY)
-      warp_any_channels<Sample, 2, CURVES> (
+      warp_any_channels<Sample, 2, CONVERTS> (
           grid.channels, args, grid, tile, map, input, column_map, column, is_clipped);
     if (boxes != Boxes::SMALL)
       return boxes != Boxes::REDUCED;
   }
   if (has_column)
-    warp_any_channels<Sample, N, CURVES> (
+    warp_any_channels<Sample, N, CONVERTS> (
         grid.channels, args, grid, tile, map, input, column_map, column, is_clipped);
   return true;
 }
@@ -188,7 +182,7 @@ enum class Outcome { DONE, UNSUITED, TOO_LARGE };
 
 /* Warps the thread's column, if a fast path suits it. All threads of the block must call it. */
 template <CuvInterpolation INTERPOLATION, typename Sample, bool IN_PLACE, bool ANY_MAP,
-    CuvCurves CURVES>
+    bool CONVERTS>
 CUV_DEVICE Outcome
 warp_quickly (
     const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile, Column column)
@@ -222,7 +216,7 @@ warp_quickly (
 
   if (kept.high <= 0 || map.footprint == Footprint::BORDER) {
     if (has_column)
-      fill_border (args, grid, tile, column, CURVES != CUV_CURVES_NONE);
+      fill_border (args, grid, tile, column, CONVERTS);
     return Outcome::DONE;
   }
   if (map.footprint == Footprint::IRREGULAR)
@@ -232,15 +226,15 @@ warp_quickly (
     if (!can_read_in_place (args.source, map))
       return Outcome::UNSUITED;
     if (has_column)
-      warp_column<Path<Sample, CUV_CHANNELS_THREE, N, CUV_CURVES_NONE, true>> (args, grid, tile,
-          map, find_input_in_place (args.source, map), map_column (), column, is_clipped);
+      warp_column<Path<Sample, CUV_CHANNELS_THREE, N, false, true>> (args, grid, tile, map,
+          find_input_in_place (args.source, map), map_column (), column, is_clipped);
     return Outcome::DONE;
   } else {
     Input input;
 
     if (!stage_input (args, grid.channels, memory, input))
       return Outcome::TOO_LARGE;
-    return warp_staged<Sample, N, CURVES> (
+    return warp_staged<Sample, N, CONVERTS> (
                args, grid, tile, map, input, map_column (), column, is_clipped)
         ? Outcome::DONE
         : Outcome::UNSUITED;
@@ -255,7 +249,7 @@ warp_out_of_line (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, int x
   cuv_warp_one_sample (&args, &grid, x, y, INTERPOLATION, false);
 }
 
-template <CuvInterpolation INTERPOLATION, bool IN_PLACE, CuvCurves CURVES>
+template <CuvInterpolation INTERPOLATION, bool IN_PLACE, bool CONVERTS>
 CUV_DEVICE void
 warp_plainly (
     const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile, Column column)
@@ -265,14 +259,13 @@ warp_plainly (
     if constexpr (IN_PLACE)
       warp_out_of_line<INTERPOLATION> (args, grid, tile.x + column.x, tile.y + y);
     else
-      cuv_warp_one_sample (
-          &args, &grid, tile.x + column.x, tile.y + y, INTERPOLATION, CURVES != CUV_CURVES_NONE);
+      cuv_warp_one_sample (&args, &grid, tile.x + column.x, tile.y + y, INTERPOLATION, CONVERTS);
   }
 }
 
 /* Boxes through a lens differ too much in size for one height of tile, so a tile that is too large
  * goes on in strips of half the height. All threads of the block must call it. */
-template <typename Sample, CuvCurves CURVES>
+template <typename Sample, bool CONVERTS>
 CUV_DEVICE void
 warp_in_strips (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, Rect strip, Column column)
 {
@@ -282,7 +275,7 @@ warp_in_strips (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, Rect st
   for (; strip.height > 0; __syncthreads ()) {
     const Outcome outcome = grid.channels == CUV_CHANNELS_UNSUITED
         ? Outcome::UNSUITED
-        : warp_quickly<CUV_INTERPOLATION_AREA, Sample, false, true, CURVES> (
+        : warp_quickly<CUV_INTERPOLATION_AREA, Sample, false, true, CONVERTS> (
             args, grid, strip, column);
 
     if (outcome == Outcome::TOO_LARGE && strip.height > LOWEST_STRIP) {
@@ -290,14 +283,14 @@ warp_in_strips (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, Rect st
       continue;
     }
     if (outcome != Outcome::DONE)
-      warp_plainly<CUV_INTERPOLATION_AREA, false, CURVES> (args, grid, strip, column);
+      warp_plainly<CUV_INTERPOLATION_AREA, false, CONVERTS> (args, grid, strip, column);
     strip.y += strip.height;
     strip.height = min (strip.height, bottom - strip.y);
   }
 }
 
 template <CuvInterpolation INTERPOLATION, typename Sample, bool IN_PLACE, bool ANY_MAP,
-    CuvCurves CURVES>
+    bool CONVERTS>
 CUV_DEVICE void
 warp_tile (const CuvWarpGeneralArgs &args)
 {
@@ -313,37 +306,36 @@ warp_tile (const CuvWarpGeneralArgs &args)
   if (tile.width <= 0)
     return;
   if constexpr (INTERPOLATION == CUV_INTERPOLATION_AREA && ANY_MAP)
-    warp_in_strips<Sample, CURVES> (args, grid, tile, column);
+    warp_in_strips<Sample, CONVERTS> (args, grid, tile, column);
   else if (grid.channels == CUV_CHANNELS_UNSUITED
-      || warp_quickly<INTERPOLATION, Sample, IN_PLACE, ANY_MAP, CURVES> (args, grid, tile, column)
+      || warp_quickly<INTERPOLATION, Sample, IN_PLACE, ANY_MAP, CONVERTS> (args, grid, tile, column)
           != Outcome::DONE)
-    warp_plainly<INTERPOLATION, IN_PLACE, CURVES> (args, grid, tile, column);
+    warp_plainly<INTERPOLATION, IN_PLACE, CONVERTS> (args, grid, tile, column);
 }
 
 } // namespace general
 
 /* BLOCKS should fit on a multiprocessor at once, which limits the registers per thread. */
-#define GENERAL_KERNEL(name, INTERPOLATION, Sample, IN_PLACE, ANY_MAP, CURVES, BLOCKS)      \
-  extern "C" __global__ void __launch_bounds__ (CUV_WARP_THREADS, resident_blocks (BLOCKS)) \
-      cuv_warp_##name (const CuvWarpGeneralArgs __grid_constant__ args)                     \
-  {                                                                                         \
-    general::warp_tile<CUV_INTERPOLATION_##INTERPOLATION, Sample, IN_PLACE, ANY_MAP,        \
-        CUV_CURVES_##CURVES> (args);                                                        \
+#define GENERAL_KERNEL(name, INTERPOLATION, Sample, IN_PLACE, ANY_MAP, CONVERTS, BLOCKS)         \
+  extern "C" __global__ void __launch_bounds__ (CUV_WARP_THREADS, resident_blocks (BLOCKS))      \
+      cuv_warp_##name (const CuvWarpGeneralArgs __grid_constant__ args)                          \
+  {                                                                                              \
+    general::warp_tile<CUV_INTERPOLATION_##INTERPOLATION, Sample, IN_PLACE, ANY_MAP, CONVERTS> ( \
+        args);                                                                                   \
   }
 
-#define GENERAL_KERNELS(name, INTERPOLATION, ANY_MAP, CURVES, BLOCKS)              \
-  GENERAL_KERNEL (name##8, INTERPOLATION, uint8_t, false, ANY_MAP, CURVES, BLOCKS) \
-  GENERAL_KERNEL (name##16, INTERPOLATION, uint16_t, false, ANY_MAP, CURVES, BLOCKS)
+#define GENERAL_KERNELS(name, INTERPOLATION, ANY_MAP, CONVERTS, BLOCKS)              \
+  GENERAL_KERNEL (name##8, INTERPOLATION, uint8_t, false, ANY_MAP, CONVERTS, BLOCKS) \
+  GENERAL_KERNEL (name##16, INTERPOLATION, uint16_t, false, ANY_MAP, CONVERTS, BLOCKS)
 
-GENERAL_KERNELS (nearest_general, NEAREST, true, NONE, 8)
-GENERAL_KERNELS (linear_general, LINEAR, true, NONE, 8)
-GENERAL_KERNELS (cubic_general, CUBIC, true, NONE, 7)
-GENERAL_KERNELS (area_general, AREA, true, NONE, 7)
-GENERAL_KERNELS (linear_converting, LINEAR, true, ANY, 7)
-GENERAL_KERNELS (area_converting, AREA, true, ANY, 6)
-GENERAL_KERNEL (linear_in_place, LINEAR, uint8_t, true, true, NONE, 7)
+GENERAL_KERNELS (nearest_general, NEAREST, true, false, 8)
+GENERAL_KERNELS (linear_general, LINEAR, true, false, 8)
+GENERAL_KERNELS (cubic_general, CUBIC, true, false, 7)
+GENERAL_KERNELS (area_general, AREA, true, false, 7)
+GENERAL_KERNELS (linear_converting, LINEAR, true, true, 7)
+GENERAL_KERNELS (area_converting, AREA, true, true, 6)
+GENERAL_KERNEL (linear_in_place, LINEAR, uint8_t, true, true, false, 7)
 
 /* The commonest cases do without the registers that a lens's polynomial takes. */
-GENERAL_KERNELS (linear_homography, LINEAR, false, NONE, 8)
-GENERAL_KERNELS (area_homography, AREA, false, NONE, 7)
-GENERAL_KERNEL (linear_pq_to_sdr16, LINEAR, uint16_t, false, false, PQ_TO_SDR, 7)
+GENERAL_KERNELS (linear_homography, LINEAR, false, false, 8)
+GENERAL_KERNELS (area_homography, AREA, false, false, 7)

@@ -182,6 +182,28 @@ choose_tile_shape (const CuvDevice *device, const CuvWarpGeneralArgs *args,
       (int) lround (WANTED_TILES * get_share_of_work (args, grid)));
 }
 
+static gboolean
+is_420 (const CuvImage *image)
+{
+  return image->model == CUV_MODEL_YUV && image->n_channels == 3 && image->channel[1].sub_x == 1
+      && image->channel[1].sub_y == 1;
+}
+
+/* Whether the kernels of tone-map.cu can do the warp. */
+static gboolean
+suits_tone_map (const CuvWarpGeneralArgs *args)
+{
+  const CuvImage *src = &args->sampler.image, *dst = &args->dst;
+
+  return args->converts && src->transfer != CUV_TRANSFER_SDR && dst->transfer == CUV_TRANSFER_SDR
+      && args->interpolation == CUV_INTERPOLATION_LINEAR && args->map_kind == CUV_MAP_HOMOGRAPHY
+      && !args->clips && !(args->border == CUV_BORDER_CONSTANT && args->border_needs_share)
+      && is_420 (src) && src->depth > 8 && args->source.packing == CUV_PACKING_SEMIPLANAR
+      && args->source.byte[1] == 0 && is_420 (dst) && args->output.kind == CUV_OUTPUT_BYTES
+      && args->grid[1].channels != CUV_CHANNELS_UNSUITED && (dst->width | dst->height) % 2 == 0
+      && cuv_is_aligned (dst->channel[0].data, dst->channel[0].pitch, 2);
+}
+
 static const char *
 get_kernel (const CuvWarpGeneralArgs *args, gboolean in_place)
 {
@@ -193,9 +215,8 @@ get_kernel (const CuvWarpGeneralArgs *args, gboolean in_place)
 #define BY_DEPTH(name) (is_deep ? "cuv_warp_" name "16" : "cuv_warp_" name "8")
   if (in_place)
     return "cuv_warp_linear_in_place";
-  if (args->converts && is_linear_homography && is_deep && args->curve.from == CUV_TRANSFER_PQ
-      && args->curve.to == CUV_TRANSFER_SDR)
-    return "cuv_warp_linear_pq_to_sdr16";
+  if (suits_tone_map (args))
+    return args->curve.from == CUV_TRANSFER_PQ ? "cuv_warp_tone_map_pq" : "cuv_warp_tone_map_hlg";
   if (args->converts)
     return is_area ? BY_DEPTH ("area_converting") : BY_DEPTH ("linear_converting");
   if (is_linear_homography)
@@ -224,7 +245,11 @@ cuv_warp_plan_general (const CuvDevice *device, CuvWarpGeneralArgs *args,
   }
 
   *launch = (CuvLaunch){ get_kernel (args, in_place), 0, 0, CUV_WARP_THREADS, args, sizeof *args };
-  for (CuvWarpGrid *grid = args->grid; grid < args->grid + args->n_grids; grid++) {
+
+  /* A tile of the tone-mapping kernels includes its chroma. */
+  const int tiled_grids = suits_tone_map (args) ? 1 : args->n_grids;
+
+  for (CuvWarpGrid *grid = args->grid; grid < args->grid + tiled_grids; grid++) {
     choose_tile_shape (device, args, interpolation, in_place, grid);
     grid->first_tile_row = (int) launch->blocks_y;
     grid->tile_rows = cuv_divide_up (grid->height, grid->tile_height);

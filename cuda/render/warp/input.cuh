@@ -10,13 +10,13 @@
 constexpr int ANY_BOX = 0;
 
 /* What sets one loop of the general kernel apart from the others. */
-template <typename SampleType, CuvChannelSet SET, int TAPS, CuvCurves CURVE_SET = CUV_CURVES_NONE,
+template <typename SampleType, CuvChannelSet SET, int TAPS, bool HAS_CURVE = false,
     bool READS_IN_PLACE = false>
 struct Path {
   using Sample = SampleType;
   static constexpr CuvChannelSet CHANNELS = SET;
   static constexpr int N = TAPS;
-  static constexpr CuvCurves CURVES = CURVE_SET;
+  static constexpr bool CONVERTS = HAS_CURVE;
   static constexpr bool IN_PLACE = READS_IN_PLACE;
 
   /* Linear 8-bit taps are filtered in fixed point, and positions and levels then include its bias.
@@ -172,10 +172,7 @@ read_group (
     const CuvWarpGeneralArgs &args, const Input &input, Spot spot, float share, float *values)
 {
   const ChannelGroup<typename P::Sample, PACKING, FIRST, COUNT> group = { args, input };
-  /* The vertical weights also undo the samples' shift, by way of their exponent. */
-  const float y_scale = sizeof (typename P::Sample) > 1
-      ? __int_as_float (__float_as_int (Y_SCALE) - (args.source.shift << 23))
-      : Y_SCALE;
+  const float y_scale = sizeof (typename P::Sample) > 1 ? get_y_scale (args.source.shift) : Y_SCALE;
 
   if constexpr (P::IS_FIXED) {
     filter_in_fixed_point<P> (group, spot.at, values + FIRST);

@@ -29,7 +29,7 @@ convert_inside (const CuvOutput &output, unsigned writes, const CuvFiltered *sam
 
 #pragma unroll
     for (int i = 0; i < P::BATCH; i++) {
-      float unit = P::IS_FIXED && P::CURVES == CUV_CURVES_NONE && c < CUV_ALPHA
+      float unit = P::IS_FIXED && !P::CONVERTS && c < CUV_ALPHA
           ? output.biased_black[c]
           : output.color.m[c][CUV_MAX_CHANNELS];
 
@@ -53,10 +53,7 @@ apply_curve (const CuvLightCurve &curve, CuvFiltered *samples)
 #pragma unroll
     for (int c = 0; c < CUV_ALPHA; c++)
       samples[i].value[c] -= P::BIAS;
-    if constexpr (P::CURVES == CUV_CURVES_PQ_TO_SDR)
-      cuv_light_convert_between (&curve, CUV_TRANSFER_PQ, CUV_TRANSFER_SDR, samples[i].value);
-    else
-      cuv_light_convert (&curve, samples[i].value);
+    cuv_light_convert (&curve, samples[i].value);
   }
 }
 

@@ -164,10 +164,10 @@ sum_across (const CuvSource &source, const CuvResizeGrid &grid, unsigned reads,
 }
 
 /* The three-channel path of output.cuh. */
-template <CuvCurves CURVE_SET>
+template <bool HAS_CURVE>
 struct Finish {
   static constexpr CuvChannelSet CHANNELS = CUV_CHANNELS_THREE;
-  static constexpr CuvCurves CURVES = CURVE_SET;
+  static constexpr bool CONVERTS = HAS_CURVE;
   static constexpr int BATCH = ROWS;
   static constexpr bool IS_FIXED = false;
   static constexpr float BIAS = 0;
@@ -182,11 +182,10 @@ finish_plainly (
   cuv_warp_finish_sample (&args, &grid, x, y, sample, CONVERTS);
 }
 
-template <typename Sample, CuvCurves CURVES>
+template <typename Sample, bool CONVERTS>
 CUV_DEVICE void
 resize_tile (const CuvResizeArgs &args)
 {
-  constexpr bool CONVERTS = CURVES != CUV_CURVES_NONE;
   __shared__ TileSums<Sample> shared;
 
   const CuvWarpGeneralArgs &general = args.general;
@@ -235,22 +234,22 @@ resize_tile (const CuvResizeArgs &args)
       units[k] = k == 0 ? convert_at_edge (general, samples[0], CONVERTS) : units[0];
   } else {
     if constexpr (CONVERTS)
-      apply_curve<Finish<CURVES>> (general.curve, samples);
-    convert_inside<Finish<CURVES>> (general.output, output.writes, samples, units);
+      apply_curve<Finish<CONVERTS>> (general.curve, samples);
+    convert_inside<Finish<CONVERTS>> (general.output, output.writes, samples, units);
   }
   ColumnWriter (general, output, Rect{}, x).store<CUV_CHANNELS_THREE> (rows, units);
 }
 
 } // namespace resize
 
-#define RESIZE_KERNEL(name, Sample, CURVES)                                            \
+#define RESIZE_KERNEL(name, Sample, CONVERTS)                                          \
   extern "C" __global__ void __launch_bounds__ (CUV_RESIZE_THREADS, CUV_RESIZE_BLOCKS) \
       name (const CuvResizeArgs __grid_constant__ args)                                \
   {                                                                                    \
-    resize::resize_tile<Sample, CUV_CURVES_##CURVES> (args);                           \
+    resize::resize_tile<Sample, CONVERTS> (args);                                      \
   }
 
-RESIZE_KERNEL (cuv_warp_resize8, uint8_t, NONE)
-RESIZE_KERNEL (cuv_warp_resize16, uint16_t, NONE)
-RESIZE_KERNEL (cuv_warp_resize_converting8, uint8_t, ANY)
-RESIZE_KERNEL (cuv_warp_resize_converting16, uint16_t, ANY)
+RESIZE_KERNEL (cuv_warp_resize8, uint8_t, false)
+RESIZE_KERNEL (cuv_warp_resize16, uint16_t, false)
+RESIZE_KERNEL (cuv_warp_resize_converting8, uint8_t, true)
+RESIZE_KERNEL (cuv_warp_resize_converting16, uint16_t, true)

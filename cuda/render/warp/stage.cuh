@@ -36,6 +36,17 @@ struct TileMemory {
   TileCurve curve;
 };
 
+/* Gives the footprint in the samples of one plane. */
+CUV_DEVICE Rect
+subsample (const TileMap &map, const CuvSource &source, int plane)
+{
+  const int sub_x = plane > 0 ? source.sub_x : 0, sub_y = plane > 0 ? source.sub_y : 0;
+  const int left = map.left >> sub_x, top = map.top >> sub_y;
+
+  return { left, top, ((map.left + map.width - 1) >> sub_x) - left + 1,
+    ((map.top + map.height - 1) >> sub_y) - top + 1 };
+}
+
 /* The layout of a staged footprint. */
 struct Stage {
   int first_chunk, chunks; /* the chunks that it takes from each input row */

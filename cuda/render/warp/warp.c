@@ -2,6 +2,7 @@
 /* Plans a warp, makes the reduced copies that it needs, and hands it to the device's back end. */
 #include "cuda/render/warp/warp.h"
 
+#include "cuda/geometry/geometry.h"
 #include "cuda/render/warp/gpu.h"
 #include "cuda/render/warp/plan.h"
 #include "cuda/render/warp/resample.h"
@@ -101,12 +102,13 @@ cuv_warp_make_reduced_copies (
   for (int i = 0; i < sampler->n_copies; i++) {
     CuvWarpGeneralArgs reduction = { .dst = get_copy (sampler, i),
       .sampler.image = get_copy (sampler, i - 1) };
-    const double x = (double) reduction.sampler.image.width / reduction.dst.width;
-    const double y = (double) reduction.sampler.image.height / reduction.dst.height;
+    const CuvImage *from = &reduction.sampler.image;
+    const CuvMatrix stretch =
+        cuv_matrix_stretch ((CuvSize){ reduction.dst.width, reduction.dst.height },
+            (CuvRect){ 0, 0, from->width, from->height });
 
-    cuv_warp_plan (&reduction,
-        &(CuvWarpParams){ { { { x, 0, (x - 1) / 2, 0, y, (y - 1) / 2, 0, 0, 1 } } },
-            CUV_INTERPOLATION_AREA, CUV_BORDER_REPLICATE });
+    cuv_warp_plan (
+        &reduction, &(CuvWarpParams){ { stretch }, CUV_INTERPOLATION_AREA, CUV_BORDER_REPLICATE });
     reduction.sampler.reads_wide_boxes = cuv_warp_only_scales (&reduction);
     if (!run (stream, &reduction, error))
       return FALSE;

@@ -16,6 +16,13 @@ constexpr float X_SCALE = 0x1p100f, Y_SCALE = 0x1p49f;
 constexpr float X_SCALE = 1, Y_SCALE = 1;
 #endif
 
+/* A scale for the vertical weights that also undoes the samples' shift, by way of its exponent. */
+CUV_DEVICE float
+get_y_scale (int shift)
+{
+  return __int_as_float (__float_as_int (Y_SCALE) - (shift << 23));
+}
+
 CUV_DEVICE float
 bits_as_tap (uint32_t bits)
 {
