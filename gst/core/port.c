@@ -129,11 +129,26 @@ can_apply_crop (const GstCudaVisionPort *self, GstBuffer *buffer)
   return visible.w == self->info.width && visible.h == self->info.height;
 }
 
-static gboolean
-is_top_field_first (const GstCudaVisionPort *self, GstBuffer *buffer)
+/* A copy that cuts rows off the top may put the fields in the other order, in luma, in chroma or in
+ * both. GStreamer's flag cannot say that, so these two hold the lowest bits of the rows cut off. */
+#define CUT_FLAG GST_VIDEO_BUFFER_FLAG_LAST
+#define CUT_FLAGS (3 * CUT_FLAG)
+
+static void
+note_cut_rows (GstBuffer *copy, int rows)
 {
-  return GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_TFF)
-      || GST_VIDEO_INFO_FIELD_ORDER (&self->info) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
+  GST_BUFFER_FLAGS (copy) ^= rows % 4 * CUT_FLAG | rows % 2 * GST_VIDEO_BUFFER_FLAG_TFF;
+}
+
+static CuvFieldOrder
+get_field_order (const GstCudaVisionPort *self, const GstCudaVisionFrame *frame)
+{
+  const guint flags = GST_BUFFER_FLAGS (frame->video.buffer), cut = (flags & CUT_FLAGS) / CUT_FLAG;
+  const gboolean was_flagged = ((flags & GST_VIDEO_BUFFER_FLAG_TFF) != 0) != cut % 2;
+
+  return (CuvFieldOrder){ was_flagged
+        || GST_VIDEO_INFO_FIELD_ORDER (&self->info) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST,
+    frame->region.y ^ (int) cut };
 }
 
 /* Fills `dst` from `src`. Both are open, and have the same size. */
@@ -184,14 +199,8 @@ replace (
     return FALSE;
 
   gst_cuda_vision_carry_to_copy (copy, *buffer, info, crops);
-
-  /* Cutting off an odd number of rows makes the top field the bottom one. */
-  if (crops && visible.y % 2 == 1 && gst_cuda_vision_port_is_interlaced (self, copy)) {
-    if (is_top_field_first (self, copy))
-      GST_BUFFER_FLAG_UNSET (copy, GST_VIDEO_BUFFER_FLAG_TFF);
-    else
-      GST_BUFFER_FLAG_SET (copy, GST_VIDEO_BUFFER_FLAG_TFF);
-  }
+  if (crops && gst_cuda_vision_port_is_interlaced (self, copy))
+    note_cut_rows (copy, visible.y);
   gst_buffer_replace (buffer, copy);
   return TRUE;
 }
@@ -227,7 +236,7 @@ deinterlace_pixels (GstCudaVisionPort *self, const GstCudaVisionFrame *dst,
   const CuvImage from = gst_cuda_vision_frame_get_image (src);
   const gboolean has_one_field =
       GST_BUFFER_FLAG_IS_SET (src->video.buffer, GST_VIDEO_BUFFER_FLAG_ONEFIELD);
-  const CuvFieldOrder order = { is_top_field_first (self, src->video.buffer), src->region.y };
+  const CuvFieldOrder order = get_field_order (self, src);
 
   /* The rows of a missing second field must reach neither this frame nor the next. */
   if (has_one_field)
@@ -260,7 +269,7 @@ deinterlace (GstCudaVisionPort *self, GstBuffer **buffer, GError **error)
     return FALSE;
   GST_BUFFER_FLAG_UNSET (*buffer,
       GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF
-          | GST_VIDEO_BUFFER_FLAG_ONEFIELD);
+          | GST_VIDEO_BUFFER_FLAG_ONEFIELD | CUT_FLAGS);
   return TRUE;
 }
 

@@ -138,16 +138,21 @@ def test_every_plane_alternates_by_its_own_rows(form, rows, width, mask):
     assert np.array_equal(pixels(samples, width, dtype), pictures[::2])
 
 
+@pytest.mark.parametrize("top", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("order", "flags"),
+    [("mixed", INTERLACED | TFF), ("interleaved,field-order=top-field-first", 0)],
+)
 @pytest.mark.parametrize("line", ["{} ! cudavisionupload", "cudavisionupload ! {}"])
-def test_crop_at_an_odd_row_keeps_the_first_field(line):
+def test_a_crop_keeps_the_first_field_of_every_plane(line, order, flags, top):
     if not has_element("videocrop"):
         pytest.skip("there is no videocrop element")
     if line.startswith("cudavisionupload") and Gst.version() < (1, 22):
         pytest.skip("videocrop takes device frames only from 1.22 on")
-    pictures = moving_bar()
-    elements = line.format("videocrop top=3") + " ! cudawarpperspective"
-    shown = pixels(run(weave(pictures), INTERLACED | TFF, elements=elements), 128)
-    assert_bar_is_right(shown, pictures[::2, 3:])
+    frames = weave([np.full((24, 32), level, np.uint8) for level in (200, 40) * 3])
+    elements = line.format(f"videocrop top={top} bottom={4 - top}") + " ! cudawarpperspective"
+    samples = run(frames, flags, f"interlace-mode={order}", elements, "NV12", (32, 16))
+    assert np.all(pixels(samples, 32) == 200)
 
 
 @pytest.fixture(scope="module")

@@ -91,7 +91,7 @@ lay_out_history (CuvDeinterlacePlane *planes, int n_planes, int newest, guintptr
 
     for (int i = 0; i < 2; i++)
       copies[i] = cuv_scratch_take (&next, (gsize) plane->history_pitch * plane->rows);
-    plane->history = copies[newest];
+    plane->previous = copies[newest];
     plane->next_history = copies[!newest];
   }
   return next;
@@ -117,8 +117,12 @@ cuv_deinterlacer_run (CuvDeinterlacer *self, CuvStream *stream, const CuvImage *
   }
   lay_out_history (
       args.plane, n_planes, self->newest, (guintptr) cuv_block_get_data (self->history));
-  for (int p = 0; p < n_planes; p++)
-    row_bytes = MAX (row_bytes, args.plane[p].row_bytes);
+  for (CuvDeinterlacePlane *plane = args.plane; plane < args.plane + n_planes; plane++) {
+    row_bytes = MAX (row_bytes, plane->row_bytes);
+    /* The step loads the previous frame even if it ignores it, and a new history is not written. */
+    plane->previous = args.has_previous ? plane->previous : plane->src;
+    plane->previous_pitch = args.has_previous ? plane->history_pitch : plane->src_pitch;
+  }
 
   const guint blocks_x =
       cuv_divide_up (row_bytes, CUV_DEINTERLACE_BLOCK_CHUNKS * CUV_DEINTERLACE_CHUNK_BYTES);

@@ -15,8 +15,8 @@
 
 typedef struct {
   uint8_t *dst, *next_history;
-  const uint8_t *src, *history;
-  uint32_t dst_pitch, src_pitch, history_pitch;
+  const uint8_t *src, *previous;
+  uint32_t dst_pitch, src_pitch, previous_pitch, history_pitch;
   int row_bytes, rows;
   int first_field;  /* the parity of its rows: 0 or 1 */
   int end_block_y;  /* the planes follow each other down the grid */
@@ -60,7 +60,7 @@ cuv_deinterlace_locate (const CuvDeinterlacePlane *plane, int x, int pair)
     const uint32_t row =
         cuv_deinterlace_clamp_row (y + dy, dy % 2 ? first : 1 - first, plane->rows);
 
-    chunk.tap[t] = is_previous ? plane->history + (row * plane->history_pitch + x)
+    chunk.tap[t] = is_previous ? plane->previous + (row * plane->previous_pitch + x)
                                : plane->src + (row * plane->src_pitch + x);
   }
   CUV_UNROLL
