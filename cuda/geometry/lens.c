@@ -12,7 +12,7 @@ const char *const cuv_lens_model_names[] = {
   [CUV_LENS_EXTENDED_UNIFIED] = "extended-unified",
 };
 
-static const int n_coefficients[G_N_ELEMENTS (cuv_lens_model_names)] = {
+const int cuv_lens_n_coefficients[] = {
   [CUV_LENS_PINHOLE] = CUV_MAX_DISTORTION,
   [CUV_LENS_FISHEYE] = 4,
   [CUV_LENS_UNIFIED] = 5,
@@ -72,10 +72,10 @@ cuv_lens_check_distortion (CuvLensModel model, const double *distortion, GError 
 {
   const Sphere sphere = get_sphere (model, distortion);
 
-  for (int count = CUV_MAX_DISTORTION; count > n_coefficients[model]; count--) {
+  for (int count = CUV_MAX_DISTORTION; count > cuv_lens_n_coefficients[model]; count--) {
     if (distortion[count - 1] != 0) {
       g_set_error (error, CUV_ERROR, CUV_ERROR_INVALID, "the %s model has %d coefficients, not %d",
-          cuv_lens_model_names[model], n_coefficients[model], count);
+          cuv_lens_model_names[model], cuv_lens_n_coefficients[model], count);
       return FALSE;
     }
   }

@@ -12,6 +12,9 @@
 extern const char *const cuv_lens_model_names[6];
 extern const char *const cuv_view_projection_names[3];
 
+/* By CuvLensModel. A pinhole may have fewer. */
+extern const int cuv_lens_n_coefficients[6];
+
 /* The arguments of OpenCV's initUndistortRectifyMap(), and the kind of view. */
 typedef struct {
   CuvLensModel model;

@@ -18,7 +18,6 @@
 
 #define MAX_SIDE 1000000
 #define MAX_LISTED_NAMES 8
-#define FISHEYE_COEFFICIENTS 4
 
 typedef CuvCalibration Calibration;
 
@@ -292,31 +291,22 @@ cuv_calibration_refuse_model (const char *name, GError **error)
 
 /* More are allowed if they are zeros, with which some ROS drivers pad their lists. */
 static gboolean
-check_count (const Calibration *self, const char *lens, guint count, GError **error)
+check_coefficients (const Calibration *self, GError **error)
 {
+  const guint count = cuv_lens_n_coefficients[self->model];
+
+  if (self->model <= CUV_LENS_PINHOLE) {
+    return self->n_distortion != 2
+        || REFUSE (error, "expected a pinhole's 4, 5, 8, 12 or 14 coefficients but found 2");
+  }
+
   gboolean ok = self->n_distortion >= count || self->n_distortion == 0;
 
   for (guint i = count; i < self->n_distortion; i++)
     ok &= self->distortion[i] == 0;
-  return ok || REFUSE (error, "%s has %u coefficients, not %u", lens, count, self->n_distortion);
-}
-
-static gboolean
-check_coefficients (const Calibration *self, GError **error)
-{
-  switch (self->model) {
-    case CUV_LENS_FISHEYE:
-      return check_count (self, "a fisheye", FISHEYE_COEFFICIENTS, error);
-    case CUV_LENS_UNIFIED:
-      return check_count (self, "the unified model", 5, error);
-    case CUV_LENS_DOUBLE_SPHERE:
-      return check_count (self, "the double sphere model", 2, error);
-    case CUV_LENS_EXTENDED_UNIFIED:
-      return check_count (self, "the extended unified model", 2, error);
-    default:
-      return self->n_distortion != 2
-          || REFUSE (error, "expected a pinhole's 4, 5, 8, 12 or 14 coefficients but found 2");
-  }
+  return ok
+      || REFUSE (error, "the %s model has %u coefficients, not %u",
+          cuv_lens_model_names[self->model], count, self->n_distortion);
 }
 
 gboolean
@@ -327,7 +317,8 @@ cuv_calibration_settle_model (Calibration *self, GError **error)
         "the lens model \"%s\" is not supported. If it is a name for one that is, set model",
         self->unknown_model);
   }
-  if (self->model == CUV_LENS_NONE && self->n_distortion == FISHEYE_COEFFICIENTS) {
+  if (self->model == CUV_LENS_NONE
+      && (int) self->n_distortion == cuv_lens_n_coefficients[CUV_LENS_FISHEYE]) {
     return REFUSE (error,
         "four coefficients may be a pinhole's or a fisheye's: set model=pinhole or model=fisheye");
   }

@@ -192,11 +192,7 @@ find_scaling (CuvSize calibrated, CuvSize size, double aspect, CuvMatrix *scalin
     return REFUSE (error, "the calibration is for %dx%d, and frames of %dx%d have another shape",
         calibrated.width, calibrated.height, size.width, size.height);
   }
-
-  const double x = (double) size.width / calibrated.width;
-  const double y = (double) size.height / calibrated.height;
-
-  *scaling = (CuvMatrix){ { x, 0, (x - 1) / 2, 0, y, (y - 1) / 2, 0, 0, 1 } };
+  *scaling = cuv_matrix_stretch (calibrated, (CuvRect){ 0, 0, size.width, size.height });
   return TRUE;
 }
 

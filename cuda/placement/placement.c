@@ -15,6 +15,9 @@
 /* In pixels. It absorbs the rounding of a matrix that takes one edge exactly to another. */
 #define EDGE_TOLERANCE 1e-3
 
+/* These miss about 1/64 of a side's bulge. */
+#define CURVED_SIDE_STEPS 8
+
 const CuvUserQuad cuv_whole_frame = {
   { 0, 0, 100, 0, 100, 100, 0, 100 },
   { TRUE, TRUE, TRUE, TRUE, TRUE, TRUE, TRUE, TRUE },
@@ -312,18 +315,32 @@ move_quad (const CuvMap *map, CuvMapDirection direction, CuvQuad *quad)
   return TRUE;
 }
 
+/* A lens bends the sides of `shown`, so points along them are tried too. */
 static gboolean
 comes_from_input (const CuvMap *map, CuvQuad shown)
 {
   const CuvQuad input = get_frame_quad (map->input, EDGE_TOLERANCE);
+  const int steps = map->lens.model == CUV_LENS_NONE ? 1 : CURVED_SIDE_STEPS;
 
-  return move_quad (map, CUV_MAP_TO_INPUT, &shown) && encloses (&input, &shown);
+  for (int step = 0; step < steps; step++) {
+    CuvQuad tried;
+
+    for (int i = 0; i < 4; i++) {
+      const CuvPoint from = shown.corner[i], to = shown.corner[(i + 1) % 4];
+
+      tried.corner[i] = (CuvPoint){ from.x + (to.x - from.x) * step / steps,
+        from.y + (to.y - from.y) * step / steps };
+    }
+    if (!move_quad (map, CUV_MAP_TO_INPUT, &tried) || !encloses (&input, &tried))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 gboolean
 cuv_map_stays_in_input (const CuvMap *map)
 {
-  return map->lens.model == CUV_LENS_NONE
+  return map->lens.projection == CUV_VIEW_PERSPECTIVE
       && (comes_from_input (map, get_frame_quad (map->output, 0))
           || (map->clips && comes_from_input (map, map->clip)));
 }

@@ -81,7 +81,8 @@ double cuv_user_quad_get_pixels (const CuvUserQuad *quad, guint index, CuvSize f
 /* Rejects an order of corners that would be invalid with any frame size and lens. */
 gboolean cuv_placement_check (const CuvPlacement *placement, GError **error);
 
-/* Whether all that the map shows lies within its input. FALSE if it has a lens. */
+/* Whether all that the map shows lies within its input. FALSE for a panorama, whose outline
+ * says nothing of its middle. */
 gboolean cuv_map_stays_in_input (const CuvMap *map);
 
 /* An error's message names the property that is at fault. */

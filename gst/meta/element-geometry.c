@@ -19,31 +19,23 @@ static const char *const keepers[] = { "videorate", "imagefreeze", "interlace", 
 static const char *const keeper_classes[] = { "Generic", "Codec",
   "Filter/Effect/Video/Deinterlace" };
 
-GstVideoRectangle
+CuvRect
 gst_cuda_vision_geometry_fit (const GstVideoInfo *in, const GstVideoInfo *out)
 {
   int n, d;
 
   if (!gst_util_fraction_multiply (in->width, in->height, in->par_n, in->par_d, &n, &d)
       || !gst_util_fraction_multiply (n, d, out->par_d, out->par_n, &n, &d) || n == 0)
-    return (GstVideoRectangle){ 0, 0, out->width, out->height };
+    return (CuvRect){ 0, 0, out->width, out->height };
 
   const guint64 height = gst_util_uint64_scale_int (out->width, d, n);
 
   if (height <= (guint64) out->height)
-    return (GstVideoRectangle){ 0, (out->height - (int) height) / 2, out->width, (int) height };
+    return (CuvRect){ 0, (out->height - (int) height) / 2, out->width, (int) height };
 
   const int width = (int) gst_util_uint64_scale_int (out->height, n, d);
 
-  return (GstVideoRectangle){ (out->width - width) / 2, 0, width, out->height };
-}
-
-CuvMatrix
-gst_cuda_vision_geometry_scale (CuvSize size, GstVideoRectangle to)
-{
-  const double x = (double) to.w / size.width, y = (double) to.h / size.height;
-
-  return (CuvMatrix){ { x, 0, to.x + (x - 1) / 2, 0, y, to.y + (y - 1) / 2, 0, 0, 1 } };
+  return (CuvRect){ (out->width - width) / 2, 0, width, out->height };
 }
 
 static gboolean
@@ -145,14 +137,16 @@ find_turn_and_scale (GstElement *element, GstPad *sink, const GstVideoInfo *in,
     .height = size.height,
     .par_n = swaps ? in->par_d : in->par_n,
     .par_d = swaps ? in->par_n : in->par_d };
-  const GstVideoRectangle to = adds_borders ? gst_cuda_vision_geometry_fit (&turned, out)
-                                            : (GstVideoRectangle){ 0, 0, out->width, out->height };
+  const CuvRect to = adds_borders ? gst_cuda_vision_geometry_fit (&turned, out)
+                                  : (CuvRect){ 0, 0, out->width, out->height };
   const CuvMatrix back = cuv_direction_get_map (direction, stored),
                   turn = cuv_matrix_invert (&back);
 
   *matrix = cuv_matrix_multiply (
-      gst_cuda_vision_geometry_scale (size, to), cuv_matrix_scale_to (&turn, (CuvPoint){ 0 }));
-  return to.w > 0 && to.h > 0;
+      cuv_matrix_stretch (size, to), cuv_matrix_scale_to (&turn, (CuvPoint){ 0 }));
+  return to.width > 0 && to.height > 0
+      && (!g_str_equal (G_OBJECT_TYPE_NAME (element), "GstVideoFlip")
+          || cuv_size_equal (size, (CuvSize){ out->width, out->height }));
 }
 
 static gboolean
@@ -163,7 +157,7 @@ get_info (GstPad *pad, GstVideoInfo *info)
   return caps && gst_video_info_from_caps (info, caps);
 }
 
-gboolean
+GstCudaVisionGeometryState
 gst_cuda_vision_geometry_extend (
     GstCudaVisionGeometry *geometry, GstElement *element, GstPad *sink, GstPad *src)
 {
@@ -172,19 +166,20 @@ gst_cuda_vision_geometry_extend (
   CuvMatrix step;
 
   if (!factory)
-    return FALSE;
+    return GST_CUDA_VISION_GEOMETRY_UNKNOWN;
 
   const gboolean crops = g_strv_contains (croppers, GST_OBJECT_NAME (factory));
 
   if (!crops && !g_strv_contains (scalers, GST_OBJECT_NAME (factory)))
-    return keeps_pixels (element, factory);
+    return keeps_pixels (element, factory) ? GST_CUDA_VISION_GEOMETRY_KNOWN
+                                           : GST_CUDA_VISION_GEOMETRY_UNKNOWN;
   if (!get_info (sink, &in) || !get_info (src, &out)
       || !cuv_size_equal (geometry->input, (CuvSize){ out.width, out.height })
       || !(crops ? find_crop (element, &in, &out, &step)
                  : find_turn_and_scale (element, sink, &in, &out, &step)))
-    return FALSE;
+    return GST_CUDA_VISION_GEOMETRY_CHANGED;
 
   geometry->matrix = cuv_matrix_multiply (geometry->matrix, step);
   geometry->input = (CuvSize){ in.width, in.height };
-  return TRUE;
+  return GST_CUDA_VISION_GEOMETRY_KNOWN;
 }

@@ -13,14 +13,16 @@ typedef struct {
   CuvSize input;
 } GstCudaVisionGeometry;
 
-/* Extends `geometry`, which starts at the pad `src` of an element, back to its pad `sink`. FALSE if
- * it is not known what the element does, or if its present settings do not give that frame's size.
- * Any thread may call it. */
-gboolean gst_cuda_vision_geometry_extend (
+typedef enum {
+  GST_CUDA_VISION_GEOMETRY_KNOWN,
+  GST_CUDA_VISION_GEOMETRY_UNKNOWN, /* nothing is known of what the element does */
+  GST_CUDA_VISION_GEOMETRY_CHANGED, /* its present settings do not give that frame's size */
+} GstCudaVisionGeometryState;
+
+/* Extends `geometry`, which starts at the pad `src` of an element, back to its pad `sink`. Any
+ * thread may call it. */
+GstCudaVisionGeometryState gst_cuda_vision_geometry_extend (
     GstCudaVisionGeometry *geometry, GstElement *element, GstPad *sink, GstPad *src);
 
 /* The part of its output in which a scaler with `add-borders` puts the picture. */
-GstVideoRectangle gst_cuda_vision_geometry_fit (const GstVideoInfo *in, const GstVideoInfo *out);
-
-/* The matrix that scales a frame of that size to a rectangle. */
-CuvMatrix gst_cuda_vision_geometry_scale (CuvSize size, GstVideoRectangle to);
+CuvRect gst_cuda_vision_geometry_fit (const GstVideoInfo *in, const GstVideoInfo *out);

@@ -72,19 +72,37 @@ get_input (GstPad *src)
   return input;
 }
 
-/* Goes upstream from `sink` to the cudalens that sent the event, and returns FALSE if there is none
- * any more: a sticky event outlives a change of links. *obstacle is then the name of the nearest
- * element that the lens cannot pass, or stays NULL. */
+/* What lies between cudalens and a pad at present. */
+typedef struct {
+  gboolean has_lens;    /* FALSE if cudalens is gone: a sticky event outlives a change of links */
+  gboolean has_changed; /* since the frame passed, which then waited in a queue */
+  char *obstacle;       /* the name of the nearest element that the lens cannot pass, or NULL */
+  GstCudaVisionGeometry geometry;
+} Route;
+
 static gboolean
-trace (GstPad *sink, GstCudaVisionGeometry *geometry, char **obstacle)
+have_same_stream (GstPad *a, GstPad *b)
 {
+  g_autofree char *first = gst_pad_get_stream_id (a);
+  g_autofree char *second = gst_pad_get_stream_id (b);
+
+  return g_strcmp0 (first, second) == 0;
+}
+
+/* Goes upstream from `sink`, whose frame has that size, to the cudalens that sent the event. */
+static Route
+trace (GstPad *sink, CuvSize size)
+{
+  Route route = { TRUE, .geometry = { CUV_MATRIX_IDENTITY, size } };
   g_autoptr (GstPad) pad = gst_object_ref (sink);
 
   for (int i = 0; pad && i < MAX_LINKS; i++) {
     g_autoptr (GstPad) src = gst_pad_get_peer (pad);
 
-    if (!has_event (src))
-      return FALSE;
+    route.has_changed |= src && !route.obstacle && !have_same_stream (src, sink);
+    route.has_lens = has_event (src);
+    if (!route.has_lens)
+      break;
 
     g_autoptr (GstElement) element = gst_pad_get_parent_element (src);
 
@@ -94,12 +112,43 @@ trace (GstPad *sink, GstCudaVisionGeometry *geometry, char **obstacle)
       break;
 
     /* The pads on a bin's boundary only pass frames on. */
-    if (*obstacle || (pad && GST_IS_PROXY_PAD (src)))
+    if (route.obstacle || (pad && GST_IS_PROXY_PAD (src)))
       continue;
-    if (!element || !pad || !gst_cuda_vision_geometry_extend (geometry, element, pad, src))
-      *obstacle = gst_object_get_name (element ? GST_OBJECT (element) : GST_OBJECT (src));
+
+    const GstCudaVisionGeometryState state = element && pad
+        ? gst_cuda_vision_geometry_extend (&route.geometry, element, pad, src)
+        : GST_CUDA_VISION_GEOMETRY_UNKNOWN;
+
+    route.has_changed |= state == GST_CUDA_VISION_GEOMETRY_CHANGED;
+    if (state != GST_CUDA_VISION_GEOMETRY_KNOWN)
+      route.obstacle = gst_object_get_name (element ? GST_OBJECT (element) : GST_OBJECT (src));
   }
-  return TRUE;
+  return route;
+}
+
+/* A pad remembers the geometry of its last frame, for the next ones of that stream and size. */
+typedef struct {
+  guint32 stream; /* the sequence number of the event that started it */
+  CuvSize size;
+  GstCudaVisionGeometry geometry;
+} LastRoute;
+
+static void
+recall_or_remember (GstPad *sink, CuvSize size, Route *route)
+{
+  const GQuark key = g_quark_from_static_string (EVENT_NAME);
+  g_autoptr (GstEvent) start = gst_pad_get_sticky_event (sink, GST_EVENT_STREAM_START, 0);
+  const guint32 stream = start ? gst_event_get_seqnum (start) : GST_SEQNUM_INVALID;
+  const LastRoute *last = g_object_get_qdata (G_OBJECT (sink), key);
+
+  if (route->has_changed && last && last->stream == stream && cuv_size_equal (last->size, size)) {
+    g_free (route->obstacle);
+    *route = (Route){ TRUE, .geometry = last->geometry };
+  } else if (route->has_lens && !route->obstacle) {
+    const LastRoute now = { stream, size, route->geometry };
+
+    g_object_set_qdata_full (G_OBJECT (sink), key, g_memdup2 (&now, sizeof now), g_free);
+  }
 }
 
 gboolean
@@ -111,12 +160,18 @@ gst_cuda_vision_lens_find (GstPad *sink, GstBuffer *buffer, const GstVideoInfo *
     return TRUE;
 
   const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (info, buffer);
-  GstCudaVisionGeometry geometry = { CUV_MATRIX_IDENTITY, { visible.w, visible.h } };
   g_autoptr (GstEvent) event = sink ? get_event (sink) : NULL;
-  g_autofree char *obstacle = NULL;
-  CuvSize size;
+  CuvSize size = { visible.w, visible.h };
+  Route route = { FALSE };
 
-  if (!event || !trace (sink, &geometry, &obstacle)) {
+  if (event) {
+    route = trace (sink, size);
+    recall_or_remember (sink, size, &route);
+  }
+
+  g_autofree char *obstacle = route.obstacle;
+
+  if (!route.has_lens) {
     return !gst_buffer_get_custom_meta (buffer, GST_CUDA_VISION_LENS_META_NAME)
         || REFUSE (error,
             "The lens meta is incomplete, or could not follow a change of the frame. Attach it, or "
@@ -134,11 +189,11 @@ gst_cuda_vision_lens_find (GstPad *sink, GstBuffer *buffer, const GstVideoInfo *
   *params = gst_cuda_vision_lens_meta_read (fields);
   if (!gst_structure_get (
           fields, "width", G_TYPE_INT, &size.width, "height", G_TYPE_INT, &size.height, NULL)
-      || !cuv_size_equal (size, geometry.input)) {
+      || !cuv_size_equal (size, route.geometry.input)) {
     return REFUSE (error,
         "The frame's size has changed since cudalens, in a way that the lens cannot follow. Put "
         "cudalens after the element that changes it, with a calibration of its output");
   }
-  cuv_lens_move (params, &geometry.matrix);
+  cuv_lens_move (params, &route.geometry.matrix);
   return TRUE;
 }

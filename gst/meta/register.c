@@ -49,10 +49,11 @@ static void
 scale_lens (GstBuffer *dst, GstBuffer *src, const GstVideoMetaTransform *scale)
 {
   const GstVideoInfo *in = scale->in_info, *out = scale->out_info;
-  const GstVideoRectangle to = gst_cuda_vision_geometry_fit (in, out);
-  const CuvMatrix matrix = gst_cuda_vision_geometry_scale ((CuvSize){ in->width, in->height }, to);
+  const CuvRect to = gst_cuda_vision_geometry_fit (in, out);
+  const CuvMatrix matrix = cuv_matrix_stretch ((CuvSize){ in->width, in->height }, to);
 
-  move_lens (dst, out, src, in, to.w == out->width && to.h == out->height ? &matrix : NULL);
+  move_lens (
+      dst, out, src, in, to.width == out->width && to.height == out->height ? &matrix : NULL);
 }
 
 #if GST_CUDA_VISION_HAVE_META_MATRIX

@@ -335,7 +335,7 @@ def test_a_controller_pans_and_zooms():
     [
         ({}, "set location or camera-matrix"),
         (PINHOLE | {"distortion": "0.1,0,0,0"}, "set model=pinhole or model=fisheye"),
-        (PINHOLE | {"model": "fisheye"}, "A fisheye has 4 coefficients, not 5"),
+        (PINHOLE | {"model": "fisheye"}, "fisheye model has 4 coefficients, not 5"),
         (PINHOLE | {"distortion": "1e30,0,0,0,0"}, "beyond the limit"),
         (PINHOLE | {"model": "unified"}, "xi must be 0 or more, not -0.28"),
         (PINHOLE | {"model": "double-sphere"}, "has 2 coefficients, not 5"),

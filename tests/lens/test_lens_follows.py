@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The lens follows the picture through the elements between cudalens and the warp."""
 
+import threading
+
 import cv2
 import numpy as np
 import pytest
@@ -93,6 +95,36 @@ def test_a_lens_that_changes_is_followed():
 def test_an_element_that_it_cannot_follow_is_named():
     with pytest.raises(RefusedError, match=r"cannot follow the picture through culprit.*cudalens"):
         run(f"rotate angle=0.3 name=culprit ! {WARP}", WAVES)
+
+
+@pytest.mark.parametrize("distortion", ["0,0,0,0,0", "-0.003,0,0,0,0"])
+def test_an_enlarged_picture_has_no_dark_edge(distortion):
+    larger = f"{WARP} ! video/x-raw,width=800,height=576"
+    white = np.full_like(WAVES, 255)
+    assert run(larger, white, camera_matrix=text(K), distortion=distortion).min() == 255
+
+
+@pytest.mark.parametrize(
+    ("element", "change"),
+    [("videocrop left=8", {"left": 40}), ("videoflip method=horizontal-flip", {"method": 1})],
+)
+def test_queued_frames_keep_their_geometry(element, change):
+    need_elements(element)
+    route = f"{element} name=changed ! {NO_CROP_META} ! queue name=queue ! {WARP}"
+    with Lens(route, **LENS) as lens:
+        first = lens.render(WAVES)
+        source, sink, queue = map(lens.pipeline.get_by_name, ("src", "sink", "queue"))
+        held = threading.Event()
+        probe = queue.get_static_pad("src").add_probe(
+            Gst.PadProbeType.BLOCK | Gst.PadProbeType.BUFFER,
+            lambda *_: held.set() or Gst.PadProbeReturn.OK,
+        )
+        source.emit("push-buffer", Gst.Buffer.new_wrapped(WAVES.tobytes()))
+        assert held.wait(60)
+        lens.pipeline.get_by_name("changed").set_properties(**change)
+        queue.get_static_pad("src").remove_probe(probe)
+        buffer = sink.emit("try-pull-sample", 60 * Gst.SECOND).get_buffer()
+        assert buffer.extract_dup(0, buffer.get_size()) == first.tobytes()
 
 
 def test_a_lens_is_used_once():
