@@ -22,6 +22,15 @@ keep_apart (uint32_t value)
   return value;
 }
 
+/* Keeps the compiler from moving what depends on `value` out of a loop, where it would spill. */
+CUV_DEVICE void
+forget (int &value)
+{
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+}
+
 /* The dp2a instruction: adds to `sum` the dot product of two 16-bit weights and two unsigned bytes.
  * HALF is 0 for the low two bytes and 1 for the high two. Weight is int16_t or uint16_t; CUDA has
  * no function for signed weights with unsigned bytes. */

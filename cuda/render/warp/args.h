@@ -75,6 +75,7 @@ typedef struct {
   CuvColorMatrix color;
   float biased_black[3]; /* its last column, for levels that include CUV_FIXED_POINT_BIAS */
   float scale[CUV_MAX_CHANNELS], offset[CUV_MAX_CHANNELS];
+  float border[CUV_MAX_CHANNELS]; /* its colour, in units */
 } CuvOutput;
 
 /* What the GPU's fast path reads comes first and lies together, since each line of the constant

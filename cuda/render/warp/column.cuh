@@ -88,23 +88,16 @@ struct ColumnMap {
 struct Axis {
   int first, size;                   /* the footprint's first pixel, and the input's size */
   float chroma_scale, chroma_offset; /* from a position to the samples of the later planes */
-  Range luma;                        /* the positions of the input's first and last samples */
+  Range luma, chroma;                /* the positions of the input's first and last samples */
 
   __device__ __forceinline__ Axis (int start, int length, int sub, float site, float bias)
       : first (start), size (length), chroma_scale (sub ? 0.5f : 1)
   {
-    const float luma_zero = bias - first;
+    const float luma_zero = bias - first, chroma_zero = bias - (first >> sub);
 
     chroma_offset = fmaf ((first & sub) - site - bias, chroma_scale, bias);
     luma = { luma_zero, luma_zero + (size - 1) };
-  }
-
-  /* The same range in the later planes. Few tiles need it, so it is given no registers. */
-  __device__ __forceinline__ Range get_chroma_range (const int &start, int sub, float bias) const
-  {
-    const float zero = bias - (*static_cast<const volatile int *> (&start) >> sub);
-
-    return { zero, zero + ((size - 1) >> sub) };
+    chroma = { chroma_zero, chroma_zero + ((size - 1) >> sub) };
   }
 
   /* The share of a filter's taps that lie inside the input. */
@@ -147,14 +140,13 @@ clamp_to (float position, Range range)
 template <typename P>
 struct Sampler {
   const CuvWarpGeneralArgs &args;
-  const TileMap &map;
   Input input;
   Axis across, down;
   bool clamps, touches_border;
 
   __device__ __forceinline__ Sampler (
-      const CuvWarpGeneralArgs &general, const TileMap &tile_map, const Input &found)
-      : args (general), map (tile_map), input (prepare_input<P> (args.source, found)),
+      const CuvWarpGeneralArgs &general, const TileMap &map, const Input &found)
+      : args (general), input (prepare_input<P> (args.source, found)),
         across (
             map.left, args.source.plane[0].width, args.source.sub_x, args.source.site_x, P::BIAS),
         down (map.top, args.source.plane[0].height, args.source.sub_y, args.source.site_y, P::BIAS),
@@ -189,15 +181,12 @@ struct Sampler {
         { spots[k].box.x * across.chroma_scale, spots[k].box.y * down.chroma_scale } };
     }
     if (clamps) {
-      const Range columns = across.get_chroma_range (map.left, args.source.sub_x, P::BIAS);
-      const Range rows = down.get_chroma_range (map.top, args.source.sub_y, P::BIAS);
-
 #pragma unroll
       for (int k = 0; k < P::BATCH; k++) {
         luma[k].at = { clamp_to<P> (luma[k].at.x, across.luma),
           clamp_to<P> (luma[k].at.y, down.luma) };
-        chroma[k].at = { clamp_to<P> (chroma[k].at.x, columns),
-          clamp_to<P> (chroma[k].at.y, rows) };
+        chroma[k].at = { clamp_to<P> (chroma[k].at.x, across.chroma),
+          clamp_to<P> (chroma[k].at.y, down.chroma) };
       }
     }
     read_any_packing<P> (args, input, luma, chroma, share, samples);

@@ -9,25 +9,6 @@
 namespace general
 {
 
-CUV_DEVICE void
-fill_border (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile,
-    Column column, bool converts)
-{
-  const ColumnWriter writer (args, grid, tile, column.x);
-  CuvFiltered sample;
-
-  cuv_sample_border (&args.sampler, &sample);
-  const Units border = convert_at_edge (args, sample, converts);
-  const Units units[] = { border, border, border, border };
-  const int last = column.get_last_row (tile), step = column.step;
-
-#pragma unroll 1
-  for (int y = column.y; y <= last; y += 4 * step) {
-    writer.store<CUV_CHANNELS_THREE> (
-        { y, min (y + step, last), min (y + 2 * step, last), min (y + 3 * step, last) }, units);
-  }
-}
-
 /* Stages the planes that the grid reads. Returns false if they do not fit. A gray input's one plane
  * stands for all three channels. All threads of the block must call it. */
 CUV_DEVICE bool
@@ -180,52 +161,63 @@ warp_staged (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect
 /* TOO_LARGE holds for the whole block, and a lower tile may do better. */
 enum class Outcome { DONE, UNSUITED, TOO_LARGE };
 
-/* Warps the thread's column, if a fast path suits it. All threads of the block must call it. */
+template <bool IN_PLACE>
+using Memory = TileMemory<IN_PLACE ? CHUNK : CUV_WARP_STAGE_BYTES>;
+
+/* Finds the tile's footprint, and fills the tile and returns false if all of it is border. All
+ * threads of the block must call it. */
+template <CuvInterpolation INTERPOLATION, bool ANY_MAP, typename Shared>
+CUV_DEVICE bool
+map_or_fill (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile,
+    Column column, Shared &memory)
+{
+  constexpr int REACH = CUV_GENERAL_REACH (INTERPOLATION);
+  constexpr FilterSupport SUPPORT = { 0, REACH, REACH, CUV_GENERAL_MAX_EXTENT,
+    INTERPOLATION == CUV_INTERPOLATION_AREA ? CUV_AREA_RIM : 0 };
+
+  const int src_width = args.source.plane[0].width, src_height = args.source.plane[0].height;
+  const bool is_shown = !args.clips || get_clip_range (grid, tile).high > 0;
+
+  if (is_shown && ANY_MAP && args.map_kind != CUV_MAP_HOMOGRAPHY)
+    map_curved_tile (
+        grid.map, tile, src_width, src_height, SUPPORT, args.border, memory.map, memory.curve);
+  else if (is_shown)
+    map_tile (grid.map.matrix, tile, src_width, src_height, SUPPORT, args.border, memory.map);
+
+  if (is_shown && memory.map.footprint != Footprint::BORDER)
+    return true;
+  if (column.x < tile.width)
+    fill_border (args, grid, tile, column.x, column.y, column.step);
+  return false;
+}
+
+/* Warps the thread's column of a mapped tile, if a fast path suits it. All threads of the block
+ * must call it. */
 template <CuvInterpolation INTERPOLATION, typename Sample, bool IN_PLACE, bool ANY_MAP,
     bool CONVERTS>
 CUV_DEVICE Outcome
-warp_quickly (
-    const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile, Column column)
+warp_quickly (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile,
+    Column column, Memory<IN_PLACE> &memory)
 {
-  constexpr bool AREA = INTERPOLATION == CUV_INTERPOLATION_AREA;
   constexpr int N = INTERPOLATION == CUV_INTERPOLATION_NEAREST ? 1
       : INTERPOLATION == CUV_INTERPOLATION_CUBIC               ? 4
-      : AREA                                                   ? 3
+      : INTERPOLATION == CUV_INTERPOLATION_AREA                ? 3
                                                                : 2;
-  constexpr int REACH = CUV_GENERAL_REACH (INTERPOLATION);
-
-  constexpr FilterSupport SUPPORT = { 0, REACH, REACH, CUV_GENERAL_MAX_EXTENT,
-    AREA ? CUV_AREA_RIM : 0 };
-
-  __shared__ TileMemory<IN_PLACE ? CHUNK : CUV_WARP_STAGE_BYTES> memory;
 
   const TileMap &map = memory.map;
-  const int src_width = args.source.plane[0].width, src_height = args.source.plane[0].height;
-  const Range kept = args.clips ? get_clip_range (grid, tile) : Range{ 1, 1 };
-  const bool has_column = column.x < tile.width, is_clipped = kept.low < 1;
+  const bool is_clipped = args.clips && get_clip_range (grid, tile).low < 1;
   const bool is_curved = ANY_MAP && args.map_kind != CUV_MAP_HOMOGRAPHY;
   const auto map_column = [&] {
     return ColumnMap (map, is_curved ? &memory.curve : nullptr, min (column.x, tile.width - 1));
   };
 
-  if (kept.high > 0 && is_curved)
-    map_curved_tile (
-        grid.map, tile, src_width, src_height, SUPPORT, args.border, memory.map, memory.curve);
-  else if (kept.high > 0)
-    map_tile (grid.map.matrix, tile, src_width, src_height, SUPPORT, args.border, memory.map);
-
-  if (kept.high <= 0 || map.footprint == Footprint::BORDER) {
-    if (has_column)
-      fill_border (args, grid, tile, column, CONVERTS);
-    return Outcome::DONE;
-  }
   if (map.footprint == Footprint::IRREGULAR)
     return Outcome::TOO_LARGE;
 
   if constexpr (IN_PLACE) {
     if (!can_read_in_place (args.source, map))
       return Outcome::UNSUITED;
-    if (has_column)
+    if (column.x < tile.width)
       warp_column<Path<Sample, CUV_CHANNELS_THREE, N, false, true>> (args, grid, tile, map,
           find_input_in_place (args.source, map), map_column (), column, is_clipped);
     return Outcome::DONE;
@@ -264,28 +256,38 @@ warp_plainly (
 }
 
 /* Boxes through a lens differ too much in size for one height of tile, so a tile that is too large
- * goes on in strips of half the height. All threads of the block must call it. */
+ * goes on in strips of half the height. The first strip is the mapped tile. All threads of the
+ * block must call it. */
 template <typename Sample, bool CONVERTS>
 CUV_DEVICE void
-warp_in_strips (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, Rect strip, Column column)
+warp_in_strips (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, Rect strip, Column column,
+    Memory<false> &memory)
 {
+  constexpr CuvInterpolation AREA = CUV_INTERPOLATION_AREA;
   constexpr int LOWEST_STRIP = 4;
   const int bottom = strip.y + strip.height;
 
-  for (; strip.height > 0; __syncthreads ()) {
-    const Outcome outcome = grid.channels == CUV_CHANNELS_UNSUITED
+  for (bool is_shown = true;;
+       is_shown = map_or_fill<AREA, true> (args, grid, strip, column, memory)) {
+    forget (column.x);
+    forget (column.y);
+
+    const Outcome outcome = !is_shown ? Outcome::DONE
+        : grid.channels == CUV_CHANNELS_UNSUITED
         ? Outcome::UNSUITED
-        : warp_quickly<CUV_INTERPOLATION_AREA, Sample, false, true, CONVERTS> (
-            args, grid, strip, column);
+        : warp_quickly<AREA, Sample, false, true, CONVERTS> (args, grid, strip, column, memory);
 
     if (outcome == Outcome::TOO_LARGE && strip.height > LOWEST_STRIP) {
       strip.height = (strip.height + 1) / 2;
-      continue;
+    } else {
+      if (outcome != Outcome::DONE)
+        warp_plainly<AREA, false, CONVERTS> (args, grid, strip, column);
+      strip.y += strip.height;
+      strip.height = min (strip.height, bottom - strip.y);
     }
-    if (outcome != Outcome::DONE)
-      warp_plainly<CUV_INTERPOLATION_AREA, false, CONVERTS> (args, grid, strip, column);
-    strip.y += strip.height;
-    strip.height = min (strip.height, bottom - strip.y);
+    if (strip.height == 0)
+      return;
+    __syncthreads ();
   }
 }
 
@@ -302,13 +304,17 @@ warp_tile (const CuvWarpGeneralArgs &args)
     min (grid.tile_height, grid.height - top) };
   const Column column = { int (threadIdx.x) & ((1 << shift) - 1), int (threadIdx.x) >> shift,
     CUV_WARP_THREADS >> shift };
+  const bool is_suited = grid.channels != CUV_CHANNELS_UNSUITED;
+  __shared__ Memory<IN_PLACE> memory;
 
-  if (tile.width <= 0)
+  if (tile.width <= 0
+      || (is_suited && !map_or_fill<INTERPOLATION, ANY_MAP> (args, grid, tile, column, memory)))
     return;
   if constexpr (INTERPOLATION == CUV_INTERPOLATION_AREA && ANY_MAP)
-    warp_in_strips<Sample, CONVERTS> (args, grid, tile, column);
-  else if (grid.channels == CUV_CHANNELS_UNSUITED
-      || warp_quickly<INTERPOLATION, Sample, IN_PLACE, ANY_MAP, CONVERTS> (args, grid, tile, column)
+    warp_in_strips<Sample, CONVERTS> (args, grid, tile, column, memory);
+  else if (!is_suited
+      || warp_quickly<INTERPOLATION, Sample, IN_PLACE, ANY_MAP, CONVERTS> (
+             args, grid, tile, column, memory)
           != Outcome::DONE)
     warp_plainly<INTERPOLATION, IN_PLACE, CONVERTS> (args, grid, tile, column);
 }
@@ -337,5 +343,6 @@ GENERAL_KERNELS (area_converting, AREA, true, true, 6)
 GENERAL_KERNEL (linear_in_place, LINEAR, uint8_t, true, true, false, 7)
 
 /* The commonest cases do without the registers that a lens's polynomial takes. */
-GENERAL_KERNELS (linear_homography, LINEAR, false, false, 8)
+GENERAL_KERNEL (linear_homography8, LINEAR, uint8_t, false, false, false, 7)
+GENERAL_KERNEL (linear_homography16, LINEAR, uint16_t, false, false, false, 8)
 GENERAL_KERNELS (area_homography, AREA, false, false, 7)

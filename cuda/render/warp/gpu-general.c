@@ -2,6 +2,7 @@
 #include "cuda/render/warp/gpu-general.h"
 
 #include "cuda/render/warp/plan.h"
+#include "cuda/render/warp/store.h"
 #include "cuda/render/warp/tiling.h"
 
 /* From this many input pixels for each output pixel on, linear taps are read in place. */
@@ -41,13 +42,17 @@ describe_output (CuvWarpGeneralArgs *args)
   const CuvChannel *channels = args->dst.channel;
   guint8 *triples = args->dst.n_channels == 3 ? cuv_find_interleaved (channels, 3) : NULL;
   CuvOutput *output = &args->output;
+  CuvFiltered border;
 
   *output = (CuvOutput){ choose_output_kind (args, triples),
     triples ? cuv_select_channels (channels, 3, triples) : args->dst_selector,
     triples ? triples : args->dst_words, { channels[0].data, channels[1].data, channels[2].data },
     args->dst.shift, 1 / largest };
 
+  cuv_sample_border (&args->sampler, &border);
+  cuv_warp_convert (args, border, args->converts, output->border);
   for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
+    output->border[c] = cuv_saturate (output->border[c] / largest);
     for (int k = 0; k <= CUV_MAX_CHANNELS; k++)
       output->color.m[c][k] = args->color.m[c][k] / largest;
     output->scale[c] = is_float && c < 3 ? largest * args->store.scale[c] : largest;

@@ -174,3 +174,21 @@ struct ColumnWriter {
     }
   }
 };
+
+/* Gives the border colour to the samples of column `x` from row `y` on, every `step` rows. */
+CUV_DEVICE void
+fill_border (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile, int x,
+    int y, int step)
+{
+  const ColumnWriter writer (args, grid, tile, x);
+  const float *color = args.output.border;
+  const Units border = { { color[0], color[1], color[2], color[3] } };
+  const Units units[] = { border, border, border, border };
+  const int last = y + ((tile.height - 1 - y) & -step);
+
+#pragma unroll 1
+  for (; y <= last; y += 4 * step) {
+    writer.store<CUV_CHANNELS_THREE> (
+        { y, min (y + step, last), min (y + 2 * step, last), min (y + 3 * step, last) }, units);
+  }
+}

@@ -4,6 +4,7 @@
  *
  * The number of instructions limits this warp, and the general kernel would stage each footprint
  * twice, for luma and for chroma. Here a thread makes 2 x 2 pixels and their chroma sample. */
+#include "cuda/render/warp/output.cuh"
 #include "cuda/render/warp/resample.h"
 #include "cuda/render/warp/stage.cuh"
 #include "cuda/render/warp/weights.cuh"
@@ -136,31 +137,18 @@ warp_column (const CuvWarpGeneralArgs &args, const Sampler<FROM> &sample, const 
   }
 }
 
-/* For the tiles that are not staged. */
+/* Does one grid of a tile that is not staged. */
 static __device__ __noinline__ void
-warp_plainly (const CuvWarpGeneralArgs &args, Rect tile, int x, int y, int step, bool is_border)
+warp_plainly (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, Rect tile, bool is_border)
 {
-  constexpr int CHROMA = 4;
+  const int shift = args.grid[0].tile_width_log2, step = CUV_WARP_THREADS >> shift;
+  const int x = threadIdx.x & ((1 << shift) - 1), first = threadIdx.x >> shift;
 
+  if (x < tile.width && is_border)
+    fill_border (args, grid, tile, x, first, step);
 #pragma unroll 1
-  for (int i = 0; i <= CHROMA; i++) {
-    const CuvWarpGrid *grid = &args.grid[i == CHROMA];
-    const int column = (tile.x + x + i % 2) >> (i == CHROMA);
-    CuvFiltered border;
-    float values[CUV_MAX_CHANNELS];
-
-    cuv_sample_border (&args.sampler, &border);
-    cuv_warp_convert (&args, border, true, values);
-#pragma unroll 1
-    for (int top = tile.y + y; top < tile.y + tile.height; top += step) {
-      const int row = i == CHROMA ? top / 2 : top + i / 2;
-
-      if (is_border)
-        cuv_warp_store (&args, grid->writes, column, row, values);
-      else
-        cuv_warp_one_sample (&args, grid, column, row, CUV_INTERPOLATION_LINEAR, true);
-    }
-  }
+  for (int y = first; y < tile.height && x < tile.width && !is_border; y += step)
+    cuv_warp_one_sample (&args, &grid, tile.x + x, tile.y + y, CUV_INTERPOLATION_LINEAR, true);
 }
 
 template <CuvTransfer FROM>
@@ -192,8 +180,11 @@ warp_tile (const CuvWarpGeneralArgs &args)
 
   if (map.footprint < Footprint::EDGE || !stage_fits (luma, 0)
       || !stage_fits (chroma, luma_bytes)) {
-    if (x < tile.width)
-      warp_plainly (args, tile, x, y, step, map.footprint == Footprint::BORDER);
+    const bool is_border = map.footprint == Footprint::BORDER;
+
+    warp_plainly (args, grid, tile, is_border);
+    warp_plainly (
+        args, args.grid[1], { left / 2, top / 2, tile.width / 2, tile.height / 2 }, is_border);
     return;
   }
   start_staging (shared, luma, source.plane[0], 2, args.border, AllRows ());
@@ -213,7 +204,7 @@ warp_tile (const CuvWarpGeneralArgs &args)
 } // namespace tone_map
 
 #define TONE_MAP_KERNEL(name, FROM)                                                    \
-  extern "C" __global__ void __launch_bounds__ (CUV_WARP_THREADS, resident_blocks (8)) \
+  extern "C" __global__ void __launch_bounds__ (CUV_WARP_THREADS, resident_blocks (7)) \
       name (const CuvWarpGeneralArgs __grid_constant__ args)                           \
   {                                                                                    \
     tone_map::warp_tile<FROM> (args);                                                  \
