@@ -343,6 +343,6 @@ GENERAL_KERNELS (area_converting, AREA, true, true, 6)
 GENERAL_KERNEL (linear_in_place, LINEAR, uint8_t, true, true, false, 7)
 
 /* The commonest cases do without the registers that a lens's polynomial takes. */
-GENERAL_KERNEL (linear_homography8, LINEAR, uint8_t, false, false, false, 7)
-GENERAL_KERNEL (linear_homography16, LINEAR, uint16_t, false, false, false, 8)
+GENERAL_KERNELS (linear_homography, LINEAR, false, false, 8)
+GENERAL_KERNEL (linear_large_homography8, LINEAR, uint8_t, false, false, false, 7)
 GENERAL_KERNELS (area_homography, AREA, false, false, 7)

@@ -11,6 +11,9 @@
 /* A tile's rows should hold about this many bytes of the input. */
 #define ROW_BYTES 256
 
+/* Up to 1080p it pays to have all tiles resident at once, and at 4K to have more registers. */
+#define LARGE_PIXELS (2 * 1920 * 1080)
+
 /* The tiles to give each multiprocessor, over both grids, and the cost of a sample of subsampled
  * chroma beside one of luma. */
 #define WANTED_TILES 8
@@ -224,6 +227,8 @@ get_kernel (const CuvWarpGeneralArgs *args, gboolean in_place)
     return args->curve.from == CUV_TRANSFER_PQ ? "cuv_warp_tone_map_pq" : "cuv_warp_tone_map_hlg";
   if (args->converts)
     return is_area ? BY_DEPTH ("area_converting") : BY_DEPTH ("linear_converting");
+  if (is_linear_homography && !is_deep && args->dst.width * args->dst.height > LARGE_PIXELS)
+    return "cuv_warp_linear_large_homography8";
   if (is_linear_homography)
     return BY_DEPTH ("linear_homography");
   if (is_area && args->map_kind == CUV_MAP_HOMOGRAPHY)
