@@ -39,7 +39,7 @@ typedef struct {
 static const MetaKind kinds[] = {
   { GST_CUDA_VISION_FEATURES_META_NAME, accepts_features,
       "a count of at most 262144, and buffers with exactly that many keypoints, and descriptors of "
-      "0, 64 or 128 floats" },
+      "0 to 256 floats, a multiple of 32" },
   { GST_CUDA_VISION_HOMOGRAPHY_META_NAME, accepts_homography,
       "the field valid, and if that is true a matrix that is finite and not singular" },
   { GST_CUDA_VISION_LENS_META_NAME, accepts_lens,

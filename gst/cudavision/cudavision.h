@@ -59,7 +59,7 @@ typedef struct {
 typedef struct {
   guint count;
   gboolean truncated;     /* weaker keypoints were left out */
-  guint descriptor_size;  /* floats per descriptor: 0, 64 or 128 */
+  guint descriptor_size;  /* floats per descriptor: a multiple of 32 up to 256, or 0 */
   GstBuffer *keypoints;   /* an array of `count` GstCudaVisionKeypoint, strongest first */
   GstBuffer *descriptors; /* an array of `count` * `descriptor_size` floats */
 

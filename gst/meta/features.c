@@ -106,7 +106,7 @@ gst_cuda_vision_features_are_consistent (const GstStructure *fields)
 
   gst_structure_get_uint (fields, "descriptor-size", &floats);
   return gst_structure_get_uint (fields, "count", &count) && count <= CUV_MAX_FEATURES
-      && (floats == 0 || floats == 64 || floats == 128)
+      && (floats == 0 || cuv_descriptor_size_is_valid (floats))
       && get_array_size (fields, "keypoints") == count * sizeof (CuvKeypoint)
       && get_array_size (fields, "descriptors") == count * sizeof (float) * floats;
 }

@@ -48,7 +48,7 @@ class Features:
     Attributes:
         count: The number of keypoints.
         truncated: Whether weaker keypoints were left out.
-        descriptor_size: 64 or 128, or 0 if there are no descriptors.
+        descriptor_size: A multiple of 32 up to 256, or 0 if there are no descriptors.
         detector: "surf" or "sift", or None if the meta names no detector.
     """
 
@@ -146,7 +146,8 @@ def set_features(
     Args:
         target: As for set_homography().
         keypoints: N records of KEYPOINT_DTYPE, strongest first.
-        descriptors: Floats with the shape (N, 64) or (N, 128), or None.
+        descriptors: Floats with the shape (N, size), or None. The size is a multiple of 32 up to
+            256, and each row has a length of at most 1.
         truncated: Whether weaker keypoints were left out.
     """
     keypoints = np.asarray(keypoints)
@@ -156,8 +157,11 @@ def set_features(
     if count > _MAX_FEATURES:
         raise ValueError(f"A frame may have {_MAX_FEATURES} keypoints, not {count}")
     floats = np.empty((count, 0), "f4") if descriptors is None else np.asarray(descriptors, "f4")
-    if floats.shape not in ((count, 0), (count, 64), (count, 128)):
-        raise ValueError(f"The descriptors need the shape ({count}, 64 or 128), not {floats.shape}")
+    if floats.shape not in [(count, size) for size in range(0, 257, 32)]:
+        raise ValueError(
+            f"The descriptors need the shape ({count}, a multiple of 32 up to 256),"
+            f" not {floats.shape}"
+        )
 
     fields = {
         "count": _fields.guint(count),

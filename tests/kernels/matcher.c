@@ -432,12 +432,19 @@ test_any_bits (gconstpointer size)
 }
 
 static void
+add_for_size (const char *name, GTestDataFunc test, int size)
+{
+  g_autofree char *path = g_strdup_printf ("/matcher/%s/%d", name, size);
+
+  g_test_add_data_func (path, GINT_TO_POINTER (size), test);
+}
+
+/* Those of the detectors. */
+static void
 add_for_each_size (const char *name, GTestDataFunc test)
 {
-  for (int size = 64; size <= 128; size *= 2) {
-    g_autofree char *path = g_strdup_printf ("/matcher/%s/%d", name, size);
-    g_test_add_data_func (path, GINT_TO_POINTER (size), test);
-  }
+  add_for_size (name, test, 64);
+  add_for_size (name, test, 128);
 }
 
 int
@@ -460,6 +467,12 @@ main (int argc, char **argv)
   add_for_each_size ("repeating", test_repeating);
   add_for_each_size ("odd-numbers", test_odd_numbers);
   add_for_each_size ("any-bits", test_any_bits);
+  for (int size = 32; size <= 256; size += 32) {
+    if (size != 64 && size != 128)
+      add_for_size ("parameters", test_parameters, size);
+  }
+  add_for_size ("ties", test_ties, 256);
+  add_for_size ("odd-numbers", test_odd_numbers, 96);
   const int status = g_test_run ();
   cuv_matcher_free (matcher);
   cuv_stream_free (stream);

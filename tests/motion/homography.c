@@ -141,7 +141,8 @@ static const struct {
   const char *cause;
 } faults[] = {
   { 0, 64, 20, "descriptors=true" },
-  { 32, 64, 20, "32 floats.*64 or 128" },
+  { 48, 64, 20, "48 floats.*multiple of 32" },
+  { 288, 64, 20, "288 floats.*up to 256" },
   { 128, 64, 20, "128 floats.*reference has 64" },
   { 64, 64, 3, "set-reference.*too few features" },
   { 64, 0, 20, "set-reference.*no features of its own" },

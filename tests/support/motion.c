@@ -124,7 +124,8 @@ scene_shifted (guint32 seed, double x, double y)
 static void
 append_descriptor (GArray *rows, GRand *random, guint size)
 {
-  float row[128], squares = 0;
+  g_autofree float *row = g_new (float, size);
+  float squares = 0;
 
   for (guint i = 0; i < size; i++) {
     row[i] = (float) g_rand_double_range (random, -1, 1);

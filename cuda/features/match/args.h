@@ -8,9 +8,12 @@
 #define CUV_PAIR_THREADS 128
 #define CUV_PAIR_LANES 8 /* the threads that measure one keypoint's shortlist */
 
+/* The 16-bit copy of a descriptor is filled up with zeros to one of three sizes. */
+#define CUV_PACKED_SIZE(size) ((size) <= 64 ? 64 : (size) <= 128 ? 128 : 256)
+
 /* A warp compares some of the frame's descriptors, its queries, with a slice of the reference's. */
 #define CUV_MATCH_WARPS 4
-#define CUV_MATCH_QUERIES(descriptor_size) (4096 / (descriptor_size))
+#define CUV_MATCH_QUERIES(packed_size) (4096 / (packed_size))
 
 enum { CUV_FRAME, CUV_REFERENCE };
 

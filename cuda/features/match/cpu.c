@@ -9,8 +9,8 @@
 #define SCALE 16384
 #define MAX_SQUARED_LENGTH 3.9f
 
-/* Rounding changes each of 128 differences by at most 1, and so a distance by sqrt (128) < 12. */
-#define ROUNDING_ERROR 12
+/* Rounding changes each of up to 256 differences by at most 1, and so a distance by sqrt (256). */
+#define ROUNDING_ERROR 16
 
 /* The frame's descriptors, or queries, that share one pass over the reference. */
 #define QUERIES 4
@@ -28,8 +28,8 @@ typedef struct {
 typedef struct {
   const float *descriptors; /* of the whole set */
   Blob *blobs;
-  gint16 *rounded; /* by blob, and then zeros for QUERIES more */
-  int count;
+  gint16 *rounded; /* CUV_PACKED_SIZE for each blob, and then zeros for QUERIES more */
+  int count, size;
 } Group;
 
 static void
@@ -61,15 +61,15 @@ round_descriptor (const float *descriptor, int size, gint16 *rounded)
 static Group
 make_group (const CuvFeatures *features, gsize size, bool dark)
 {
-  const gsize capacity = (gsize) features->count + QUERIES;
+  const gsize capacity = (gsize) features->count + QUERIES, packed_size = CUV_PACKED_SIZE (size);
   Group group = { features->descriptors, g_new0 (Blob, capacity),
-    g_new0 (gint16, capacity * size) };
+    g_new0 (gint16, capacity * packed_size), .size = (int) size };
 
   for (int i = 0; i < features->count; i++) {
     if (cuv_is_dark_blob (&features->keypoints[i]) == dark) {
       group.blobs[group.count] = (Blob){ i,
-        round_descriptor (
-            features->descriptors + i * size, (int) size, group.rounded + group.count * size) };
+        round_descriptor (features->descriptors + i * size, (int) size,
+            group.rounded + group.count * packed_size) };
       group.count++;
     }
   }
@@ -94,7 +94,7 @@ score_to_beat (const Blob *query, CuvNeighbour second)
 }
 
 /* Finds the neighbours of QUERIES blobs, starting at `first`. It is inlined because the compiler
- * vectorises only if `size` is a constant. */
+ * vectorises only if `size`, the packed size, is a constant. */
 CUV_INLINE void
 find_neighbours (
     const Group *frame, int first, const Group *reference, int size, CuvNeighbourPair *found)
@@ -124,8 +124,9 @@ find_neighbours (
 
       const Blob *query = &frame->blobs[first + q];
       cuv_add_neighbour (&found[q],
-          cuv_measure_neighbour (frame->descriptors + (gsize) query->index * size,
-              reference->descriptors + (gsize) blob->index * size, size, blob->index));
+          cuv_measure_neighbour (frame->descriptors + (gsize) query->index * frame->size,
+              reference->descriptors + (gsize) blob->index * frame->size, frame->size,
+              blob->index));
       needed[q] = score_to_beat (query, found[q].second);
     }
   }
@@ -169,10 +170,12 @@ match_sign (CuvStream *stream, const CuvMatchArgs *args, bool dark, GError **err
 
     if (!cuv_stream_may_go_on (stream, error))
       return FALSE;
-    if (size == 64)
+    if (size <= 64)
       find_neighbours (&frame, first, &reference, 64, found);
-    else
+    else if (size <= 128)
       find_neighbours (&frame, first, &reference, 128, found);
+    else
+      find_neighbours (&frame, first, &reference, 256, found);
     for (int q = 0; q < MIN (QUERIES, frame.count - first); q++)
       make_pairs (args, found[q], frame.blobs[first + q].index);
   }

@@ -191,7 +191,7 @@ find_best_scores (const CuvMatchArgs &args)
 
   /* The four lanes that share these rows merge their scores, and each offers a quarter of them. */
   const int quarter = threadIdx.x % 4;
-  CuvBestScores own[ROWS / 4] = {};
+  CuvBestScores own[(ROWS + 3) / 4] = {};
 #pragma unroll
   for (int row = 0; row < ROWS; row++) {
 #pragma unroll
@@ -203,9 +203,9 @@ find_best_scores (const CuvMatchArgs &args)
       own[row / 4] = best[row];
   }
 #pragma unroll
-  for (int i = 0; i < ROWS / 4; i++) {
+  for (int i = 0; i < (ROWS + 3) / 4; i++) {
     const int slot = slot_of_row (tile, 4 * i + quarter);
-    if (slot < tile.queries.end)
+    if (4 * i + quarter < ROWS && slot < tile.queries.end)
       offer_scores (args.shortlists[slot].scores, own[i]);
   }
 }
@@ -247,7 +247,7 @@ list_candidates (const CuvMatchArgs &args)
     const int slot = min (slot_of_row (tile, row), tile.queries.end - 1);
     const float bias = __ldg (args.set[CUV_FRAME].bias + slot);
     const float least = min_candidate_score (
-        __int_as_float (args.shortlists[slot].scores.second), perfect_score (bias));
+        __int_as_float (args.shortlists[slot].scores.second), perfect_score (bias), SIZE);
 
     needed[row] = slot == slot_of_row (tile, row) && bias > -INFINITY ? fmaxf (least, 0) : INFINITY;
   }
@@ -315,7 +315,7 @@ __launch_bounds__ (CUV_PACK_THREADS) cuv_match_pack (const CuvMatchArgs __grid_c
 
   const float4 *descriptor =
       reinterpret_cast<const float4 *> (set.features.descriptors + index * size);
-  uint4 *packed = reinterpret_cast<uint4 *> (set.packed) + slot * (size / 8);
+  uint4 *packed = reinterpret_cast<uint4 *> (set.packed) + slot * (CUV_PACKED_SIZE (size) / 8);
   float squares = 0;
 #pragma unroll 8
   for (int i = 0; i < size / 8; i++) {
@@ -329,14 +329,12 @@ __launch_bounds__ (CUV_PACK_THREADS) cuv_match_pack (const CuvMatchArgs __grid_c
   }
 
   /* A descriptor that is not finite is excluded, so that no score is NaN. */
-  if (!(squares < INFINITY)) {
-    squares = INFINITY;
+  const bool is_finite = squares < INFINITY;
 #pragma unroll 1
-    for (int i = 0; i < size / 8; i++)
-      packed[i] = make_uint4 (0, 0, 0, 0);
-  }
+  for (int i = is_finite ? size / 8 : 0; i < CUV_PACKED_SIZE (size) / 8; i++)
+    packed[i] = make_uint4 (0, 0, 0, 0);
   set.index[slot] = index;
-  set.bias[slot] = match::score_bias (squares);
+  set.bias[slot] = match::score_bias (is_finite ? squares : INFINITY);
   if (blockIdx.y == CUV_REFERENCE) {
     args.claims[index] = CUV_NO_NEIGHBOUR;
     return;
@@ -347,14 +345,17 @@ __launch_bounds__ (CUV_PACK_THREADS) cuv_match_pack (const CuvMatchArgs __grid_c
     args.match_bits[index / WARP] = 0;
 }
 
-#define MATCH_KERNEL(name, pass)                                                                   \
-  extern "C" __global__ void __launch_bounds__ (CUV_MATCH_WARPS *WARP, match::MIN_RESIDENT_BLOCKS) \
-      name (const CuvMatchArgs __grid_constant__ args)                                             \
-  {                                                                                                \
-    match::pass (args);                                                                            \
+#define MATCH_KERNEL(name, pass, size)                                      \
+  extern "C" __global__ void __launch_bounds__ (                            \
+      CUV_MATCH_WARPS *WARP, (size) > 128 ? 2 : match::MIN_RESIDENT_BLOCKS) \
+      name (const CuvMatchArgs __grid_constant__ args)                      \
+  {                                                                         \
+    match::pass<size> (args);                                               \
   }
 
-MATCH_KERNEL (cuv_match_best_64, find_best_scores<64>)
-MATCH_KERNEL (cuv_match_best_128, find_best_scores<128>)
-MATCH_KERNEL (cuv_match_list_64, list_candidates<64>)
-MATCH_KERNEL (cuv_match_list_128, list_candidates<128>)
+MATCH_KERNEL (cuv_match_best_64, find_best_scores, 64)
+MATCH_KERNEL (cuv_match_best_128, find_best_scores, 128)
+MATCH_KERNEL (cuv_match_best_256, find_best_scores, 256)
+MATCH_KERNEL (cuv_match_list_64, list_candidates, 64)
+MATCH_KERNEL (cuv_match_list_128, list_candidates, 128)
+MATCH_KERNEL (cuv_match_list_256, list_candidates, 256)

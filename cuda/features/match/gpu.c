@@ -8,6 +8,11 @@
 #define MATCH_BLOCKS_PER_MULTIPROCESSOR 8
 #define MIN_SLICE 128
 
+static const char *const best_kernels[] = { "cuv_match_best_64", "cuv_match_best_128",
+  "cuv_match_best_256" };
+static const char *const list_kernels[] = { "cuv_match_list_64", "cuv_match_list_128",
+  "cuv_match_list_256" };
+
 static gboolean
 launch (CuvStream *stream, const CuvMatchArgs *args, const char *kernel, int blocks_x, int blocks_y,
     int threads, GError **error)
@@ -22,22 +27,23 @@ cuv_match_on_gpu (
 {
   const CuvFeatures *frame = &args->set[CUV_FRAME].features,
                     *reference = &args->set[CUV_REFERENCE].features;
-  const gboolean extended = frame->descriptor_size == 128;
+  const int size = frame->descriptor_size, packed_size = CUV_PACKED_SIZE (size);
+  const char *pairs = size == 64 ? "cuv_match_pairs_64"
+      : size == 128              ? "cuv_match_pairs_128"
+                                 : "cuv_match_pairs_any";
   const int pack_blocks = cuv_divide_up (MAX (frame->count, reference->count), CUV_PACK_THREADS);
   const int pair_blocks = cuv_divide_up (frame->count, CUV_PAIR_THREADS / CUV_PAIR_LANES);
   /* Each sign may end in a block that is not full. */
   const int blocks =
-      cuv_divide_up (frame->count, CUV_MATCH_WARPS * CUV_MATCH_QUERIES (frame->descriptor_size))
-      + 1;
+      cuv_divide_up (frame->count, CUV_MATCH_WARPS * CUV_MATCH_QUERIES (packed_size)) + 1;
   const int wanted = MATCH_BLOCKS_PER_MULTIPROCESSOR * stream->device->multiprocessors / blocks;
   const int slices = MAX (MIN (wanted, reference->count / 2 / MIN_SLICE), 1);
 
   return (counters_are_clear || launch (stream, args, "cuv_match_clear", 1, 1, 1, error))
       && launch (stream, args, "cuv_match_pack", pack_blocks, 2, CUV_PACK_THREADS, error)
-      && launch (stream, args, extended ? "cuv_match_best_128" : "cuv_match_best_64", blocks,
-          slices, 32 * CUV_MATCH_WARPS, error)
-      && launch (stream, args, extended ? "cuv_match_list_128" : "cuv_match_list_64", blocks,
-          slices, 32 * CUV_MATCH_WARPS, error)
-      && launch (stream, args, extended ? "cuv_match_pairs_128" : "cuv_match_pairs_64", pair_blocks,
-          1, CUV_PAIR_THREADS, error);
+      && launch (stream, args, best_kernels[packed_size / 128], blocks, slices,
+          32 * CUV_MATCH_WARPS, error)
+      && launch (stream, args, list_kernels[packed_size / 128], blocks, slices,
+          32 * CUV_MATCH_WARPS, error)
+      && launch (stream, args, pairs, pair_blocks, 1, CUV_PAIR_THREADS, error);
 }

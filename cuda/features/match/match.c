@@ -35,7 +35,7 @@ cuv_matcher_free (CuvMatcher *matcher)
 static guintptr
 lay_out (CuvMatchArgs *args, gboolean on_gpu, guintptr next)
 {
-  const gsize size = args->set[CUV_FRAME].features.descriptor_size;
+  const gsize size = CUV_PACKED_SIZE (args->set[CUV_FRAME].features.descriptor_size);
   const int most =
       MAX (args->set[CUV_FRAME].features.count, args->set[CUV_REFERENCE].features.count);
   const gsize capacity = cuv_capacity_for (most, MIN_CAPACITY);
@@ -79,7 +79,7 @@ cuv_matcher_run (CuvMatcher *matcher, const CuvFeatures *frame, const CuvFeature
   if (frame->count == 0)
     return TRUE;
 
-  g_return_val_if_fail (frame->descriptor_size == 64 || frame->descriptor_size == 128, FALSE);
+  g_return_val_if_fail (cuv_descriptor_size_is_valid (frame->descriptor_size), FALSE);
   g_return_val_if_fail (
       reference->count == 0 || reference->descriptor_size == frame->descriptor_size, FALSE);
 

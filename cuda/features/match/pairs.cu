@@ -36,7 +36,7 @@ resolve_crowded (CuvNeighbour best, float least_other_distance)
 /* A keypoint's lanes copy its descriptor to shared memory together. */
 template <int SIZE>
 CUV_DEVICE const float *
-share_descriptor (const float *descriptor)
+share_descriptor (const float *descriptor, int size)
 {
   __shared__ float4 copies[CUV_PAIR_THREADS / CUV_PAIR_LANES][SIZE / 4];
   float4 *copy = copies[threadIdx.x / CUV_PAIR_LANES];
@@ -44,19 +44,22 @@ share_descriptor (const float *descriptor)
 #pragma unroll
   for (int first = 0; first < SIZE / 4; first += CUV_PAIR_LANES) {
     const int i = first + threadIdx.x % CUV_PAIR_LANES;
-    copy[i] = __ldg (reinterpret_cast<const float4 *> (descriptor) + i);
+    if (first < size / 4)
+      copy[i] = __ldg (reinterpret_cast<const float4 *> (descriptor) + i);
   }
   __syncwarp ();
   return reinterpret_cast<const float *> (copy);
 }
 
+/* The largest SIZE serves descriptors of any size. */
 template <int SIZE>
 CUV_DEVICE CuvNeighbourPair
 measure_shortlist (const CuvMatchArgs &args, int slot, uint32_t index)
 {
   const CuvPackedSet &frame = args.set[CUV_FRAME];
   const CuvShortlist list = args.shortlists[slot];
-  const float *query = share_descriptor<SIZE> (frame.features.descriptors + index * SIZE);
+  const int size = SIZE < CUV_MAX_DESCRIPTOR_SIZE ? SIZE : frame.features.descriptor_size;
+  const float *query = share_descriptor<SIZE> (frame.features.descriptors + index * size, size);
   const bool crowded = list.count > CUV_MAX_CANDIDATES;
   CuvNeighbourPair found = { CUV_NO_NEIGHBOUR, CUV_NO_NEIGHBOUR };
 
@@ -68,13 +71,13 @@ measure_shortlist (const CuvMatchArgs &args, int slot, uint32_t index)
         place < 0 ? list.best : args.candidates[slot * CUV_MAX_CANDIDATES + place];
     cuv_add_neighbour (&found,
         cuv_measure_neighbour (
-            query, args.set[CUV_REFERENCE].features.descriptors + other * SIZE, SIZE, other));
+            query, args.set[CUV_REFERENCE].features.descriptors + other * size, size, other));
   }
   found = merge_neighbours (found);
   if (!crowded)
     return found;
   return resolve_crowded (found.nearest,
-      least_distance (__int_as_float (list.scores.second), perfect_score (frame.bias[slot])));
+      least_distance (__int_as_float (list.scores.second), perfect_score (frame.bias[slot]), size));
 }
 
 /* Marks a keypoint's first pair as a match, or with a ratio of 1 cancels the match. The two
@@ -153,4 +156,10 @@ extern "C" __global__ void
 __launch_bounds__ (CUV_PAIR_THREADS) cuv_match_pairs_128 (const CuvMatchArgs __grid_constant__ args)
 {
   match::make_pairs<128> (args);
+}
+
+extern "C" __global__ void
+__launch_bounds__ (CUV_PAIR_THREADS) cuv_match_pairs_any (const CuvMatchArgs __grid_constant__ args)
+{
+  match::make_pairs<CUV_MAX_DESCRIPTOR_SIZE> (args);
 }

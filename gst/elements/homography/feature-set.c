@@ -73,9 +73,9 @@ gst_cuda_vision_feature_set_import (GstCudaVisionFeatureSet *self, GstCudaVision
 {
   GstCudaVisionFeatures *own = &self->features;
 
-  if (features->descriptor_size != 64 && features->descriptor_size != 128) {
+  if (!cuv_descriptor_size_is_valid (features->descriptor_size)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "Descriptors of %u floats cannot be matched: they must have 64 or 128",
+        "Descriptors of %u floats cannot be matched: they must have a multiple of 32, up to 256",
         features->descriptor_size);
     return FALSE;
   }
