@@ -11,6 +11,12 @@
 #ifdef __cplusplus
 #define CUV_TEAM_FOR(i, count) for (int i = threadIdx.x; i < (count); i += CUV_TEAM_THREADS)
 
+/* The same over a table whose number of columns divides the team. A CPU vectorises the columns, so
+ * no column may depend on another. */
+#define CUV_TEAM_FOR_TABLE(row, rows, column, columns)                                    \
+  for (int row = threadIdx.x / (columns), column = threadIdx.x % (columns); row < (rows); \
+       row += CUV_TEAM_THREADS / (columns))
+
 CUV_INLINE bool
 cuv_team_is_leader ()
 {
@@ -57,8 +63,18 @@ cuv_team_sum (float *values, int count)
   }
 }
 #else
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is a name to declare. */
+#ifdef __clang__
+#define CUV_INDEPENDENT _Pragma ("clang loop vectorize(assume_safety)")
+#else
+#define CUV_INDEPENDENT _Pragma ("GCC ivdep")
+#endif
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare. */
 #define CUV_TEAM_FOR(i, count) for (int i = 0; i < (count); i++)
+#define CUV_TEAM_FOR_TABLE(row, rows, column, columns) \
+  for (int row = 0; row < (rows); row++)               \
+  CUV_INDEPENDENT for (int column = 0; column < (columns); column++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define cuv_team_is_leader() true
 #define cuv_team_barrier()
 #define cuv_team_sum(values, count)

@@ -343,6 +343,22 @@ cuv_matrix_get_jacobian (const CuvMatrix *matrix, CuvPoint point)
     (float) ((m[3] - y * m[6]) / v.w), (float) ((m[4] - y * m[7]) / v.w) };
 }
 
+double
+cuv_matrices_get_distance (
+    const CuvMatrix *first, const CuvMatrix *second, const CuvPoint *points, int count)
+{
+  const CuvMatrix back = cuv_matrix_invert (second);
+  double worst = 0;
+
+  for (const CuvPoint *point = points; point < points + count; point++) {
+    const CuvPoint moved = cuv_matrix_move (&back, cuv_matrix_move (first, *point));
+    const double distance = hypot (moved.x - point->x, moved.y - point->y);
+
+    worst = isnan (distance) ? INFINITY : MAX (worst, distance);
+  }
+  return worst;
+}
+
 CuvMatrix
 cuv_matrix_scale_to (const CuvMatrix *matrix, CuvPoint point)
 {

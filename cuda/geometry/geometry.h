@@ -82,6 +82,21 @@ cuv_bounds_contain (CuvBounds b, CuvPoint p)
   return p.x >= b.left && p.x <= b.right && p.y >= b.top && p.y <= b.bottom;
 }
 
+static inline void
+cuv_matrix_to_floats (const CuvMatrix *matrix, float floats[9])
+{
+  for (int i = 0; i < 9; i++)
+    floats[i] = (float) matrix->m[i];
+}
+
+/* The affine map with that Jacobian which takes `from` to `to`. */
+static inline CuvMatrix
+cuv_matrix_from_jacobian (CuvJacobian j, CuvPoint from, CuvPoint to)
+{
+  return (CuvMatrix){ { j.xx, j.xy, to.x - j.xx * from.x - j.xy * from.y, j.yx, j.yy,
+      to.y - j.yx * from.x - j.yy * from.y, 0, 0, 1 } };
+}
+
 static inline gboolean
 cuv_size_equal (CuvSize a, CuvSize b)
 {
@@ -135,6 +150,11 @@ gboolean cuv_map_from_rays (
     CuvMatrix *map, const CuvVector src[4], const CuvQuad *dst, GError **error);
 
 CuvJacobian cuv_matrix_get_jacobian (const CuvMatrix *matrix, CuvPoint point);
+
+/* How far apart two motions are, at worst over these points of their source and in its pixels. It
+ * is infinite if that cannot be told. */
+double cuv_matrices_get_distance (
+    const CuvMatrix *first, const CuvMatrix *second, const CuvPoint *points, int count);
 
 /* Scales a matrix so that its w is 1 at `point`. */
 CuvMatrix cuv_matrix_scale_to (const CuvMatrix *matrix, CuvPoint point);

@@ -88,3 +88,27 @@ cuv_jacobian_from_ellipse (CuvEllipse e)
 
   return j;
 }
+
+/* A point that has gone through a homography in floats. It is NaN beyond the horizon. */
+typedef struct {
+  float x, y, w;
+} CuvProjected;
+
+CUV_INLINE CuvProjected
+cuv_point_project (const float *h, float x, float y)
+{
+  const float w = h[6] * x + h[7] * y + h[8], inverse = w > 0 ? 1 / w : NAN;
+  const CuvProjected point = { (h[0] * x + h[1] * y + h[2]) * inverse,
+    (h[3] * x + h[4] * y + h[5]) * inverse, w };
+
+  return point;
+}
+
+CUV_INLINE CuvJacobian
+cuv_point_get_jacobian (const float *h, CuvProjected p)
+{
+  const CuvJacobian j = { (h[0] - p.x * h[6]) / p.w, (h[1] - p.x * h[7]) / p.w,
+    (h[3] - p.y * h[6]) / p.w, (h[4] - p.y * h[7]) / p.w };
+
+  return j;
+}

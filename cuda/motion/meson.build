@@ -2,15 +2,25 @@
 
 cuv_sources += files(
   'align/align.c',
+  'align/bar-search.c',
+  'align/lattice.c',
   'align/pass.c',
+  'correlate/correlator.c',
   'homography/cpu.c',
   'homography/equations.c',
   'homography/gpu.c',
   'homography/homography.c',
   'homography/regression.c',
+  'periods/periods.c',
+  'periods/uniqueness.c',
+  'register/candidate.c',
   'register/register.c',
+  'register/rigid.c',
   'register/tracker.c',
   'register/undistort.c',
+  'register/verifier.c',
+  'spectra/align.c',
+  'spectra/search.c',
   'stabilize/cadence.c',
   'stabilize/crop-margin.c',
   'stabilize/forecast.c',
@@ -22,7 +32,9 @@ cuv_sources += files(
 )
 cuda_kernel_sources += files(
   'align/patch.cu',
+  'correlate/correlate.cu',
   'homography/fit.cu',
+  'periods/periods.cu',
   'register/undistort.cu',
   'views/views.cu',
 )

@@ -42,7 +42,7 @@ get_support (const CuvOverlapReport *report)
 static gboolean
 is_verified (const CuvOverlapReport *report, double matches)
 {
-  return !report->is_overlay && get_support (report) >= MIN_SUPPORT
+  return !report->is_overlay && !report->is_only_pattern && get_support (report) >= MIN_SUPPORT
       && report->evidence
       >= (matches >= MANY_MATCHES ? EVIDENCE_MANY_MATCHES : EVIDENCE_FEW_MATCHES);
 }
@@ -70,7 +70,7 @@ verify_pair (
   CuvOverlapReport report;
 
   *support = 0;
-  if (!cuv_overlap_search_run (&self->search, trial, CUV_SEARCH_COARSE, *pair, &report, error))
+  if (!cuv_overlap_search_run (&self->search, trial, CUV_SEARCH_DOUBTING, *pair, &report, error))
     return FALSE;
   if (!is_verified (&report, (*pair)->score))
     return TRUE;

@@ -7,7 +7,9 @@
 #include "cuda/rig/overlap.h"
 
 /* A search halves its resolution until the overlap has at most this many samples. */
-static const double max_samples[] = { [CUV_SEARCH_COARSE] = 32000, [CUV_SEARCH_FINE] = 1e6 };
+static const double max_samples[] = {
+  [CUV_SEARCH_COARSE] = 32000, [CUV_SEARCH_DOUBTING] = 32000, [CUV_SEARCH_FINE] = 1e6
+};
 
 /* A patch supports the fitted homography if its residual is below this many samples. That allows
  * for some parallax, and for unknown distortion. */
@@ -18,6 +20,12 @@ static const double max_samples[] = { [CUV_SEARCH_COARSE] = 32000, [CUV_SEARCH_F
 
 /* An overlay is ruled out by this much evidence away from the frame's edges. */
 #define INNER_EVIDENCE 3
+
+/* A repeating overlap needs this share of what does not repeat (see CuvUniqueness). It needs more
+ * if a rival period has EQUAL_SUPPORT of its agreeing share of the patches. */
+#define MIN_CONFIRMED 0.25
+#define MIN_CONFIRMED_AMONG_EQUALS 0.5
+#define EQUAL_SUPPORT 0.8
 
 /* A part holds the rays within PART_RADIUS of its centre. */
 #define MAX_PARTS 6
@@ -48,6 +56,7 @@ cuv_overlap_search_clear (CuvOverlapSearch *self)
     g_clear_pointer (&self->scratch->patches, cuv_block_free);
     g_clear_pointer (&self->scratch, g_free);
   }
+  cuv_correlator_clear (&self->correlator);
   for (int i = 0; i < 2; i++)
     g_clear_pointer (&self->ideal[i], cuv_pyramid_free);
 }
@@ -56,12 +65,13 @@ gboolean
 cuv_overlap_search_run_pass (CuvOverlapSearch *self, const CuvAlignParams *params,
     const CuvMatrix *start, CuvSearchScale scale, CuvAlignment *pass, GError **error)
 {
-  const double samples = cuv_pass_count_samples (params, start);
+  const double samples = cuv_lattice_count_samples (params, start);
   CuvPassJob job = { params, *start, 1, .skips_ransac = TRUE };
 
   if (!self->scratch) {
     self->scratch = g_new0 (CuvPassScratch, 1);
-    self->scratch->stream = cuv_camera_features_get_stream (self->features);
+    self->scratch->stream = self->correlator.stream =
+        cuv_camera_features_get_stream (self->features);
   }
   while (samples > max_samples[scale] * job.step * job.step)
     job.step *= 2;
@@ -191,6 +201,49 @@ get_pinhole_images (CuvOverlapSearch *self, const CuvRig *rig, const CuvCameraPa
   return TRUE;
 }
 
+/* Moves *start to the right period. If there is none, and no hint that the start is it, the report
+ * says so. Parallax lowers what is confirmed, so only a clear rival replaces the start. */
+static gboolean
+settle_period (CuvOverlapSearch *self, const CuvAlignParams *params, CuvMatrix *start,
+    CuvCameraPair *pair, CuvOverlapReport *report, GError **error)
+{
+  CuvUniqueness own, rival;
+  CuvPeriods periods = { 0 };
+  CuvAlignment pass;
+
+  if (!cuv_overlap_search_run_pass (self, params, start, CUV_SEARCH_COARSE, &pass, error))
+    return FALSE;
+  if (pass.evidence > 0
+      && !cuv_periods_find (
+          &self->correlator, self->scratch, params, &pass.matrix, pass.step, &periods, error))
+    return FALSE;
+  if (periods.count == 0)
+    return TRUE;
+  if (!cuv_uniqueness_test (self->scratch, params, &periods, &pass.matrix, &own, error))
+    return FALSE;
+  if (own.confirmed >= CUV_CONFIRMING_SHARE)
+    return TRUE;
+
+  const double equal_support = EQUAL_SUPPORT * pass.agreeing / pass.textured;
+  double needed = MIN_CONFIRMED;
+
+  for (const CuvMatrix *other = periods.rivals; other < periods.rivals + periods.n_rivals;
+       other++) {
+    if (!cuv_overlap_search_run_pass (self, params, other, CUV_SEARCH_COARSE, &pass, error)
+        || !cuv_uniqueness_test (self->scratch, params, &periods, &pass.matrix, &rival, error))
+      return FALSE;
+    if (rival.confirmed >= CUV_CONFIRMING_SHARE) {
+      *start = pass.matrix;
+      g_array_set_size (pair->observations, 0);
+      return TRUE;
+    }
+    if (pass.agreeing > equal_support * pass.textured)
+      needed = MIN_CONFIRMED_AMONG_EQUALS;
+  }
+  report->is_only_pattern |= own.confirmed < needed && !own.is_ambiguous;
+  return TRUE;
+}
+
 static gboolean
 search_images (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScale scale,
     const PinholeImage images[2], CuvCameraPair *pair, CuvOverlapReport *report, GError **error)
@@ -199,10 +252,11 @@ search_images (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScale scale,
   const CuvMatrix to_points = cuv_matrix_invert (&images[0].from_points);
   const CuvPointTransfer transfer = cuv_camera_pair_get_transfer (pair, rig);
   const CuvMatrix from_first_points = cuv_matrix_multiply (images[1].from_points, transfer.matrix);
-  const CuvMatrix start = cuv_matrix_chain (&to_points, &from_first_points);
+  CuvMatrix start = cuv_matrix_chain (&to_points, &from_first_points);
   CuvAlignment pass;
 
-  if (!cuv_overlap_search_run_pass (self, &params, &start, scale, &pass, error))
+  if ((scale == CUV_SEARCH_DOUBTING && !settle_period (self, &params, &start, pair, report, error))
+      || !cuv_overlap_search_run_pass (self, &params, &start, scale, &pass, error))
     return FALSE;
 
   for (int i = 0; i < pass.found; i++) {

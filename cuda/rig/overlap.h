@@ -3,13 +3,14 @@
  * sub-pixel observations, and the evidence that the cameras show the same scene. */
 #pragma once
 
-#include "cuda/motion/align/pass.h"
+#include "cuda/motion/periods/uniqueness.h"
 #include "cuda/rig/camera-features.h"
 #include "cuda/rig/camera-pair.h"
 
 typedef enum {
-  CUV_SEARCH_COARSE, /* corrects a few percent of the overlap's size */
-  CUV_SEARCH_FINE,   /* corrects up to 4 pixels */
+  CUV_SEARCH_COARSE,   /* corrects a few percent of the overlap's size */
+  CUV_SEARCH_DOUBTING, /* the same, and it tries the rival periods of a repeating scene */
+  CUV_SEARCH_FINE,     /* corrects up to 4 pixels */
 } CuvSearchScale;
 
 typedef struct {
@@ -21,12 +22,16 @@ typedef struct {
   /* The matching patches are probably a clock or a logo: they have the same position in both
    * frames, near the edges. */
   gboolean is_overlay;
+
+  /* With CUV_SEARCH_DOUBTING: only a repeating pattern agrees, and what does not repeat differs. */
+  gboolean is_only_pattern;
 } CuvOverlapReport;
 
 /* The scratch memory of the searches. It starts as zeros but for `features`, which it borrows. */
 typedef struct {
   CuvCameraFeatures *features;
   CuvPassScratch *scratch;
+  CuvCorrelator correlator;
   CuvPyramid *ideal[2];
 } CuvOverlapSearch;
 

@@ -3,6 +3,7 @@
 programs += [[everywhere, files(
   'homography.c',
   'homography-kinds.c',
+  'homography-pad.c',
   'overlay-motion.c',
   'stabilize.c',
   'stabilize-path.c',
@@ -11,14 +12,21 @@ programs += [[everywhere, files(
 programs += [[everywhere + ['each-detector', 'emulate-one-detector'], files(
   'homography-reference.c',
 )]]
-programs += [[on_devices, files('test_reference_files.py', 'test_registration.py')]]
+programs += [[on_devices, files(
+  'test_reference_files.py',
+  'test_registration.py',
+  'test_registration_attached.py',
+)]]
 programs += [[on_devices + ['accuracy'], files(
   'test_registration_cases.py',
   'test_registration_data.py',
   'test_registration_lens.py',
+  'test_registration_patterns.py',
   'test_registration_peer.py',
   'test_registration_pixels.py',
+  'test_registration_spectra.py',
   'test_registration_tracking.py',
+  'test_registration_uncertainty.py',
   'test_registration_unrelated.py',
   'test_stabilize_cases.py',
   'test_stabilize_data.py',

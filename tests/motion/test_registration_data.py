@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from motion import apply, corners_of, find, locate, register, valid_frames
+from motion import apply, corners_of, find, locate, register, register_streams, valid_frames
 from pipeline import read_picture
 from scenes import blur
 
@@ -21,21 +21,54 @@ def matrix_of(result):
     return np.reshape(result["matrix"], (3, 3))
 
 
-def test_pairs(data, detector):
-    """A pair's error is the median over its known points, in the second picture's pixels."""
-    errors = {}
-    for path in sorted(data.glob("pairs/*.points.txt")):
+def read_pairs(data, pattern):
+    """Yields each pair's name, its two pictures and its known points."""
+    for path in sorted(data.glob(f"{pattern}.points.txt")):
         name = path.name.removesuffix(".points.txt")
         first, second = (read_gray(path.with_name(f"{name}.{side}.png")) for side in "ab")
-        (result,) = find(first, [second], detector=detector)
-        in_first, in_second = np.hsplit(np.loadtxt(path), 2)
-        offsets = apply(np.linalg.inv(matrix_of(result)), in_first) - in_second
-        errors[name] = np.median(np.hypot(*offsets.T)) if result["valid"] else np.nan
-        print(f"{name}: {errors[name]:.2f} px" if result["valid"] else f"{name}: lost")
+        yield name, first, second, np.loadtxt(path)
 
-    assert len(errors) == 15
+
+def get_error(result, points):
+    """The median over the known points, in the second picture's pixels. NaN if it is lost."""
+    in_first, in_second = np.hsplit(points, 2)
+    offsets = apply(np.linalg.inv(matrix_of(result)), in_first) - in_second
+    return np.median(np.hypot(*offsets.T)) if result["valid"] else np.nan
+
+
+def count_solved(pairs, **options):
+    """None may be wrong."""
+    errors = {}
+    for name, first, second, points in pairs:
+        errors[name] = get_error(find(first, [second], **options)[0], points)
+        print(f"{name}: {errors[name]:.2f} px")
     assert [name for name, error in errors.items() if error > 20] == []
-    assert sum(error <= 5 for error in errors.values()) >= 14
+    return sum(error <= 5 for error in errors.values())
+
+
+def test_pairs(data, detector):
+    assert count_solved(read_pairs(data, "pairs/*"), detector=detector) >= 14
+
+
+@pytest.mark.parametrize("options", [{}, {"detector": "cudasift", "detection": "normalize=true"}])
+def test_pairs_across_spectra(data, options):
+    assert count_solved(read_pairs(data, "thermal/*"), **options) >= 21
+
+
+def test_other_scenes_across_spectra(data):
+    _, firsts, seconds, _ = zip(*read_pairs(data, "thermal/rig-a*"), strict=True)
+    assert valid_frames(register_streams(firsts, seconds[1:] + seconds[:1], "track=false")) == []
+
+
+@pytest.mark.parametrize("rig", ["rig-a", "rig-b"])
+def test_rigid_cameras(data, rig):
+    _, firsts, seconds, points = zip(*read_pairs(data, f"thermal/{rig}*"), strict=True)
+    results = register_streams(firsts * 10, seconds * 10, "rigid=true")[2:]
+    error = get_error(results[0], np.vstack(points))
+
+    print(f"{rig}: {error:.2f} px after three frames")
+    assert error <= 1.5
+    assert all(result["matrix"] == results[0]["matrix"] for result in results)
 
 
 def likeness(frame, result, reference):

@@ -79,9 +79,11 @@ def test_soft_view_is_followed_without_drift(poster, wall):
 
 
 def test_track_false_judges_each_frame_alone(poster, wall):
+    """The reference is on its side, where the search across spectra does not look."""
     frames, _ = in_fog(poster, wall, [(step, 0) for step in range(6)])
-    results = find(poster, frames, "track=false")
+    results = find(np.rot90(poster), frames, "track=false")
 
+    assert len(valid_frames(find(np.rot90(poster), frames))) == len(frames)
     assert results[0]["valid"]
     assert valid_frames(results[3:]) == []
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from patterns import WALLS
 from pipeline import launch, read_picture, require_decoder
 from rigs import (
     HARD_SEAMS,
@@ -160,6 +161,25 @@ def test_a_repeated_poster_does_not_join_cameras(sphere, photos):
     frames[0][100:250, 40:190] = frames[2][90:240, 290:440] = poster
     stitch([feed(i, [frame]) for i, frame in enumerate(frames)], f"{SAVE} {HARD_SEAMS}")
     assert_aligned("repeated poster", cameras)
+
+
+@pytest.mark.parametrize("kind", WALLS)
+def test_a_repeating_wall_is_joined_rightly_or_not_at_all(kind):
+    """The third camera sees another wall of the same make."""
+    cameras = [Camera(turn(yaw, pitch)) for yaw, pitch in [(-16, 1), (16, -2), (0, 0)]]
+    frames = []
+    for camera, content in zip(cameras, [2, 2, 3], strict=True):
+        picture = WALLS[kind]((2400, 1400), *map(np.random.default_rng, [1, content]))
+        small = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        frames.append(film(Wall(cv2.cvtColor(small, cv2.COLOR_GRAY2BGR), 400), camera))
+
+    def is_joined(other):
+        _, log = stitch([feed(0, [frames[0]] * 4), feed(1, [frames[other]] * 4)], SAVE)
+        return get_warnings(log) == []
+
+    assert not is_joined(2)
+    if is_joined(1):
+        assert_aligned(kind, cameras[:2])
 
 
 def test_unrelated_cameras_with_one_caption_show_the_first(gray):

@@ -43,6 +43,17 @@ def find(reference, frames, properties="", **options):
     return register(frames, f"reference-location=reference.png {properties}", **options)
 
 
+def register_streams(references, frames, properties="", detector=DETECTOR):
+    """Registers each frame to the picture that the pad `reference` gets at the same time."""
+    launch(
+        f"{source(frames)} ! cudavisionupload ! {detector} ! cudahomography name=h {properties}"
+        f" ! {LOG} ! fakesink {source(references, 'references.raw')} ! h.reference"
+    )
+    results = read_results()
+    assert len(results) == len(frames)
+    return results
+
+
 def count_keypoints(frames):
     launch(
         f"{source(frames)} ! cudavisionupload ! {DETECTOR} descriptors=false"

@@ -68,13 +68,13 @@ def launch(line):
     return result.stdout
 
 
-def source(frames):
+def source(frames, name="in.raw"):
     """Writes the frames to a file, and returns the elements that read it."""
     height, width, channels = np.atleast_3d(frames[0]).shape
     rows = np.reshape(frames, (-1, width * channels))
-    np.pad(rows, ((0, 0), (0, -width * channels % 4))).tofile("in.raw")
+    np.pad(rows, ((0, 0), (0, -width * channels % 4))).tofile(name)
     return (
-        f"filesrc location=in.raw blocksize=1048576 ! rawvideoparse format={FORMATS[channels]}"
+        f"filesrc location={name} blocksize=1048576 ! rawvideoparse format={FORMATS[channels]}"
         f" width={width} height={height} framerate=25/1"
     )
 

@@ -104,3 +104,10 @@ def with_captions(frame):
         result[y - 18 : y + 10] = 0
         cv2.putText(result, text, (4, y), cv2.FONT_HERSHEY_SIMPLEX, 0.58, 255, 2, cv2.LINE_AA)
     return result
+
+
+def to_thermal(picture, seed=1):
+    """As another spectrum shows it: softer, and with a brightness that goes up and down."""
+    rng = np.random.default_rng(seed)
+    heat = 128 + 90 * np.cos(blur(picture, 1) / rng.uniform(45, 60) + rng.uniform(-0.5, 0.5))
+    return add_noise([blur(heat, 0.8)], 2, seed)[0]

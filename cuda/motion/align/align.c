@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Coarse-to-fine alignment: schedules the passes (pass.h) and decides the outcome.
  *
- * 1. Run the finest pass from the start. If it is confirmed and finds most patches, skip to 4.
+ * 1. Run the finest pass from the start. If it is confirmed and finds enough patches, skip to 4.
  * 2. Go from coarse to fine, and keep the best confirmed pass. Coarse passes search further and
  *    work on blurred images. But their patches span both a subject and its background, so the fit
  *    may be a compromise between two motions. prefers_second() therefore favours finer passes.
@@ -10,8 +10,8 @@
  * 4. If the result may be a compromise between the scene and an overlay, such as a caption, repeat
  *    1 to 3 from it, without the still patches in the frame's border. The repeat always replaces
  * it.
- * 5. Confirm the motion if is_confirmed(). Otherwise it is contradicted if enough patches could be
- *    compared or any pass looked like an overlay, and else undecided.
+ * 5. Confirm the motion if is_confirmed(). Otherwise report an overlay if any pass looked like one,
+ *    and a contradiction if enough patches could be compared.
  *
  * The constants were chosen by hand. registration-data and -unrelated test the thresholds of
  * evidence; registration-cases and -pixels test those for overlays and second motions. */
@@ -72,14 +72,15 @@ typedef struct {
   CuvPassScratch *scratch;
   const CuvAlignParams *params;
   gboolean has_matches;
+  int finest;           /* step */
   double comparable;    /* the maximum over all passes */
   gboolean saw_overlay; /* some pass agreed only on what may be an overlay */
   gboolean ignores_overlay;
-  int mixed_step; /* of the last confirmed pass that may_mix_overlay(), or 0 */
+  double mixed_step; /* of the last confirmed pass that may_mix_overlay(), or 0 */
 
   /* From the last pass that had a second motion; the step is 0 if none had. */
   CuvMatrix second_motion;
-  int second_step;
+  double second_step;
 } Search;
 
 static double
@@ -255,7 +256,7 @@ follow_second_motion (Search *search, int finest, CuvAlignment *best, GError **e
 static gboolean
 run_passes (Search *search, const CuvMatrix *start, CuvAlignment *result, GError **error)
 {
-  const double samples = cuv_pass_count_samples (search->params, start);
+  const double samples = cuv_lattice_count_samples (search->params, start);
   int finest = 1, coarsest = 1;
 
   while (samples > MAX_SAMPLES * finest * finest)
@@ -267,7 +268,12 @@ run_passes (Search *search, const CuvMatrix *start, CuvAlignment *result, GError
   if (!iterate_pass (search, (CuvPassJob){ search->params, *start, finest }, result, error))
     return FALSE;
 
-  if (is_confirmed (search, result) && get_share (result->found, result->present) >= MOSTLY_FOUND)
+  const double enough = search->params->enough_coverage;
+
+  search->finest = finest;
+  if (is_confirmed (search, result)
+      && (get_share (result->found, result->present) >= MOSTLY_FOUND
+          || (enough > 0 && get_share (result->agreeing, result->present) >= enough)))
     return TRUE;
 
   search->second_step = 0;
@@ -296,9 +302,12 @@ cuv_align (CuvPassScratch *scratch, const CuvAlignParams *params, const CuvMatri
       return FALSE;
   }
 
+  result->is_finest = result->step == search.finest;
   if (is_confirmed (&search, result))
     *outcome = CUV_PIXELS_CONFIRM;
-  else if (search.comparable >= MIN_TEXTURED || search.saw_overlay)
+  else if (search.saw_overlay)
+    *outcome = CUV_PIXELS_SHOW_OVERLAY;
+  else if (search.comparable >= MIN_TEXTURED)
     *outcome = CUV_PIXELS_CONTRADICT;
   else
     *outcome = CUV_PIXELS_UNDECIDED;

@@ -9,6 +9,7 @@
 typedef enum {
   CUV_PIXELS_UNDECIDED, /* too few patches have texture in both images */
   CUV_PIXELS_CONTRADICT,
+  CUV_PIXELS_SHOW_OVERLAY, /* they agree only on what may be a clock or a logo */
   CUV_PIXELS_CONFIRM,
 } CuvAlignOutcome;
 

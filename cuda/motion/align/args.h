@@ -26,6 +26,11 @@ typedef struct {
   int state;
 } CuvPatch;
 
+/* The widths of the plain bars around a picture. */
+typedef struct {
+  float left, top, right, bottom;
+} CuvBars;
+
 typedef struct {
   CuvLevels reference, frame;
   float h[9]; /* from the reference to the frame, with a positive w on the visible side */
@@ -37,6 +42,8 @@ typedef struct {
   int columns, rows;
 
   CuvPatch *patches; /* pinned memory */
+  CuvBars bars;      /* of both images, which are not read */
+  bool across_spectra;
 } CuvPatchArgs;
 
 /* Returns the map from an offset in samples to one in the reference. In each direction, samples are

@@ -2,7 +2,8 @@
 /* The second step of patch.h: finds a patch's best integer offset by correlating normalised
  * gradient fields (Haber and Modersitzki, 2006). They keep an edge's direction and little of its
  * contrast, so they tolerate changes of lighting, even from day to night. Unlike the paper's
- * measure, the product is not squared: an edge must keep its polarity. */
+ * measure, the product is not squared: an edge must keep its polarity. Across spectra it need not,
+ * and the gradients' angles are doubled, as in correlate/field.h. */
 #pragma once
 
 #include "cuda/motion/align/grid.h"
@@ -39,34 +40,41 @@ cuv_patch_measure_contrast (const CuvPatchMemory *memory, float *reference, floa
 }
 
 /* Scales gradients well above `contrast` to a length near 1, and those well below it to near 0. */
-CUV_INLINE float
-cuv_gradient_normalizer (CuvGradientSample gradient, float contrast)
+CUV_INLINE CuvPatchPoint
+cuv_gradient_normalize (CuvGradientSample gradient, float contrast, bool ignores_polarity)
 {
-  return 1 / sqrtf (gradient.dx * gradient.dx + gradient.dy * gradient.dy + contrast * contrast);
+  const float scale =
+      1 / sqrtf (gradient.dx * gradient.dx + gradient.dy * gradient.dy + contrast * contrast);
+  const float x = gradient.dx * scale, y = gradient.dy * scale;
+  const CuvPatchPoint field = { ignores_polarity ? x * x - y * y : x,
+    ignores_polarity ? 2 * x * y : y };
+
+  return field;
 }
 
 /* Makes both normalised gradient fields, and returns the sum of squares of the patch's. */
 CUV_INLINE float
-cuv_patch_make_fields (CuvPatchMemory *memory, float reference_contrast, float frame_contrast)
+cuv_patch_make_fields (
+    CuvPatchMemory *memory, float reference_contrast, float frame_contrast, bool ignores_polarity)
 {
   float energy = 0;
 
   CUV_TEAM_FOR (i, CUV_PATCH_SAMPLES) {
     const int x = i % CUV_PATCH_SIZE, y = i / CUV_PATCH_SIZE;
-    const CuvGradientSample gradient = cuv_patch_gradient (memory, x, y);
-    const float scale = cuv_gradient_normalizer (gradient, reference_contrast);
+    const CuvPatchPoint field = cuv_gradient_normalize (
+        cuv_patch_gradient (memory, x, y), reference_contrast, ignores_polarity);
 
-    memory->field[0][y][x] = gradient.dx * scale;
-    memory->field[1][y][x] = gradient.dy * scale;
-    energy += (gradient.dx * gradient.dx + gradient.dy * gradient.dy) * scale * scale;
+    memory->field[0][y][x] = field.x;
+    memory->field[1][y][x] = field.y;
+    energy += field.x * field.x + field.y * field.y;
   }
   CUV_TEAM_FOR (i, CUV_WINDOW_SIZE * CUV_WINDOW_SIZE) {
     const int x = i % CUV_WINDOW_SIZE, y = i / CUV_WINDOW_SIZE;
-    const CuvGradientSample gradient = cuv_window_gradient (memory, x, y);
-    const float scale = cuv_gradient_normalizer (gradient, frame_contrast);
+    const CuvPatchPoint field = cuv_gradient_normalize (
+        cuv_window_gradient (memory, x, y), frame_contrast, ignores_polarity);
 
-    memory->window_field[0][y][x] = gradient.dx * scale;
-    memory->window_field[1][y][x] = gradient.dy * scale;
+    memory->window_field[0][y][x] = field.x;
+    memory->window_field[1][y][x] = field.y;
   }
   cuv_team_sum (&energy, 1);
   return energy;

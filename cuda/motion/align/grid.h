@@ -35,21 +35,6 @@ typedef struct {
   float x, y;
 } CuvPatchPoint;
 
-typedef struct {
-  float x, y, w;
-} CuvFramePoint;
-
-CUV_INLINE CuvFramePoint
-cuv_patch_project (const CuvPatchArgs *args, float u, float v)
-{
-  const float *h = args->h;
-  const float w = h[6] * u + h[7] * v + h[8], inverse = w > 0 ? 1 / w : NAN;
-  const CuvFramePoint point = { (h[0] * u + h[1] * v + h[2]) * inverse,
-    (h[3] * u + h[4] * v + h[5]) * inverse, w };
-
-  return point;
-}
-
 CUV_INLINE CuvPatchPoint
 cuv_patch_to_reference (const CuvPatchGrid *grid, float x, float y)
 {
@@ -59,34 +44,39 @@ cuv_patch_to_reference (const CuvPatchGrid *grid, float x, float y)
   return point;
 }
 
-CUV_INLINE CuvFramePoint
+CUV_INLINE CuvProjected
 cuv_patch_to_frame (const CuvPatchArgs *args, const CuvPatchGrid *grid, float x, float y)
 {
   const CuvPatchPoint p = cuv_patch_to_reference (grid, x, y);
 
-  return cuv_patch_project (args, p.x, p.y);
+  return cuv_point_project (args->h, p.x, p.y);
 }
 
 /* FALSE if the patch's centre is not in both images. */
 CUV_INLINE bool
 cuv_patch_place (const CuvPatchArgs *args, int column, int row, CuvPatchGrid *grid)
 {
-  const float *h = args->h;
-
   grid->u = args->origin_u + args->lattice.xx * (float) column + args->lattice.xy * (float) row;
   grid->v = args->origin_v + args->lattice.yx * (float) column + args->lattice.yy * (float) row;
 
-  const CuvFramePoint p = cuv_patch_project (args, grid->u, grid->v);
+  const CuvProjected p = cuv_point_project (args->h, grid->u, grid->v);
   if (!cuv_levels_contain (&args->reference, grid->u, grid->v)
       || !cuv_levels_contain (&args->frame, p.x, p.y))
     return false;
 
-  const CuvJacobian to_frame = { (h[0] - p.x * h[6]) / p.w, (h[1] - p.x * h[7]) / p.w,
-    (h[3] - p.y * h[6]) / p.w, (h[4] - p.y * h[7]) / p.w };
+  const CuvJacobian to_frame = cuv_point_get_jacobian (args->h, p);
   grid->basis = cuv_patch_basis (cuv_jacobian_invert (to_frame), args->step);
   grid->reference = cuv_sampler_new (&args->reference, grid->basis);
   grid->frame = cuv_sampler_new (&args->frame, cuv_jacobian_chain (grid->basis, to_frame));
   return true;
+}
+
+CUV_INLINE bool
+cuv_patch_may_read (const CuvPatchArgs *args, const CuvLevels *image, float x, float y)
+{
+  return x >= args->bars.left && y >= args->bars.top
+      && x <= (float) (image->level[0].width - 1) * image->aspect - args->bars.right
+      && y <= (float) (image->level[0].height - 1) - args->bars.bottom;
 }
 
 /* Both return NaN outside the image and where it is masked. */
@@ -95,7 +85,7 @@ cuv_patch_read_reference (const CuvPatchArgs *args, const CuvPatchGrid *grid, fl
 {
   const CuvPatchPoint p = cuv_patch_to_reference (grid, x, y);
 
-  return cuv_levels_contain (&args->reference, p.x, p.y)
+  return cuv_patch_may_read (args, &args->reference, p.x, p.y)
       ? cuv_sampler_read (&grid->reference, p.x, p.y)
       : NAN;
 }
@@ -103,10 +93,11 @@ cuv_patch_read_reference (const CuvPatchArgs *args, const CuvPatchGrid *grid, fl
 CUV_INLINE float
 cuv_patch_read_frame (const CuvPatchArgs *args, const CuvPatchGrid *grid, float x, float y)
 {
-  const CuvFramePoint p = cuv_patch_to_frame (args, grid, x, y);
+  const CuvProjected p = cuv_patch_to_frame (args, grid, x, y);
 
-  return cuv_levels_contain (&args->frame, p.x, p.y) ? cuv_sampler_read (&grid->frame, p.x, p.y)
-                                                     : NAN;
+  return cuv_patch_may_read (args, &args->frame, p.x, p.y)
+      ? cuv_sampler_read (&grid->frame, p.x, p.y)
+      : NAN;
 }
 
 /* The position of sample `index` in a row of `size`. */

@@ -6,12 +6,7 @@
 #include "cuda/motion/homography/regression.h"
 #include "cuda/runtime/step.h"
 
-/* The overlap gets about this many patches, but at least MIN_SPACING samples apart. */
 #define WANTED_PATCHES 360
-#define MIN_SPACING (CUV_PATCH_SIZE / 2.0)
-
-/* The centres of the outermost patches lie this many samples inside the overlap's bounding box. */
-#define MARGIN 7
 
 #define HYPOTHESES 48 /* the most that RANSAC tries in one fit */
 
@@ -21,9 +16,9 @@
 /* A patch is displaced if it moved by more than this many samples. */
 #define MIN_DISPLACEMENT 3
 
-/* A patch on a straight edge often agrees by chance. So its weight in the evidence is EDGE_WEIGHT,
- * and rises linearly to 1 at FULL_ISOTROPY. */
-#define EDGE_WEIGHT 0.1
+/* A patch on a straight edge often agrees by chance. So its weight in the evidence is EDGE_WEIGHT
+ * across the edge, and 0 along it. Both rise linearly to 1 at FULL_ISOTROPY. */
+#define EDGE_WEIGHT 0.2
 #define FULL_ISOTROPY 0.25
 
 /* The share of the found patches that is assumed to agree even if the images are unrelated. */
@@ -36,90 +31,23 @@
 #define BORDER_WIDTH 0.1
 #define BORDER_HEIGHT 0.22
 
-/* A start that scales or stretches by more than these factors is treated as having no overlap. */
-static const CuvMotionLimits limits = { .max_growth = 64, .max_stretch = 48 };
-
-static CuvBounds
-get_bounds (const CuvLevels *levels)
+gpointer
+cuv_pass_scratch_get_patches (CuvPassScratch *self, GError **error)
 {
-  return cuv_bounds_from_size (
-      (CuvSize){ levels->level[0].width, levels->level[0].height }, levels->aspect);
-}
-
-/* Finds the overlap, and the cuv_patch_basis() at its centre. */
-static gboolean
-find_overlap (const CuvAlignParams *params, const CuvMatrix *matrix, int step, CuvOverlap *overlap,
-    CuvJacobian *basis)
-{
-  if (!cuv_overlap_find (
-          overlap, matrix, get_bounds (params->frame), get_bounds (params->reference)))
-    return FALSE;
-
-  const CuvMatrix inverse = cuv_matrix_invert (matrix);
-  const CuvPoint centre = cuv_matrix_move (&inverse, overlap->centre);
-
-  *basis = cuv_patch_basis (cuv_matrix_get_jacobian (matrix, centre), (float) step);
-  return cuv_matrix_is_within (matrix, centre, limits);
-}
-
-double
-cuv_pass_count_samples (const CuvAlignParams *params, const CuvMatrix *matrix)
-{
-  CuvOverlap overlap;
-  CuvJacobian basis;
-
-  if (!find_overlap (params, matrix, 1, &overlap, &basis))
-    return 0;
-  return overlap.area / cuv_jacobian_determinant (basis);
-}
-
-/* Spreads patches evenly over the overlap's bounding box, both measured in samples. */
-static void
-lay_out (CuvPatchArgs *args, const CuvOverlap *overlap, CuvJacobian basis)
-{
-  const CuvJacobian to_samples = cuv_jacobian_invert (basis);
-  CuvBounds box = { INFINITY, INFINITY, -INFINITY, -INFINITY };
-
-  for (const CuvPoint *p = overlap->corner; p < overlap->corner + overlap->n_corners; p++) {
-    const double x = to_samples.xx * p->x + to_samples.xy * p->y;
-    const double y = to_samples.yx * p->x + to_samples.yy * p->y;
-
-    box = (CuvBounds){ fmin (box.left, x), fmin (box.top, y), fmax (box.right, x),
-      fmax (box.bottom, y) };
-  }
-
-  const double width = fmax (box.right - box.left - 2 * MARGIN, 0);
-  const double height = fmax (box.bottom - box.top - 2 * MARGIN, 0);
-  double spacing =
-      fmax (sqrt (overlap->area / cuv_jacobian_determinant (basis) / WANTED_PATCHES), MIN_SPACING);
-
-  while ((width / spacing + 1) * (height / spacing + 1) > CUV_MAX_PATCHES)
-    spacing *= 1.1;
-  args->columns = (int) (width / spacing) + 1;
-  args->rows = (int) (height / spacing) + 1;
-
-  const double across = args->columns > 1 ? width / (args->columns - 1) : spacing;
-  const double down = args->rows > 1 ? height / (args->rows - 1) : spacing;
-  const double x = (box.left + box.right - across * (args->columns - 1)) / 2;
-  const double y = (box.top + box.bottom - down * (args->rows - 1)) / 2;
-
-  args->origin_u = (float) (basis.xx * x + basis.xy * y);
-  args->origin_v = (float) (basis.yx * x + basis.yy * y);
-  args->lattice = cuv_jacobian_chain ((CuvJacobian){ (float) across, 0, 0, (float) down }, basis);
+  return cuv_block_reserve (&self->patches, self->stream->device, CUV_MEMORY_PINNED,
+             sizeof (CuvPatch[CUV_MAX_PATCHES]), error)
+      ? cuv_block_get_data (self->patches)
+      : NULL;
 }
 
 static gboolean
 find_patches (CuvPassScratch *scratch, CuvPatchArgs *args, GError **error)
 {
-  CuvStream *stream = scratch->stream;
-
-  if (!cuv_block_reserve (&scratch->patches, stream->device, CUV_MEMORY_PINNED,
-          sizeof (CuvPatch[CUV_MAX_PATCHES]), error))
-    return FALSE;
-  args->patches = (CuvPatch *) cuv_block_get_data (scratch->patches);
-  return CUV_RUN_STEP (
-             stream, cuv_align_patches, args->columns, args->rows, CUV_TEAM_THREADS, *args, error)
-      && cuv_stream_wait (stream, error);
+  args->patches = cuv_pass_scratch_get_patches (scratch, error);
+  return args->patches
+      && CUV_RUN_STEP (scratch->stream, cuv_align_patches, args->columns, args->rows,
+          CUV_TEAM_THREADS, *args, error)
+      && cuv_stream_wait (scratch->stream, error);
 }
 
 static double
@@ -163,15 +91,39 @@ locate_patch (const CuvPatchArgs *args, const CuvPatch *patch)
     args->origin_v + args->lattice.yx * i + args->lattice.yy * j };
 }
 
+/* The evidence in each direction, as a symmetric matrix. */
+typedef struct {
+  double xx, xy, yy;
+} Evidence;
+
+static void
+add_evidence (Evidence *evidence, const CuvPatch *patch, double weight)
+{
+  const CuvCorrespondence *point = &patch->point;
+  const double corner = MIN (patch->isotropy / FULL_ISOTROPY, 1);
+  const double edge = EDGE_WEIGHT * (1 - corner) / (point->uu + point->vv);
+
+  evidence->xx += weight * (corner + edge * point->uu);
+  evidence->xy += weight * edge * point->uv;
+  evidence->yy += weight * (corner + edge * point->vv);
+}
+
+static double
+get_least (Evidence e)
+{
+  return (e.xx + e.yy) / 2 - hypot ((e.xx - e.yy) / 2, e.xy);
+}
+
 /* Fills in the result's statistics. `residuals` has a squared residual for each found patch. */
 static void
 count_patches (
     const CuvPatchArgs *args, const float *residuals, const CuvMatrix *start, CuvAlignment *result)
 {
   const double cell = cuv_jacobian_determinant (args->lattice);
-  const CuvBounds frame = get_bounds (&args->frame);
+  const CuvBounds frame = cuv_levels_get_bounds (&args->frame);
   const CuvMatrix to_frame = cuv_matrix_invert (start);
   double errors = 0, independent = 0;
+  Evidence evidence = { 0 }, inner_evidence = { 0 };
 
   for (const CuvPatch *p = args->patches; p < args->patches + args->columns * args->rows; p++) {
     if (p->state == CUV_PATCH_ABSENT)
@@ -188,13 +140,12 @@ count_patches (
     if (p->state != CUV_PATCH_FOUND)
       continue;
 
-    const double weight = independent_share
-        * (EDGE_WEIGHT + (1 - EDGE_WEIGHT) * MIN (p->isotropy / FULL_ISOTROPY, 1));
     const gboolean agrees = residuals[result->found++] < MAX_RESIDUAL * MAX_RESIDUAL;
+    const double weight = (agrees - CHANCE_AGREEMENT) * independent_share;
 
-    result->evidence += (agrees - CHANCE_AGREEMENT) * weight;
+    add_evidence (&evidence, p, weight);
     if (is_inner ((CuvPoint){ p->point.x, p->point.y }, frame))
-      result->inner_evidence += (agrees - CHANCE_AGREEMENT) * weight;
+      add_evidence (&inner_evidence, p, weight);
     if (!agrees)
       continue;
 
@@ -209,6 +160,8 @@ count_patches (
     errors += (to.x - point->u) * (to.x - point->u) + (to.y - point->v) * (to.y - point->v);
     independent += independent_share;
   }
+  result->evidence = get_least (evidence);
+  result->inner_evidence = get_least (inner_evidence);
   if (result->agreeing == 0)
     return;
 
@@ -219,6 +172,8 @@ count_patches (
   for (int i = 0; i < CUV_UNKNOWNS * CUV_UNKNOWNS; i++)
     result->equations.information[i / CUV_UNKNOWNS][i % CUV_UNKNOWNS] *=
         independent / result->agreeing;
+  for (int i = 0; i < CUV_UNKNOWNS; i++)
+    result->equations.pull[i] *= independent / result->agreeing;
 }
 
 /* Overwrites the scratch's points and residuals. */
@@ -241,26 +196,19 @@ find_second_motion (CuvPassScratch *scratch, const CuvPassJob *job, CuvAlignment
 gboolean
 cuv_pass_run (CuvPassScratch *scratch, const CuvPassJob *job, CuvAlignment *result, GError **error)
 {
-  CuvPatchArgs args = { *job->params->reference, *job->params->frame, .step = (float) job->step };
-  CuvOverlap overlap;
-  CuvJacobian basis;
+  CuvPatchArgs args;
   int count = 0;
 
   *result = (CuvAlignment){ .matrix = job->start, .step = job->step };
-  if (!find_overlap (job->params, &job->start, job->step, &overlap, &basis))
+  if (!cuv_lattice_lay_out (job->params, &job->start, job->step, WANTED_PATCHES, &args))
     return TRUE;
-
-  const CuvMatrix inverse = cuv_matrix_invert (&job->start);
-  for (int i = 0; i < 9; i++)
-    args.h[i] = (float) inverse.m[i];
-  lay_out (&args, &overlap, basis);
   if (!find_patches (scratch, &args, error))
     return FALSE;
 
   for (CuvPatch *p = args.patches; p < args.patches + args.columns * args.rows; p++) {
     if (p->state != CUV_PATCH_FOUND)
       continue;
-    if (job->ignores_overlay && is_still_at_border (&p->point, get_bounds (&args.frame)))
+    if (job->ignores_overlay && is_still_at_border (&p->point, cuv_levels_get_bounds (&args.frame)))
       p->state = CUV_PATCH_ABSENT;
     else
       scratch->points[count++] = p->point;

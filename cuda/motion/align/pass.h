@@ -4,23 +4,16 @@
  * constrains the motion only across that edge. */
 #pragma once
 
-#include "cuda/motion/align/args.h"
+#include "cuda/motion/align/lattice.h"
 #include "cuda/motion/homography/equations.h"
 #include "cuda/runtime/block.h"
-
-/* The lattice covers the overlap's bounding box, so some of its patches lie outside the overlap. */
-#define CUV_MAX_PATCHES 1024
-
-typedef struct {
-  const CuvLevels *frame, *reference;
-  CuvMotion motion;
-} CuvAlignParams;
 
 /* A pass's result. The frame's border is where cameras put text; the rest is its inner part. */
 typedef struct {
   CuvMatrix matrix; /* from the frame to the reference */
   CuvEquations equations;
-  int step; /* between samples, in pixels of the coarser image */
+  double step;        /* between samples, in pixels of the coarser image */
+  gboolean is_finest; /* set by cuv_align() */
 
   /* Numbers of patches, each a subset of the one before: in both images and not masked; found, or
    * with texture in the reference; found in the frame; within the tolerance of `matrix`; and within
@@ -31,7 +24,8 @@ typedef struct {
   int still_at_border, displaced;
 
   /* Both are in independent patches: overlapping ones count as fractions. `comparable` counts those
-   * found, or textured in both images. `evidence` is how many more agree than would by chance. */
+   * found, or textured in both images. `evidence` is how many more agree than would by chance, in
+   * the direction in which that is least: an edge counts only across itself. */
   double comparable, evidence;
   double inner_evidence; /* the evidence from the inner part */
   int inner_textured;    /* the textured patches in the inner part */
@@ -54,17 +48,17 @@ typedef struct {
   float residuals[CUV_MAX_PATCHES];          /* their squared residuals, in samples */
 } CuvPassScratch;
 
+/* Returns its pinned memory for CUV_MAX_PATCHES, or NULL on an error. */
+gpointer cuv_pass_scratch_get_patches (CuvPassScratch *scratch, GError **error);
+
 typedef struct {
   const CuvAlignParams *params;
   CuvMatrix start;
-  int step;
+  double step;
   gboolean skips_ransac; /* skip RANSAC: refine the start even if more patches fit another motion */
   gboolean ignores_overlay; /* leave out the patches that are still and in the border */
   gboolean seeks_second_motion;
 } CuvPassJob;
-
-/* Returns the number of samples that the overlap holds at a step of 1, or 0 if there is none. */
-double cuv_pass_count_samples (const CuvAlignParams *params, const CuvMatrix *matrix);
 
 /* Waits for the result. If no patch is found, its matrix is the start. */
 gboolean cuv_pass_run (

@@ -20,6 +20,7 @@
 
 /* A patch is not found if its best offset has a lower correlation, where 1 is a perfect match. */
 #define CUV_PATCH_MIN_CORRELATION 0.45f
+#define CUV_PATCH_MIN_ACROSS_SPECTRA 0.25f
 
 CUV_INLINE CuvPatchState
 cuv_patch_find (
@@ -41,13 +42,15 @@ cuv_patch_find (
   if (reference < CUV_PATCH_FAINT || frame < CUV_PATCH_FAINT)
     return failure;
 
-  const int best = cuv_patch_search (memory, cuv_patch_make_fields (memory, reference, frame));
+  const int best = cuv_patch_search (
+      memory, cuv_patch_make_fields (memory, reference, frame, args->across_spectra));
   const int left = best % CUV_PATCH_OFFSETS, top = best / CUV_PATCH_OFFSETS;
 
   /* A maximum on the window's border may belong to a peak outside the window. */
   patch->correlation = memory->correlation[best];
-  if (patch->correlation < CUV_PATCH_MIN_CORRELATION || left % (CUV_PATCH_OFFSETS - 1) == 0
-      || top % (CUV_PATCH_OFFSETS - 1) == 0)
+  if (patch->correlation
+          < (args->across_spectra ? CUV_PATCH_MIN_ACROSS_SPECTRA : CUV_PATCH_MIN_CORRELATION)
+      || left % (CUV_PATCH_OFFSETS - 1) == 0 || top % (CUV_PATCH_OFFSETS - 1) == 0)
     return failure;
   if (!cuv_patch_locate (args, &grid, memory, left, top, patch))
     return failure;

@@ -12,6 +12,9 @@
 /* Noise is taken to be correlated over this many samples, since the pyramid is smoothed. */
 #define CUV_PATCH_NOISE_AREA 8.0f
 
+/* Noise and the steps of a slanted edge give it this isotropy, which says nothing along it. */
+#define CUV_PATCH_EDGE_ISOTROPY 0.02f
+
 #define CUV_PATCH_STEPS 3
 
 /* Sets `field` to the patch's gradients, minus their projection onto a constant and onto the
@@ -102,16 +105,21 @@ cuv_patch_find_centroid (const CuvPatchMemory *memory)
   return centroid;
 }
 
+/* Limiting the condition number keeps a patch from sliding along an edge. */
+CUV_INLINE CuvJacobian
+cuv_patch_invert_structure (CuvEllipse structure)
+{
+  structure.minor = fmaxf (structure.minor, structure.major / 20);
+  return cuv_jacobian_invert (cuv_jacobian_from_ellipse (structure));
+}
+
 /* Returns the fraction to add to the integer offset. */
 CUV_INLINE CuvPatchPoint
 cuv_patch_refine (const CuvPatchArgs *args, const CuvPatchGrid *grid, const CuvPatchMemory *memory,
     int left, int top, CuvEllipse structure, float gain)
 {
   CuvPatchPoint fraction = { 0, 0 };
-
-  /* Limiting the condition number keeps a patch from sliding along an edge. */
-  structure.minor = fmaxf (structure.minor, structure.major / 20);
-  const CuvJacobian inverse = cuv_jacobian_invert (cuv_jacobian_from_ellipse (structure));
+  const CuvJacobian inverse = cuv_patch_invert_structure (structure);
 
   for (int step = 0; step < CUV_PATCH_STEPS; step++) {
     float s[2] = { 0 };
@@ -136,29 +144,71 @@ cuv_patch_refine (const CuvPatchArgs *args, const CuvPatchGrid *grid, const CuvP
   return fraction;
 }
 
+/* A patch's offset to a fraction of a sample, and how sharply that is defined. */
+typedef struct {
+  CuvPatchPoint fraction;
+  CuvEllipse structure; /* the curvature of the correlation */
+  float correlation;
+} CuvPatchPeak;
+
+CUV_INLINE CuvPatchPeak
+cuv_patch_align_intensities (
+    const CuvPatchArgs *args, const CuvPatchGrid *grid, CuvPatchMemory *memory, int left, int top)
+{
+  CuvPatchPeak peak;
+  float gain;
+
+  peak.correlation = cuv_patch_project_gradients (memory, left, top, &gain);
+  peak.structure = cuv_patch_measure_structure (memory, left, top, gain);
+  peak.fraction = cuv_patch_refine (args, grid, memory, left, top, peak.structure, gain);
+  return peak;
+}
+
+/* Across spectra the intensities are unrelated, so this fits a paraboloid to the correlations. */
+CUV_INLINE CuvPatchPeak
+cuv_patch_interpolate_peak (const CuvPatchMemory *memory, int left, int top)
+{
+  const int row = CUV_PATCH_OFFSETS;
+  const float *c = &memory->correlation[top * row + left];
+  const float mixed = (c[row - 1] + c[1 - row] - c[row + 1] - c[-row - 1]) / 4;
+  const CuvJacobian curvature = { 2 * c[0] - c[1] - c[-1], mixed, mixed,
+    2 * c[0] - c[row] - c[-row] };
+  const float dx = (c[1] - c[-1]) / 2, dy = (c[row] - c[-row]) / 2;
+  CuvPatchPeak peak = { { 0, 0 }, cuv_jacobian_get_ellipse (curvature), c[0] };
+
+  peak.structure.minor = fmaxf (peak.structure.minor, 0);
+
+  const CuvJacobian inverse = cuv_patch_invert_structure (peak.structure);
+
+  peak.fraction.x = inverse.xx * dx + inverse.xy * dy;
+  peak.fraction.y = inverse.yx * dx + inverse.yy * dy;
+  return peak;
+}
+
 /* Sets a patch's `point` and `isotropy`, given its best integer offset. FALSE if the refinement
  * diverges, by moving 1.5 samples or more. */
 CUV_INLINE bool
 cuv_patch_locate (const CuvPatchArgs *args, const CuvPatchGrid *grid, CuvPatchMemory *memory,
     int left, int top, CuvPatch *patch)
 {
-  float gain;
-  const float correlation = cuv_patch_project_gradients (memory, left, top, &gain);
-  const CuvEllipse structure = cuv_patch_measure_structure (memory, left, top, gain);
-  const CuvPatchPoint fraction = cuv_patch_refine (args, grid, memory, left, top, structure, gain);
+  const CuvPatchPeak peak = args->across_spectra
+      ? cuv_patch_interpolate_peak (memory, left, top)
+      : cuv_patch_align_intensities (args, grid, memory, left, top);
   const CuvPatchPoint centroid = cuv_patch_find_centroid (memory);
   const CuvPatchPoint origin = cuv_patch_to_reference (grid, centroid.x, centroid.y);
-  const CuvFramePoint found = cuv_patch_to_frame (args, grid,
-      centroid.x + (float) (left - CUV_PATCH_MAX_OFFSET) + fraction.x,
-      centroid.y + (float) (top - CUV_PATCH_MAX_OFFSET) + fraction.y);
+  const CuvProjected found = cuv_patch_to_frame (args, grid,
+      centroid.x + (float) (left - CUV_PATCH_MAX_OFFSET) + peak.fraction.x,
+      centroid.y + (float) (top - CUV_PATCH_MAX_OFFSET) + peak.fraction.y);
 
   /* Along each axis of the structure tensor, the offset's variance is that of the intensity
    * difference divided by the eigenvalue. The correlation counts as at most 0.99. */
   const float noise =
-      fmaxf (2 - 2 * correlation, 0.02f) * (CUV_PATCH_NOISE_AREA / CUV_PATCH_SAMPLES);
-  const float across = structure.major / (noise + CUV_PATCH_MIN_VARIANCE * structure.major);
-  const float along = structure.minor / (noise + CUV_PATCH_MIN_VARIANCE * structure.minor);
-  const CuvEllipse unit = { 1, sqrtf (along / across), structure.x, structure.y };
+      fmaxf (2 - 2 * peak.correlation, 0.02f) * (CUV_PATCH_NOISE_AREA / CUV_PATCH_SAMPLES);
+  const float major = peak.structure.major,
+              minor = fmaxf (peak.structure.minor - CUV_PATCH_EDGE_ISOTROPY * major, 0);
+  const float across = major / (noise + CUV_PATCH_MIN_VARIANCE * major);
+  const float along = minor / (noise + CUV_PATCH_MIN_VARIANCE * minor);
+  const CuvEllipse unit = { 1, sqrtf (along / across), peak.structure.x, peak.structure.y };
   const CuvJacobian root =
       cuv_jacobian_chain (cuv_jacobian_invert (grid->basis), cuv_jacobian_from_ellipse (unit));
   const CuvCorrespondence point = { found.x, found.y, origin.x, origin.y,
@@ -166,7 +216,7 @@ cuv_patch_locate (const CuvPatchArgs *args, const CuvPatchGrid *grid, CuvPatchMe
     root.xy * root.xy + root.yy * root.yy, across };
 
   patch->point = point;
-  patch->isotropy = structure.minor / structure.major;
-  return fabsf (fraction.x) < 1.5f && fabsf (fraction.y) < 1.5f && across > 0
+  patch->isotropy = minor / major;
+  return fabsf (peak.fraction.x) < 1.5f && fabsf (peak.fraction.y) < 1.5f && across > 0
       && !isnan (found.x + point.uu);
 }

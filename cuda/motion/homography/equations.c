@@ -15,19 +15,23 @@
  * Independent errors would give 1 on average, but those of neighbouring points are correlated. */
 #define MAX_CHI_SQUARE 8
 
-/* For each model, a basis of the changes of `h` that it allows. */
-static const struct {
-  int size;
-  double direction[N][N];
-} subspaces[] = {
-  [CUV_MOTION_TRANSLATION] = { 2, { { [2] = 1 }, { [5] = 1 } } },
-  [CUV_MOTION_SIMILARITY] = { 4,
-      { { [2] = 1 }, { [5] = 1 }, { [0] = 1, [4] = 1 }, { [1] = -1, [3] = 1 } } },
-  [CUV_MOTION_AFFINE] = { 6,
-      { { [0] = 1 }, { [1] = 1 }, { [2] = 1 }, { [3] = 1 }, { [4] = 1 }, { [5] = 1 } } },
-  [CUV_MOTION_HOMOGRAPHY] = { 8,
-      { { [0] = 1 }, { [1] = 1 }, { [2] = 1 }, { [3] = 1 }, { [4] = 1 }, { [5] = 1 }, { [6] = 1 },
-          { [7] = 1 } } },
+/* The data cannot rule out the general model's own uncertainty, nor the change that simplifying
+ * makes. But scenes tend to be simple, so this share of both counts. Tested by
+ * registration-uncertainty. */
+#define MODEL_ERROR_SHARE 0.5
+
+/* For each model, a basis of the changes of `h` that it allows. Direction i adds 1 to h[first[i]],
+ * and sign[i] to h[second[i]]. */
+typedef struct {
+  int size, first[N], second[N];
+  double sign[N];
+} Subspace;
+
+static const Subspace subspaces[] = {
+  [CUV_MOTION_TRANSLATION] = { 2, { 2, 5 } },
+  [CUV_MOTION_SIMILARITY] = { 4, { 2, 5, 0, 3 }, { [2] = 4, [3] = 1 }, { [2] = 1, [3] = -1 } },
+  [CUV_MOTION_AFFINE] = { 6, { 0, 1, 2, 3, 4, 5 } },
+  [CUV_MOTION_HOMOGRAPHY] = { 8, { 0, 1, 2, 3, 4, 5, 6, 7 } },
 };
 
 static const double identity[N] = { 1, 0, 0, 0, 1 };
@@ -49,9 +53,16 @@ multiply (const double (*matrix)[N], const double *vector, double *product)
     product[i] = dot (matrix[i], vector);
 }
 
+static double
+project (const Subspace *space, int direction, const double *vector)
+{
+  return vector[space->first[direction]]
+      + space->sign[direction] * vector[space->second[direction]];
+}
+
 /* Normal equations, reduced to one motion's unknowns and factored. */
 typedef struct {
-  CuvMotion motion;
+  const Subspace *space;
   double values[N * N];
   CuvBandMatrix factor;
 } System;
@@ -59,16 +70,14 @@ typedef struct {
 static gboolean
 system_init (System *self, CuvMotion motion, const double (*normal)[N])
 {
-  const int size = subspaces[motion].size;
+  const Subspace *space = self->space = &subspaces[motion];
 
-  self->motion = motion;
-  self->factor = (CuvBandMatrix){ self->values, size, size - 1 };
-  for (int i = 0; i < size; i++) {
-    double row[N];
-
-    multiply (normal, subspaces[motion].direction[i], row);
-    for (int j = 0; j <= i; j++)
-      *cuv_band_matrix_at (&self->factor, i, j) = dot (row, subspaces[motion].direction[j]);
+  self->factor = (CuvBandMatrix){ self->values, space->size, space->size - 1 };
+  for (int i = 0; i < space->size; i++) {
+    for (int j = 0; j <= i; j++) {
+      *cuv_band_matrix_at (&self->factor, i, j) = project (space, j, normal[space->first[i]])
+          + space->sign[i] * project (space, j, normal[space->second[i]]);
+    }
   }
   return cuv_cholesky_factor (&self->factor);
 }
@@ -76,17 +85,17 @@ system_init (System *self, CuvMotion motion, const double (*normal)[N])
 static void
 system_solve (const System *self, const double *right, double *change)
 {
-  const int size = subspaces[self->motion].size;
-  const double (*direction)[N] = subspaces[self->motion].direction;
+  const Subspace *space = self->space;
+  const int size = space->size;
   double amount[N];
 
   for (int i = 0; i < size; i++)
-    amount[i] = dot (direction[i], right);
+    amount[i] = project (space, i, right);
   cuv_cholesky_solve (&self->factor, amount);
   memset (change, 0, N * sizeof *change);
   for (int i = 0; i < size; i++) {
-    for (int k = 0; k < N; k++)
-      change[k] += amount[i] * direction[i][k];
+    change[space->first[i]] += amount[i];
+    change[space->second[i]] += space->sign[i] * amount[i];
   }
 }
 
@@ -167,13 +176,15 @@ constrain (
   for (int i = 0; i < N; i++)
     offset[i] = self->h[i] - identity[i];
   multiply (self->information, offset, weighted);
+  for (int i = 0; i < N; i++)
+    weighted[i] += self->pull[i];
   system_solve (&system, weighted, h);
   for (int i = 0; i < N; i++) {
     h[i] += identity[i];
     offset[i] = self->h[i] - h[i];
   }
   multiply (self->information, offset, weighted);
-  *chi_square = dot (offset, weighted);
+  *chi_square = dot (offset, weighted) + 2 * dot (offset, self->pull);
 
   const double uncertainty = measure_uncertainty (&system, &self->normalization, h, overlap);
   return (CuvFit){ cuv_normalization_get_matrix (&self->normalization, h), motion,
@@ -184,7 +195,8 @@ CuvFit
 cuv_equations_choose (const CuvEquations *self, CuvMotion motion, const CuvOverlap *overlap)
 {
   double base_chi_square, chi_square;
-  CuvFit fit = constrain (self, motion, overlap, &base_chi_square);
+  const CuvFit general = constrain (self, motion, overlap, &base_chi_square);
+  CuvFit fit = general;
 
   while (fit.uncertainty > MAX_CERTAIN_PIXELS && fit.motion > CUV_MOTION_TRANSLATION) {
     const CuvFit simpler = constrain (self, fit.motion - 1, overlap, &chi_square);
@@ -193,6 +205,12 @@ cuv_equations_choose (const CuvEquations *self, CuvMotion motion, const CuvOverl
     if (!(chi_square - base_chi_square < MAX_CHI_SQUARE * removed))
       break;
     fit = simpler;
+  }
+  if (fit.motion != motion) {
+    const double change = cuv_matrices_get_distance (
+        &fit.matrix, &general.matrix, overlap->corner, overlap->n_corners);
+
+    fit.model_error = MODEL_ERROR_SHARE * hypot (general.uncertainty, change);
   }
   return fit;
 }

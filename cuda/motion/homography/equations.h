@@ -19,12 +19,20 @@ typedef struct {
   CuvNormalization normalization;
   double h[CUV_UNKNOWNS]; /* the matrix in those coordinates; its ninth number is 1 */
   double information[CUV_UNKNOWNS][CUV_UNKNOWNS]; /* the inverse of the covariance of `h` */
+
+  /* `information` times the step from `h` to the best fit. It is not 0 where a prior has held `h`
+   * back. */
+  double pull[CUV_UNKNOWNS];
 } CuvEquations;
 
 typedef struct {
   CuvMatrix matrix;
   CuvMotion motion;
   double uncertainty; /* the RMS error to expect at the corners, in the frame; may be infinite */
+
+  /* If the model was simplified: the further error to expect, should the scene not fit that model.
+   */
+  double model_error;
 } CuvFit;
 
 /* Converts `h` to a matrix in pixels, whose w is 1 at normalization->frame. */

@@ -108,13 +108,12 @@ validate (
   result->valid = true;
 }
 
-static gboolean
-clear_flags (CuvStream *stream, const CuvHomographyJob *job, GError **error)
+gboolean
+cuv_homography_clear_flags (CuvHomography *self, guint8 *inlier_flags, int count, GError **error)
 {
-  const gsize count = job->pairs.count;
   g_autofree guint8 *zeros = g_malloc0 (count);
 
-  return cuv_copy_bytes (stream, CUV_COPY_UPLOAD_PAGEABLE, job->inlier_flags, zeros, count, error);
+  return cuv_copy_bytes (self->stream, CUV_COPY_UPLOAD_PAGEABLE, inlier_flags, zeros, count, error);
 }
 
 static gboolean
@@ -142,7 +141,7 @@ cuv_homography_estimate (CuvHomography *self, const CuvPairs *pairs,
 
   validate (&self->estimate, params, result);
   return result->valid || !inlier_flags || self->estimate.inlier_sums[CUV_INLIER_COUNT] == 0
-      || clear_flags (self->stream, &job, error);
+      || cuv_homography_clear_flags (self, inlier_flags, pairs->count, error);
 }
 
 CuvEquations

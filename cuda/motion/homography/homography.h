@@ -35,4 +35,7 @@ gboolean cuv_homography_count_inliers (CuvHomography *estimator, const CuvPairs 
     const CuvHomographyParams *params, CuvPoint centre, guint8 *inlier_flags,
     CuvHomographyResult *result, GError **error);
 
+gboolean cuv_homography_clear_flags (
+    CuvHomography *estimator, guint8 *inlier_flags, int count, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CuvHomography, cuv_homography_free)

@@ -29,47 +29,73 @@
 /* Reweighting stops early if a round moves the points by less than this many units. */
 #define CONVERGED 0.004
 
-/* A point's two equations: after a change of the parameters, component k of its residual is
- * right[k] - dot (left[k], change). */
+/* Points are taken in groups of this many, which the compiler vectorises. */
+#define LANES 4
+
+/* A group of points, in normalised coordinates: where the start puts them, and their targets.
+ * (a b; 0 c) is the Cholesky factor of a point's metric. */
 typedef struct {
-  float left[2][N], right[2];
-} Rows;
+  float x[LANES], y[LANES], u[LANES], v[LANES], a[LANES], b[LANES], c[LANES];
+  float precision[LANES]; /* 0 in the lanes after the last point */
+} Group;
+
+/* What one point, or a sum of points, adds to the normal equations. Their matrix has only 36
+ * different entries: each of the 6 products of (x, y, 1), times each of the 6 entries of the metric
+ * among the rows of the homography. */
+enum { PRODUCTS = 6, RIGHT = PRODUCTS * PRODUCTS, TERMS = RIGHT + N };
 
 typedef struct {
-  float normal[N][N], right[N];
-} Sums;
+  float value[TERMS];
+} Terms;
 
 typedef struct {
   const CuvCorrespondence *points;
-  Rows *rows;
+  Terms *terms;
+  Group *groups;
   int count;
   CuvMotion motion;
   double sensitivity[N]; /* the typical squared residual from a change of 1 in each parameter */
   float start_error;
 } Problem;
 
-/* `from` is the point, `to` its target, and `residual` the target minus its current projection, all
- * in normalised coordinates. `inverse_w` is 1 / w of the current motion at `from`. */
-static Rows
-make_rows (const CuvCorrespondence *point, double scale, CuvPoint from, double inverse_w,
-    CuvPoint to, CuvPoint residual)
+/* The term that holds an entry of the normal matrix. */
+static inline int
+get_term_index (int row, int column)
 {
-  /* The Cholesky factor of the point's metric. */
-  const float a = sqrtf (point->uu) + 1e-9f, b = point->uv / a;
-  const float factor[2][2] = { { a, b }, { 0, sqrtf (MAX (point->vv - b * b, 0)) } };
-  const float x = (float) (from.x * inverse_w), y = (float) (from.y * inverse_w),
-              one = (float) inverse_w;
-  Rows rows;
+  static const int product[3][3] = { { 0, 1, 2 }, { 1, 3, 4 }, { 2, 4, 5 } };
 
-  for (int k = 0; k < 2; k++) {
-    const float u = factor[k][0] / (float) scale, v = factor[k][1] / (float) scale;
-    const float w = -(u * (float) to.x + v * (float) to.y);
-    const float left[N] = { u * x, u * y, u * one, v * x, v * y, v * one, w * x, w * y };
+  return PRODUCTS * product[row / 3][column / 3] + product[row % 3][column % 3];
+}
 
-    memcpy (rows.left[k], left, sizeof left);
-    rows.right[k] = u * (float) residual.x + v * (float) residual.y;
-  }
-  return rows;
+/* `from` is the point over the current motion's w, `to` its target, and `residual` the target minus
+ * its current projection, all in coordinates that are normalised by `scale`. */
+static inline void
+make_terms (const CuvCorrespondence *point, double scale, CuvVector from, CuvPoint to,
+    CuvPoint residual, Terms *terms)
+{
+  const float x = (float) from.x, y = (float) from.y, w = (float) from.w, u = (float) to.x,
+              v = (float) to.y;
+  const float unit = (float) (1 / (scale * scale));
+  const float uu = unit * point->uu, uv = unit * point->uv, vv = unit * point->vv;
+  const float uw = -(uu * u + uv * v), vw = -(uv * u + vv * v);
+  const float du = (float) residual.x, dv = (float) residual.y;
+  const float ru = uu * du + uv * dv, rv = uv * du + vv * dv, rw = uw * du + vw * dv;
+  const float metric[PRODUCTS] = { uu, uv, uw, vv, vw, -(uw * u + vw * v) };
+  const float products[PRODUCTS] = { x * x, x * y, x * w, y * y, y * w, w * w };
+  const float right[N] = { ru * x, ru * y, ru * w, rv * x, rv * y, rv * w, rw * x, rw * y };
+
+#pragma GCC unroll 36
+  for (int i = 0; i < RIGHT; i++)
+    terms->value[i] = metric[i / PRODUCTS] * products[i % PRODUCTS];
+  memcpy (&terms->value[RIGHT], right, sizeof right);
+}
+
+static inline void
+add_terms (Terms *restrict sums, const Terms *restrict terms, float weight)
+{
+#pragma GCC unroll 11
+  for (int i = 0; i < TERMS; i++)
+    sums->value[i] += weight * terms->value[i];
 }
 
 static CuvPoint
@@ -78,44 +104,39 @@ normalize (CuvPoint point, CuvPoint centre, double scale)
   return (CuvPoint){ (point.x - centre.x) * scale, (point.y - centre.y) * scale };
 }
 
+/* After a change of the parameters. */
 static inline float
-get_squared_residual (const Rows *rows, const float *change)
+get_squared_residual (const Group *group, int lane, const float *change)
 {
-  float a[4], b[4];
+  const float x = group->x[lane], y = group->y[lane], u = group->u[lane], v = group->v[lane];
+  const float w = change[6] * x + change[7] * y;
+  const float du = (u - x) + u * w - (change[0] * x + change[1] * y + change[2]);
+  const float dv = (v - y) + v * w - (change[3] * x + change[4] * y + change[5]);
+  const float first = group->a[lane] * du + group->b[lane] * dv, second = group->c[lane] * dv;
 
-  for (int i = 0; i < 4; i++) {
-    a[i] = rows->left[0][i] * change[i] + rows->left[0][i + 4] * change[i + 4];
-    b[i] = rows->left[1][i] * change[i] + rows->left[1][i + 4] * change[i + 4];
-  }
-
-  const float first = rows->right[0] - (a[0] + a[1] + a[2] + a[3]);
-  const float second = rows->right[1] - (b[0] + b[1] + b[2] + b[3]);
   return first * first + second * second;
 }
 
-static inline void
-add_rows (Sums *restrict sums, const Rows *restrict rows, float weight)
+/* MAX (value, 0) without a branch, which would keep a loop from being vectorised. */
+static inline float
+keep_positive (float value)
 {
-  for (int i = 0; i < N; i++) {
-    const float a = weight * rows->left[0][i], b = weight * rows->left[1][i];
-
-    for (int j = 0; j < N; j++)
-      sums->normal[i][j] += a * rows->left[0][j] + b * rows->left[1][j];
-    sums->right[i] += a * rows->right[0] + b * rows->right[1];
-  }
+  return (value + fabsf (value)) / 2;
 }
 
 /* A weak prior of no change (ridge regression) keeps unconstrained parameters as in the start. */
 static void
-solve (const Problem *problem, const Sums *sums, CuvMotion motion, float *change)
+solve (const Problem *problem, const Terms *sums, CuvMotion motion, float *change)
 {
   double normal[N][N], right[N], solution[N] = { 0 };
 
+#pragma GCC unroll 8
   for (int i = 0; i < N; i++) {
+#pragma GCC unroll 8
     for (int j = 0; j < N; j++)
-      normal[i][j] = sums->normal[i][j];
+      normal[i][j] = sums->value[get_term_index (i, j)];
     normal[i][i] += problem->sensitivity[i] / (problem->start_error * problem->start_error);
-    right[i] = sums->right[i];
+    right[i] = sums->value[RIGHT + i];
   }
   cuv_motion_solve (MIN (motion, problem->motion), (const double (*)[N]) normal, right, solution);
   for (int i = 0; i < N; i++)
@@ -124,14 +145,41 @@ solve (const Problem *problem, const Sums *sums, CuvMotion motion, float *change
 
 /* The mean of cuv_score_error(): a soft share of the points that agree, from 0 to 1. */
 static float
-score (const Problem *problem, const float *change)
+score (const Group *groups, int count, const float *change)
 {
-  const int stride = 1 + problem->count / SCORED_POINTS;
-  float sum = 0, scored = 0;
+  float sum[LANES] = { 0 };
 
-  for (int i = 0; i < problem->count; i += stride, scored++)
-    sum += cuv_score_error (get_squared_residual (&problem->rows[i], change));
-  return sum / scored;
+  for (int i = 0; LANES * i < count; i++) {
+    for (int lane = 0; lane < LANES; lane++) {
+      const float share = keep_positive (1 - get_squared_residual (&groups[i], lane, change));
+
+      sum[lane] += groups[i].precision[lane] * share * share * share;
+    }
+  }
+  return (sum[0] + sum[1] + sum[2] + sum[3]) / (float) count;
+}
+
+/* Gives an even sample of the points, each with a precision of 1, and returns their number. */
+static int
+choose_scored_points (const Problem *problem, Group *scored)
+{
+  int count = 0;
+
+  for (int i = 0; i < problem->count; i += 1 + problem->count / SCORED_POINTS, count++) {
+    const Group *from = &problem->groups[i / LANES];
+    Group *to = &scored[count / LANES];
+    const int j = i % LANES, k = count % LANES;
+
+    to->x[k] = from->x[j];
+    to->y[k] = from->y[j];
+    to->u[k] = from->u[j];
+    to->v[k] = from->v[j];
+    to->a[k] = from->a[j];
+    to->b[k] = from->b[j];
+    to->c[k] = from->c[j];
+    to->precision[k] = 1;
+  }
+  return count;
 }
 
 /* Hypotheses cycle through the models up to problem->motion. Simple models need few points, so
@@ -139,19 +187,21 @@ score (const Problem *problem, const float *change)
 static void
 run_ransac (const Problem *problem, int hypotheses, float *best)
 {
-  float best_score = score (problem, best);
+  Group scored[SCORED_POINTS / LANES] = { 0 };
+  const int count = choose_scored_points (problem, scored);
+  float best_score = score (scored, count, best);
 
   for (int i = 0; i < hypotheses && best_score < CLEAR_MAJORITY; i++) {
     const CuvMotion motion = i % (problem->motion + 1);
-    Sums sums = { 0 };
+    Terms sums = { 0 };
     float change[N];
 
     for (int k = 0; k < cuv_sample_size (motion); k++)
-      add_rows (
-          &sums, &problem->rows[cuv_hash_bits (4 * i + k + 1) % problem->count], SAMPLE_WEIGHT);
+      add_terms (
+          &sums, &problem->terms[cuv_hash_bits (4 * i + k + 1) % problem->count], SAMPLE_WEIGHT);
     solve (problem, &sums, motion, change);
 
-    const float found = score (problem, change);
+    const float found = score (scored, count, change);
     if (found > best_score) {
       best_score = found;
       memcpy (best, change, sizeof change);
@@ -159,12 +209,40 @@ run_ransac (const Problem *problem, int hypotheses, float *best)
   }
 }
 
-static float
+static inline float
 tukey_weight (float residual, float cutoff)
 {
-  const float share = MAX (1 - residual / (cutoff * cutoff), 0);
+  const float share = keep_positive (1 - residual * (1 / (cutoff * cutoff)));
 
   return share * share;
+}
+
+/* Sums the terms of all points with the weights that `change` gives them, and returns the weighted
+ * RMS residual. */
+static float
+sum_weighted_terms (const Problem *problem, const float *change, float cutoff, Terms *result)
+{
+  float total = 1e-9f, residual_sum = 0;
+  Terms sums = { 0 };
+
+  for (int first = 0; first < problem->count; first += LANES) {
+    const Group *group = &problem->groups[first / LANES];
+    float residual[LANES], weight[LANES];
+
+    for (int lane = 0; lane < LANES; lane++) {
+      residual[lane] = get_squared_residual (group, lane, change);
+      weight[lane] = tukey_weight (residual[lane], cutoff);
+    }
+    for (int lane = 0; lane < MIN (LANES, problem->count - first); lane++) {
+      if (weight[lane] > 0) {
+        add_terms (&sums, &problem->terms[first + lane], weight[lane] * group->precision[lane]);
+        total += weight[lane];
+        residual_sum += weight[lane] * residual[lane];
+      }
+    }
+  }
+  *result = sums;
+  return sqrtf (residual_sum / total);
 }
 
 /* Returns the final cutoff. */
@@ -174,20 +252,11 @@ reweight (const Problem *problem, float *change)
   float cutoff = 1;
 
   for (int round = 0; round < MAX_ROUNDS; round++) {
-    float total = 1e-9f, residual_sum = 0, next[N];
+    float next[N];
     double moved = 0;
-    Sums sums = { 0 };
+    Terms sums;
+    const float rms = sum_weighted_terms (problem, change, cutoff, &sums);
 
-    for (int i = 0; i < problem->count; i++) {
-      const float residual = get_squared_residual (&problem->rows[i], change),
-                  weight = tukey_weight (residual, cutoff);
-
-      if (weight > 0) {
-        add_rows (&sums, &problem->rows[i], weight * problem->points[i].precision);
-        total += weight;
-        residual_sum += weight * residual;
-      }
-    }
     solve (problem, &sums, problem->motion, next);
     for (int i = 0; i < N; i++) {
       moved += problem->sensitivity[i] * (next[i] - change[i]) * (next[i] - change[i]);
@@ -195,7 +264,7 @@ reweight (const Problem *problem, float *change)
     }
     if (round > 0 && moved < CONVERGED * CONVERGED)
       break;
-    cutoff = CLAMP (CUTOFF_PER_RMS * sqrtf (residual_sum / total), MIN_CUTOFF, 1);
+    cutoff = CLAMP (CUTOFF_PER_RMS * rms, MIN_CUTOFF, 1);
   }
   return cutoff;
 }
@@ -229,17 +298,28 @@ set_up (Problem *problem, const CuvMatrix *start, const CuvNormalization *normal
     const CuvPoint from =
         normalize (cuv_matrix_move (start, (CuvPoint){ p->x, p->y }), normalization->frame, scale);
     const CuvPoint to = normalize ((CuvPoint){ p->u, p->v }, normalization->reference, scale);
+    const float a = sqrtf (p->uu) + 1e-9f, b = p->uv / a, unit = (float) (1 / scale);
+    Group *group = &problem->groups[i / LANES];
+    const int lane = i % LANES;
 
-    problem->rows[i] =
-        make_rows (p, scale, from, 1, to, (CuvPoint){ to.x - from.x, to.y - from.y });
+    make_terms (p, scale, (CuvVector){ from.x, from.y, 1 }, to,
+        (CuvPoint){ to.x - from.x, to.y - from.y }, &problem->terms[i]);
+    group->x[lane] = (float) from.x;
+    group->y[lane] = (float) from.y;
+    group->u[lane] = (float) to.x;
+    group->v[lane] = (float) to.y;
+    group->a[lane] = unit * a;
+    group->b[lane] = unit * b;
+    group->c[lane] = unit * sqrtf (MAX (p->vv - b * b, 0));
+    group->precision[lane] = p->precision;
     uu += p->uu;
     vv += p->vv;
   }
+
+  const double by_row[] = { uu, vv, MIN (uu, vv) };
+
   for (int i = 0; i < N; i++)
-    problem->sensitivity[i] = (i < 3          ? uu
-                                      : i < 6 ? vv
-                                              : MIN (uu, vv))
-        / problem->count / scale / scale;
+    problem->sensitivity[i] = by_row[i / 3] / problem->count / scale / scale;
 }
 
 /* Linearises the whole motion, not the correction, since model selection applies to the whole. */
@@ -253,7 +333,7 @@ make_equations (const Problem *problem, const CuvMatrix *matrix, CuvNormalizatio
   const double scale = normalization.scale, w = cuv_matrix_apply (matrix, centre.x, centre.y).w;
   const double h[N] = { j.xx, j.xy, 0, j.yx, j.yy, 0, matrix->m[6] / w / scale,
     matrix->m[7] / w / scale };
-  double total = 0, residual_sum = 0;
+  double total = 0, residual_sum = 0, sums[TERMS] = { 0 };
 
   normalization.frame = centre;
   *equations = (CuvEquations){ normalization };
@@ -263,19 +343,20 @@ make_equations (const Problem *problem, const CuvMatrix *matrix, CuvNormalizatio
     const CuvCorrespondence *p = &problem->points[i];
     const double weight = tukey_weight (residuals[i], cutoff), precision = weight * p->precision;
 
-    if (weight == 0)
+    if (!(weight > 0))
       continue;
 
     const CuvPoint from = normalize ((CuvPoint){ p->x, p->y }, centre, scale);
-    const Rows rows = make_rows (p, scale, from, 1 / (h[6] * from.x + h[7] * from.y + 1),
-        normalize ((CuvPoint){ p->u, p->v }, normalization.reference, scale), (CuvPoint){ 0, 0 });
+    const double inverse_w = 1 / (h[6] * from.x + h[7] * from.y + 1);
+    const CuvVector ray = { from.x * inverse_w, from.y * inverse_w, inverse_w };
+    const CuvPoint to = normalize ((CuvPoint){ p->u, p->v }, normalization.reference, scale);
+    const CuvPoint residual = { to.x - h[0] * ray.x - h[1] * ray.y,
+      to.y - h[3] * ray.x - h[4] * ray.y };
+    Terms terms;
 
-    for (int row = 0; row < N; row++) {
-      const double a = precision * rows.left[0][row], b = precision * rows.left[1][row];
-
-      for (int column = 0; column < N; column++)
-        equations->information[row][column] += a * rows.left[0][column] + b * rows.left[1][column];
-    }
+    make_terms (p, scale, ray, to, residual, &terms);
+    for (int k = 0; k < TERMS; k++)
+      sums[k] += precision * terms.value[k];
     total += weight;
     residual_sum += precision * residuals[i];
   }
@@ -284,7 +365,9 @@ make_equations (const Problem *problem, const CuvMatrix *matrix, CuvNormalizatio
    * gives 1 and a corner 2. The added 1s keep a fit to few points from looking exact. */
   const double variance = (residual_sum + 1) / (MAX (1.5 * total - N, 0) + 1);
   for (int i = 0; i < N * N; i++)
-    equations->information[i / N][i % N] /= variance;
+    equations->information[i / N][i % N] = sums[get_term_index (i / N, i % N)] / variance;
+  for (int i = 0; i < N; i++)
+    equations->pull[i] = sums[RIGHT + i] / variance;
 }
 
 CuvMatrix
@@ -292,8 +375,10 @@ cuv_regress (const CuvCorrespondence *points, int count, const CuvRegressionPara
     float *residuals, CuvEquations *equations)
 {
   const CuvNormalization normalization = find_normalization (points, count);
-  g_autofree Rows *rows = g_new (Rows, count);
-  Problem problem = { points, rows, count, params->motion, .start_error = params->start_error };
+  g_autofree Terms *terms = g_new (Terms, count);
+  g_autofree Group *groups = g_new0 (Group, count / LANES + 1);
+  Problem problem = { points, terms, groups, count, params->motion,
+    .start_error = params->start_error };
   double h[N] = { 1, 0, 0, 0, 1 };
   float change[N] = { 0 };
 
@@ -302,7 +387,7 @@ cuv_regress (const CuvCorrespondence *points, int count, const CuvRegressionPara
 
   const float cutoff = reweight (&problem, change);
   for (int i = 0; i < count; i++)
-    residuals[i] = get_squared_residual (&rows[i], change);
+    residuals[i] = get_squared_residual (&groups[i / LANES], i % LANES, change);
   for (int i = 0; i < N; i++)
     h[i] += change[i];
 

@@ -2,29 +2,40 @@
 /* Chooses among the candidate motions, in this order:
  *
  * 1. Match the features and estimate a motion. Without pixels, that is the result.
- * 2. Align the pixels from that motion. Take the aligned motion if it is confirmed and usable,
- *    drop the estimate if the pixels contradict it, and otherwise keep the estimate.
+ * 2. Align the pixels from that motion. Take the aligned motion if it is confirmed and usable. Drop
+ *    the estimate if the pixels contradict it, unless its matches are overwhelming.
  * 3. Unless the motion is now convincing, align from each guess until one gives a usable motion.
  *    That wins, unless the current motion is confirmed, and either the same or clearly larger.
- * 4. If nothing was found, the caller may ask for cuv_registrar_search(), which aligns from the
- *    views' guesses and keeps the motion with the largest confirmed area, or the first convincing
- * one.
+ * 4. Unless the matches have shown that the motion is the only one, test it against rival periods.
+ * 5. The caller may then ask for the searches, whose proposals go through 2 and 4.
  *
- * fit_candidate() decides what is usable. Positions are in square pixels, except in the job's
- * guesses and the result. The constants were chosen by hand, with the data sets of docs/accuracy.md
- * in view, and are tested by registration-data, -cases and -tracking. */
+ * Positions are in square pixels, except in the job's guesses and the result. The constants were
+ * chosen by hand, with the data sets of docs/accuracy.md in view, and are tested by
+ * registration-data, -cases, -patterns and -tracking. */
 #include "cuda/motion/register/register.h"
 
 #include "cuda/features/match/match.h"
-#include "cuda/motion/align/align.h"
 #include "cuda/motion/homography/homography.h"
+#include "cuda/motion/register/verifier.h"
+#include "cuda/motion/spectra/search.h"
 #include "cuda/motion/views/search.h"
 
-/* A motion is convincing if this share of the overlap's patches agrees, and the estimate that it
- * started from had this share of the smaller feature set as inliers. A repeating pattern, which may
- * fit in the wrong place, has far fewer inliers. */
-#define CONVINCING_COVERAGE 0.4
+/* Matching takes the product of the counts. So of larger sets, this many of the strongest features
+ * are tried first. */
+#define FIRST_FEATURES 16384
+
+/* A convincing motion has this share of the smaller feature set as inliers. A repeating pattern,
+ * which may fit in the wrong place, has far fewer. */
 #define CONVINCING_INLIER_SHARE 0.2
+
+/* Matches have passed the ratio test, so a pattern gives few that agree. They are overwhelming if
+ * this many and this share of them agree, across this share of the overlap. */
+#define OVERWHELMING_INLIERS 50
+#define OVERWHELMING_SHARE 0.3
+#define OVERWHELMING_COVERAGE 0.25
+
+/* This share of the job's `usual_coverage` is enough. */
+#define USUAL_SHARE 0.75
 
 /* To beat a guess, the features' motion needs this many times the guess's confirmed area. */
 #define GUESS_ADVANTAGE 1.1
@@ -32,12 +43,10 @@
 /* Two motions are the same if they differ by less than this at the corners, in frame pixels. */
 #define SAME_MOTION_PIXELS 2
 
-/* A motion whose horizon crosses the reference is usable only with this many inliers or agreeing
- * patches, and with CONVINCING_COVERAGE. */
-#define SUPPORT_FOR_HORIZON 50
-
-/* The largest usable uncertainty, as a share of the square root of the overlap's area. */
-#define MAX_UNCERTAINTY 0.1
+/* Below this coverage a result is doubtful, unless its matches are overwhelming, or this share of
+ * the little texture that there is agrees. */
+#define CONVINCING_AGREEMENT 0.6
+#define DOUBTFUL_COVERAGE 0.2
 
 /* A guess from the views counts as supported by matches if its inliers lie in this many cells. */
 #define VIEW_CELLS_AS_MATCHES 16
@@ -46,225 +55,173 @@ struct CuvRegistrar {
   CuvStream *stream;
   CuvMatcher *matcher;
   CuvHomography *estimator;
-  CuvPassScratch pass_scratch;
-  CuvViewSearch *search; /* made when first needed */
+  CuvVerifier verifier;
+  CuvSpectraSearch spectra;
+  CuvViewSearch *views; /* made when first needed */
 
-  /* Of the last job. */
+  /* Of the last run. */
+  CuvRegisterJob job;
   CuvPairs pairs;
-  gboolean compared_pixels, pixels_differ;
+  int n_matched; /* the features of the smaller set that were matched */
+  CuvMotionCandidate best;
+  gboolean is_overwhelming; /* the matches that `best` came from are */
+  gboolean is_as_usual;     /* it has enough of the usual coverage */
 };
-
-/* A motion that could be the result. The other fields count only if it `exists`. */
-typedef struct {
-  gboolean exists;
-  CuvFit fit;
-  CuvOverlap overlap; /* in the frame */
-  double
-      coverage; /* the share of the overlap that its inliers span, or of its patches that agree */
-  double error;
-  int support;          /* inliers or patches */
-  double area;          /* of the reference that alignment confirmed; 0 if unconfirmed */
-  double inlier_area;   /* of the frame; 0 unless the motion is from features, and not aligned */
-  gboolean is_estimate; /* nor was its model simplified, so its inliers need no recount */
-} Candidate;
 
 CuvRegistrar *
 cuv_registrar_new (CuvStream *stream)
 {
   CuvRegistrar *self = g_new0 (CuvRegistrar, 1);
 
-  self->stream = self->pass_scratch.stream = stream;
+  self->stream = self->spectra.correlator.stream = stream;
   self->matcher = cuv_matcher_new (stream);
   self->estimator = cuv_homography_new (stream);
+  cuv_verifier_init (&self->verifier, stream);
   return self;
 }
 
 void
 cuv_registrar_free (CuvRegistrar *self)
 {
-  cuv_stream_wait (self->stream, NULL);
-  g_clear_pointer (&self->search, cuv_view_search_free);
-  g_clear_pointer (&self->pass_scratch.patches, cuv_block_free);
+  cuv_verifier_clear (&self->verifier);
+  cuv_correlator_clear (&self->spectra.correlator);
+  g_clear_pointer (&self->views, cuv_view_search_free);
   cuv_homography_free (self->estimator);
   cuv_matcher_free (self->matcher);
   g_free (self);
 }
 
-/* Multiplies x by `frame` before the matrix, and by `reference` after it. */
-static CuvMatrix
-scale_x (CuvMatrix matrix, double frame, double reference)
+/* Uses at most `limit` features of each image. */
+static gboolean
+match (CuvRegistrar *self, int limit, CuvHomographyResult *result, GError **error)
 {
-  for (gsize i = 0; i < 3; i++) {
-    matrix.m[3 * i] *= frame;
-    matrix.m[i] *= reference;
-  }
-  return matrix;
+  const CuvRegisterJob *job = &self->job;
+  const CuvMatchParams matching = { job->max_ratio, true, job->frame.aspect,
+    job->reference.aspect };
+  CuvFeatures frame = job->frame.features, reference = job->reference.features;
+
+  frame.count = MIN (frame.count, limit);
+  reference.count = MIN (reference.count, limit);
+  self->n_matched = MIN (frame.count, reference.count);
+  return cuv_matcher_run (self->matcher, &frame, &reference, &matching, &self->pairs, error)
+      && (!job->inlier_flags || frame.count == job->frame.features.count
+          || cuv_homography_clear_flags (self->estimator, job->inlier_flags + frame.count,
+              job->frame.features.count - frame.count, error))
+      && cuv_homography_estimate (
+          self->estimator, &self->pairs, &job->params, job->inlier_flags, result, error);
 }
 
 static gboolean
-find_overlap (const CuvRegisterJob *job, const CuvMatrix *matrix, CuvOverlap *in_frame)
+estimate (CuvRegistrar *self, CuvHomographyResult *result, GError **error)
 {
-  CuvOverlap overlap;
+  const CuvRegisterJob *job = &self->job;
+  const gboolean tries_strongest = cuv_register_job_has_pixels (job)
+      && MIN (job->frame.features.count, job->reference.features.count) > FIRST_FEATURES;
+  CuvMotionCandidate *best = &self->best;
 
-  if (!cuv_overlap_find (&overlap, matrix,
-          cuv_bounds_from_size (job->frame.size, job->frame.aspect),
-          cuv_bounds_from_size (job->reference.size, job->reference.aspect)))
+  if (!match (self, tries_strongest ? FIRST_FEATURES : CUV_MAX_FEATURES, result, error)
+      || (tries_strongest && !result->valid && !match (self, CUV_MAX_FEATURES, result, error)))
     return FALSE;
-  *in_frame = cuv_overlap_to_frame (&overlap, matrix);
-  return in_frame->area > 0;
-}
 
-/* The reference's outline in the frame is convex unless a corner lies beyond the horizon. */
-static gboolean
-has_convex_outline (const CuvRegisterJob *job, const CuvMatrix *matrix)
-{
-  const CuvMatrix inverse = cuv_matrix_invert (matrix);
-  const CuvBounds b = cuv_bounds_from_size (job->reference.size, job->reference.aspect);
-
-  for (int i = 0; i < 4; i++) {
-    if (!(cuv_matrix_apply (&inverse, i & 1 ? b.right : b.left, i & 2 ? b.bottom : b.top).w > 0))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-/* Selects the motion model, and sets `exists` if the result is usable: it has enough support, an
- * overlap, a small uncertainty, and no weakly supported horizon across the reference. */
-static void
-fit_candidate (const CuvRegisterJob *job, const CuvEquations *equations, Candidate *candidate)
-{
-  const CuvMatrix matrix = cuv_normalization_get_matrix (&equations->normalization, equations->h);
-
-  if (candidate->support < job->params.min_inliers
-      || !find_overlap (job, &matrix, &candidate->overlap))
-    return;
-  candidate->fit = cuv_equations_choose (equations, job->params.motion, &candidate->overlap);
-  candidate->exists = find_overlap (job, &candidate->fit.matrix, &candidate->overlap)
-      && candidate->fit.uncertainty < MAX_UNCERTAINTY * sqrt (candidate->overlap.area);
-  if (candidate->inlier_area > 0)
-    candidate->coverage = MIN (candidate->inlier_area / candidate->overlap.area, 1);
-  if (candidate->support < SUPPORT_FOR_HORIZON || candidate->coverage < CONVINCING_COVERAGE)
-    candidate->exists &= has_convex_outline (job, &candidate->fit.matrix);
-}
-
-static Candidate
-candidate_from_features (
-    CuvRegistrar *self, const CuvRegisterJob *job, const CuvHomographyResult *estimate)
-{
-  Candidate candidate = { .error = estimate->error, .support = estimate->inliers };
-
-  if (estimate->valid) {
+  *best = (CuvMotionCandidate){ .error = result->error, .support = result->inliers };
+  if (result->valid) {
     const CuvEquations equations = cuv_homography_get_equations (self->estimator);
 
-    candidate.inlier_area = cuv_homography_get_inlier_area (self->estimator);
-    fit_candidate (job, &equations, &candidate);
-    candidate.is_estimate = candidate.fit.motion == job->params.motion;
+    best->inlier_area = cuv_homography_get_inlier_area (self->estimator);
+    cuv_candidate_fit (best, job, &equations);
+    best->is_estimate = best->fit.motion == job->params.motion;
   }
-  return candidate;
+  self->is_overwhelming = best->exists
+      && result->inliers >= MAX (OVERWHELMING_INLIERS, OVERWHELMING_SHARE * result->matches)
+      && best->coverage >= OVERWHELMING_COVERAGE;
+  return TRUE;
 }
 
-/* `inliers` is the number of matches, or of a view's cells, that support `start`. Gives a candidate
- * only if confirmed. */
 static gboolean
-align (CuvRegistrar *self, const CuvRegisterJob *job, const CuvMatrix *start, int inliers,
-    Candidate *candidate, CuvAlignOutcome *outcome, GError **error)
+is_same_motion (const CuvMotionCandidate *candidate, const CuvMatrix *other)
 {
-  const CuvAlignParams params = { job->frame.levels, job->reference.levels, job->params.motion };
-  CuvAlignment alignment;
+  return cuv_candidate_get_distance (candidate, other) < SAME_MOTION_PIXELS;
+}
 
-  *candidate = (Candidate){ 0 };
-  if (!cuv_align (&self->pass_scratch, &params, start, inliers > 0, &alignment, outcome, error))
+/* Overwhelming matches that the pixels contradict, or hardly support, join images of different
+ * spectra. They come from an application, since no detector's features match between those. */
+static gboolean
+align_estimate (CuvRegistrar *self, GError **error)
+{
+  CuvMotionCandidate *best = &self->best, aligned;
+  CuvAlignOutcome outcome;
+
+  const double enough = self->is_overwhelming ? USUAL_SHARE * self->job.usual_coverage : 0;
+
+  self->verifier.params.enough_coverage = enough;
+  if (!cuv_verifier_align (
+          &self->verifier, &best->fit.matrix, best->support, &aligned, &outcome, error))
     return FALSE;
-  self->compared_pixels = TRUE;
-  self->pixels_differ |= *outcome == CUV_PIXELS_CONTRADICT;
-  if (*outcome == CUV_PIXELS_CONFIRM) {
-    *candidate = (Candidate){ .coverage = (double) alignment.agreeing / alignment.present,
-      .error = alignment.error,
-      .support = MAX (alignment.agreeing, inliers),
-      .area = alignment.area };
-    fit_candidate (job, &alignment.equations, candidate);
-  }
+  self->verifier.params.enough_coverage = 0;
+  self->is_as_usual =
+      enough > 0 && aligned.exists && aligned.is_finest && aligned.coverage >= enough;
+
+  const gboolean stands = self->is_overwhelming && !self->job.is_one_camera
+      && outcome != CUV_PIXELS_SHOW_OVERLAY && aligned.coverage < DOUBTFUL_COVERAGE;
+
+  if (!stands
+      && (aligned.exists || outcome == CUV_PIXELS_CONTRADICT || outcome == CUV_PIXELS_SHOW_OVERLAY))
+    *best = aligned;
+  self->is_overwhelming &= best->exists;
   return TRUE;
 }
 
 static gboolean
-is_same_motion (const Candidate *candidate, const CuvMatrix *other)
+is_convincing (const CuvRegistrar *self, int inliers)
 {
-  const CuvMatrix back = cuv_matrix_invert (other);
+  const CuvMotionCandidate *best = &self->best;
 
-  for (int i = 0; i < candidate->overlap.n_corners; i++) {
-    const CuvPoint corner = candidate->overlap.corner[i];
-    const CuvPoint moved =
-        cuv_matrix_move (&back, cuv_matrix_move (&candidate->fit.matrix, corner));
-
-    if (!(hypot (moved.x - corner.x, moved.y - corner.y) < SAME_MOTION_PIXELS))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static gboolean
-is_convincing (const CuvRegisterJob *job, const Candidate *best, int inliers)
-{
-  const int count = MIN (job->frame.features.count, job->reference.features.count);
-
-  return best->area > 0 && best->coverage >= CONVINCING_COVERAGE
-      && inliers >= CONVINCING_INLIER_SHARE * count;
+  return best->exists && best->area > 0 && best->coverage >= CUV_CONVINCING_COVERAGE
+      && inliers >= CONVINCING_INLIER_SHARE * self->n_matched;
 }
 
 /* If the features and a guess lead to the same motion, the features' version is kept if it is
  * confirmed, so that a frame's result does not depend on earlier frames. */
 static gboolean
-try_guesses (CuvRegistrar *self, const CuvRegisterJob *job, Candidate *best, GError **error)
+try_guesses (CuvRegistrar *self, GError **error)
 {
-  for (int i = 0; i < job->n_guesses; i++) {
-    const CuvMatrix guess =
-        scale_x (job->guesses[i], 1.0 / job->frame.aspect, job->reference.aspect);
-    const gboolean confirmed = best->exists && best->area > 0;
-    Candidate other;
-    CuvAlignOutcome outcome;
+  const CuvRegisterJob *job = &self->job;
+  CuvMotionCandidate *best = &self->best, other = { 0 };
+  const gboolean confirmed = best->exists && best->area > 0;
 
-    if (confirmed && is_same_motion (best, &guess))
+  for (const CuvGuess *guess = job->guesses; guess < job->guesses + job->n_guesses && !other.exists;
+       guess++) {
+    const CuvMatrix start = cuv_register_job_to_square (job, guess->matrix);
+
+    if ((confirmed && is_same_motion (best, &start))
+        || (guess->across_spectra && self->is_overwhelming))
       continue;
-    if (!align (self, job, &guess, 0, &other, &outcome, error))
+    if (!(guess->across_spectra
+                ? cuv_verifier_align_across (&self->verifier, &start, TRUE, &other, error)
+                : cuv_verifier_align (&self->verifier, &start, 0, &other, NULL, error)))
       return FALSE;
+  }
 
-    const gboolean guess_wins = other.exists
-        && (!confirmed
-            || (GUESS_ADVANTAGE * other.area > best->area
-                && !is_same_motion (best, &other.fit.matrix)));
-    if (guess_wins)
-      *best = other;
-    if (other.exists)
-      break;
+  const gboolean guess_wins = other.exists
+      && (confirmed ? GUESS_ADVANTAGE * other.area > best->area
+                  && !is_same_motion (best, &other.fit.matrix)
+                    : !self->is_overwhelming || job->is_one_camera
+                  || other.coverage >= DOUBTFUL_COVERAGE);
+
+  if (guess_wins) {
+    *best = other;
+    self->is_overwhelming = FALSE;
   }
   return TRUE;
 }
 
+/* On entry, `result` holds the estimator's result, or an earlier one of this function. */
 static gboolean
-align_candidates (CuvRegistrar *self, const CuvRegisterJob *job, Candidate *best, GError **error)
+write_result (CuvRegistrar *self, CuvHomographyResult *result, GError **error)
 {
-  const int inliers = best->support;
+  const CuvRegisterJob *job = &self->job;
+  const CuvMotionCandidate *best = &self->best;
 
-  if (best->exists) {
-    Candidate aligned;
-    CuvAlignOutcome outcome;
-
-    if (!align (self, job, &best->fit.matrix, inliers, &aligned, &outcome, error))
-      return FALSE;
-    if (aligned.exists || outcome == CUV_PIXELS_CONTRADICT)
-      *best = aligned;
-  }
-  if (best->exists && is_convincing (job, best, inliers))
-    return TRUE;
-  return try_guesses (self, job, best, error);
-}
-
-/* On entry, `result` holds the estimator's result. */
-static gboolean
-write_result (CuvRegistrar *self, const CuvRegisterJob *job, const Candidate *best,
-    CuvHomographyResult *result, GError **error)
-{
   if (!best->exists) {
     *result = (CuvHomographyResult){ .matrix = CUV_MATRIX_IDENTITY, .matches = result->matches };
     return TRUE;
@@ -277,7 +234,7 @@ write_result (CuvRegistrar *self, const CuvRegisterJob *job, const Candidate *be
             best->overlap.centre, job->inlier_flags, result, error))
       return FALSE;
   }
-  result->matrix = scale_x (result->matrix, job->frame.aspect, 1.0 / job->reference.aspect);
+  result->matrix = cuv_register_job_from_square (job, result->matrix);
   result->uncertainty = best->fit.uncertainty;
   result->coverage = best->coverage;
   result->valid = true;
@@ -288,55 +245,100 @@ gboolean
 cuv_registrar_run (
     CuvRegistrar *self, const CuvRegisterJob *job, CuvHomographyResult *result, GError **error)
 {
-  const CuvMatchParams matching = { job->max_ratio, true, job->frame.aspect,
-    job->reference.aspect };
-
-  self->compared_pixels = self->pixels_differ = FALSE;
-  if (!cuv_matcher_run (self->matcher, &job->frame.features, &job->reference.features, &matching,
-          &self->pairs, error)
-      || !cuv_homography_estimate (
-          self->estimator, &self->pairs, &job->params, job->inlier_flags, result, error))
+  self->job = *job;
+  self->is_as_usual = FALSE;
+  if (!cuv_verifier_begin (&self->verifier, &self->job, error) || !estimate (self, result, error))
     return FALSE;
+  if (!cuv_register_job_has_pixels (job))
+    return write_result (self, result, error);
 
-  Candidate best = candidate_from_features (self, job, result);
+  return (!self->best.exists || align_estimate (self, error))
+      && (self->is_as_usual || is_convincing (self, result->inliers) || try_guesses (self, error))
+      && (self->is_overwhelming || cuv_verifier_settle_period (&self->verifier, &self->best, error))
+      && write_result (self, result, error);
+}
 
-  if (job->frame.levels && job->reference.levels && !align_candidates (self, job, &best, error))
+CuvFinding
+cuv_registrar_get_finding (const CuvRegistrar *self)
+{
+  const CuvMotionCandidate *best = &self->best;
+  const gboolean is_weak = best->coverage < DOUBTFUL_COVERAGE
+      && best->agreement < CONVINCING_AGREEMENT && !self->is_overwhelming && !best->across_spectra;
+  const double usual = !best->exists || !best->is_finest ? 0
+      : self->is_as_usual ? MAX (self->job.usual_coverage, best->coverage)
+                          : best->coverage;
+
+  return (CuvFinding){ best->step, best->across_spectra, usual, !best->exists || is_weak,
+    self->verifier.has_compared, self->verifier.saw_difference };
+}
+
+/* A motion that was found across spectra is more precise if the ordinary alignment confirms it. */
+static gboolean
+align_spectra_guess (
+    CuvRegistrar *self, const CuvSpectraGuess *guess, CuvMotionCandidate *found, GError **error)
+{
+  CuvMotionCandidate ordinary = { 0 };
+
+  if (!cuv_verifier_align_across (&self->verifier, &guess->matrix, guess->stands_out, found, error)
+      || (found->exists
+          && !cuv_verifier_align (&self->verifier, &found->fit.matrix, 0, &ordinary, NULL, error)))
     return FALSE;
-  return write_result (self, job, &best, result, error);
+  if (ordinary.exists
+      && (ordinary.coverage >= CUV_CONVINCING_COVERAGE
+          || ordinary.agreement >= CONVINCING_AGREEMENT))
+    *found = ordinary;
+  return cuv_verifier_settle_period (&self->verifier, found, error);
 }
 
 gboolean
-cuv_registrar_compared_pixels (const CuvRegistrar *self, gboolean *differ)
+cuv_registrar_search_spectra (
+    CuvRegistrar *self, gboolean pools, CuvHomographyResult *result, GError **error)
 {
-  *differ = self->pixels_differ;
-  return self->compared_pixels;
+  const CuvAlignParams params = { self->job.frame.levels, self->job.reference.levels };
+  CuvSpectraGuess guesses[CUV_MAX_SPECTRA_GUESSES];
+  CuvMotionCandidate found = { 0 };
+  int count = 0;
+
+  /* A pattern that agrees within one spectrum agrees across them too, and there less can refute it.
+   */
+  if (!self->verifier.saw_repetition
+      && !cuv_spectra_search_run (&self->spectra, &params, pools, guesses, &count, error))
+    return FALSE;
+  for (int i = 0; i < count && !found.exists && !self->verifier.saw_repetition; i++) {
+    if (!align_spectra_guess (self, &guesses[i], &found, error))
+      return FALSE;
+  }
+  if (!found.exists || (self->best.exists && found.area <= self->best.area))
+    return TRUE;
+  self->best = found;
+  return write_result (self, result, error);
 }
 
 gboolean
-cuv_registrar_search (CuvRegistrar *self, const CuvRegisterJob *job,
-    const CuvViews *reference_views, const CuvViews *frame_views, CuvHomographyResult *result,
-    GError **error)
+cuv_registrar_search_views (CuvRegistrar *self, const CuvViews *reference_views,
+    const CuvViews *frame_views, CuvHomographyResult *result, GError **error)
 {
-  const CuvViewSearchJob search = { reference_views, frame_views, job->frame.features,
-    job->frame.aspect };
+  const CuvViewSearchJob search = { reference_views, frame_views, self->job.frame.features,
+    self->job.frame.aspect };
   CuvViewGuess guesses[CUV_MAX_VIEW_GUESSES];
-  Candidate best = { 0 };
+  CuvMotionCandidate *best = &self->best;
   int count;
 
-  if (!self->search)
-    self->search = cuv_view_search_new (self->stream);
-  if (!cuv_view_search_run (self->search, &search, guesses, &count, error))
+  if (!self->views)
+    self->views = cuv_view_search_new (self->stream);
+  if (!cuv_view_search_run (self->views, &search, guesses, &count, error))
     return FALSE;
 
-  for (int i = 0; i < count && best.coverage < CONVINCING_COVERAGE; i++) {
+  *best = (CuvMotionCandidate){ 0 };
+  for (int i = 0; i < count && best->coverage < CUV_CONVINCING_COVERAGE; i++) {
     const int inliers = guesses[i].cells >= VIEW_CELLS_AS_MATCHES ? guesses[i].cells : 0;
-    Candidate other;
-    CuvAlignOutcome outcome;
+    CuvMotionCandidate other;
 
-    if (!align (self, job, &guesses[i].matrix, inliers, &other, &outcome, error))
+    if (!cuv_verifier_align (&self->verifier, &guesses[i].matrix, inliers, &other, NULL, error))
       return FALSE;
-    if (other.exists && other.area > best.area)
-      best = other;
+    if (other.exists && other.area > best->area)
+      *best = other;
   }
-  return write_result (self, job, &best, result, error);
+  return cuv_verifier_settle_period (&self->verifier, best, error)
+      && write_result (self, result, error);
 }

@@ -1,38 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds the motion from a frame to a reference. Feature matches find any motion, but are few,
  * imprecise and clustered where contrast is high. Aligning pixels is precise, but needs a start. So
- * matches, the caller's guesses and simulated views propose motions, and alignment refines and
+ * matches, the caller's guesses and two searches propose motions, and alignment refines and
  * verifies them. The result is deterministic. Use a registrar from one thread at a time. */
 #pragma once
 
-#include "cuda/features/luma/levels.h"
-#include "cuda/motion/homography/params.h"
+#include "cuda/motion/register/job.h"
 #include "cuda/motion/views/views.h"
 
-#define CUV_MAX_GUESSES 2
-
-/* What is known of a frame or a reference. */
+/* How the last job came to its result. */
 typedef struct {
-  CuvFeatures features;
-  const CuvLevels *levels; /* if either image has NULL, only the features are used */
-  CuvSize size;
-  float aspect; /* pixel aspect ratio; the motion models apply to square pixels */
-} CuvRegisterImage;
+  double step; /* of the alignment that confirmed it (see CuvAlignment), or 0 */
+  gboolean across_spectra;
+  double usual_coverage; /* for the next job, if that is of the same scene */
+  gboolean is_doubtful;  /* it is not valid, or so weak that a search may find a better one */
 
-typedef struct {
-  CuvRegisterImage frame, reference;
-  CuvHomographyParams params;
-  float max_ratio;
-
-  /* Likely motions, such as the last result, each with a positive w on its visible side. They are
-   * only starts for an alignment with the reference, so errors do not accumulate. */
-  CuvMatrix guesses[CUV_MAX_GUESSES];
-  int n_guesses;
-
-  /* NULL, or device memory with a byte for each of the frame's keypoints. With a valid result it is
-   * 1 for an inlier, and else 0. */
-  guint8 *inlier_flags;
-} CuvRegisterJob;
+  /* Whether any alignment was tried, and whether one was contradicted: both images have texture,
+   * and it does not match. */
+  gboolean compared_pixels, pixels_differ;
+} CuvFinding;
 
 /* Holds the scratch memory, which is linear in the number of features. */
 typedef struct CuvRegistrar CuvRegistrar;
@@ -45,12 +31,12 @@ void cuv_registrar_free (CuvRegistrar *registrar);
 gboolean cuv_registrar_run (CuvRegistrar *registrar, const CuvRegisterJob *job,
     CuvHomographyResult *result, GError **error);
 
-/* After a run without a valid result: returns whether any alignment was tried. *differ is set if
- * one was contradicted, which means that both images have texture and it does not match. */
-gboolean cuv_registrar_compared_pixels (const CuvRegistrar *registrar, gboolean *differ);
+CuvFinding cuv_registrar_get_finding (const CuvRegistrar *registrar);
 
-/* Searches the simulated views (views.h), after cuv_registrar_run() gave no valid result for the
- * same job. Both images must have `levels`. */
-gboolean cuv_registrar_search (CuvRegistrar *registrar, const CuvRegisterJob *job,
-    const CuvViews *reference_views, const CuvViews *frame_views, CuvHomographyResult *result,
-    GError **error);
+/* These two go on with the job and the result of the last run, whose images must both have
+ * `levels`. The first searches across spectra, and `pools` is as in spectra/search.h. The second
+ * searches the simulated views (views.h), and is only for a result that is not valid. */
+gboolean cuv_registrar_search_spectra (
+    CuvRegistrar *registrar, gboolean pools, CuvHomographyResult *result, GError **error);
+gboolean cuv_registrar_search_views (CuvRegistrar *registrar, const CuvViews *reference_views,
+    const CuvViews *frame_views, CuvHomographyResult *result, GError **error);

@@ -17,6 +17,16 @@
 /* A smaller threshold counts as this one, since the estimator needs it to be above 0 as a float. */
 #define MIN_THRESHOLD 0.01
 
+/* While a reference stays lost, the search across spectra runs on the first frames, and then on one
+ * in SPECTRA_INTERVAL. A reference that moves needs new views for each search, so only one frame in
+ * VIEWS_INTERVAL has that. */
+#define SPECTRA_FIRST_FRAMES 8
+#define SPECTRA_INTERVAL 8
+#define VIEWS_INTERVAL 30
+
+/* One frame in this many is registered without regard to the usual coverage. */
+#define FULL_INTERVAL 30
+
 /* The work on one frame. */
 typedef struct {
   CuvStream *stream;
@@ -39,6 +49,7 @@ void
 cuv_tracker_clear (CuvTracker *self)
 {
   g_clear_pointer (&self->registrar, cuv_registrar_free);
+  cuv_rigid_motion_clear (&self->rigid);
   clear_views (self);
   *self = (CuvTracker){ 0 };
 }
@@ -50,6 +61,8 @@ cuv_tracker_interrupt (CuvTracker *self)
     self->needs[CUV_ROLE_REFERENCE] = FALSE;
   self->needs[CUV_ROLE_SKIPPED] = FALSE;
   self->last_size = (CuvSize){ 0 };
+  self->n_lost = 0;
+  cuv_rigid_motion_doubt (&self->rigid);
 }
 
 void
@@ -57,8 +70,16 @@ cuv_tracker_restart (CuvTracker *self, CuvTrackMode mode)
 {
   self->mode = mode;
   self->needs[CUV_ROLE_REFERENCE] = mode == CUV_TRACK_IMAGE;
+  self->reference_moves = self->spectra_are_pooled = FALSE;
   cuv_tracker_interrupt (self);
+  cuv_rigid_motion_clear (&self->rigid);
   clear_views (self);
+}
+
+void
+cuv_tracker_renew_reference (CuvTracker *self)
+{
+  self->reference_moves = self->views_are_stale = TRUE;
 }
 
 /* Between consecutive frames, no motion is likelier than the last motion again, so it comes first.
@@ -70,9 +91,11 @@ add_guesses (const CuvTracker *self, CuvRegisterJob *job)
 
   if (cuv_size_equal (job->frame.size, job->reference.size)
       && (self->mode == CUV_TRACK_PREVIOUS || !has_last))
-    job->guesses[job->n_guesses++] = CUV_MATRIX_IDENTITY;
+    job->guesses[job->n_guesses++] = (CuvGuess){ CUV_MATRIX_IDENTITY };
   if (has_last)
     job->guesses[job->n_guesses++] = self->last;
+  if (has_last && self->mode != CUV_TRACK_PREVIOUS && self->n_frames % FULL_INTERVAL != 0)
+    job->usual_coverage = self->usual_coverage;
 }
 
 /* Searches for a lost image reference in simulated views. Those of the reference are kept. */
@@ -83,24 +106,76 @@ search_views (CuvTracker *self, const Task *task, const CuvRegisterJob *job)
   const double max_tilt = task->job->settings.max_tilt;
   CuvViewParams *params = &self->view_params;
 
-  if (task->result->motion.valid || self->mode != CUV_TRACK_IMAGE || !job->frame.levels
-      || !job->reference.levels || !detector->type || max_tilt == 0
-      || job->params.motion < CUV_MOTION_AFFINE || job->frame.features.count < CUV_MIN_MATCHES)
+  if (task->result->motion.valid || self->mode != CUV_TRACK_IMAGE || !detector->type
+      || max_tilt == 0 || job->params.motion < CUV_MOTION_AFFINE
+      || job->frame.features.count < CUV_MIN_MATCHES)
     return TRUE;
 
   if (params->max_tilt != max_tilt || !cuv_detector_settings_equal (&params->settings, detector)) {
     clear_views (self);
     *params = (CuvViewParams){ task->stream, cuv_detector_new (detector->type, task->stream),
       *detector, max_tilt };
-    if (!cuv_views_describe_reference (
-            &self->reference_views, job->reference.levels, params, task->error)) {
-      params->max_tilt = 0;
-      return FALSE;
-    }
+    self->views_are_stale = TRUE;
   }
+  if (self->views_are_stale
+      && !cuv_views_describe_reference (
+          &self->reference_views, job->reference.levels, params, task->error))
+    return FALSE;
+  self->views_are_stale = FALSE;
   return cuv_views_describe_frame (&self->frame_views, job->frame.levels, params, task->error)
-      && cuv_registrar_search (self->registrar, job, &self->reference_views, &self->frame_views,
+      && cuv_registrar_search_views (self->registrar, &self->reference_views, &self->frame_views,
           &task->result->motion, task->error);
+}
+
+static gboolean
+search_spectra (CuvTracker *self, const Task *task)
+{
+  const gboolean pools = self->spectra_are_pooled && task->job->settings.rigid;
+
+  if (!cuv_registrar_search_spectra (self->registrar, pools, &task->result->motion, task->error))
+    return FALSE;
+  self->spectra_are_pooled = task->job->settings.rigid && !task->result->motion.valid;
+  return TRUE;
+}
+
+static gboolean
+register_and_search (CuvTracker *self, const Task *task, const CuvRegisterJob *job)
+{
+  /* Without guesses the frames may be unrelated images, so each gets every search. */
+  const guint n_lost = task->job->settings.guess ? self->n_lost : 0;
+
+  if (!cuv_registrar_run (self->registrar, job, &task->result->motion, task->error))
+    return FALSE;
+  if (self->mode == CUV_TRACK_PREVIOUS || !cuv_register_job_has_pixels (job))
+    return TRUE;
+
+  if (cuv_registrar_get_finding (self->registrar).is_doubtful
+      && (n_lost < SPECTRA_FIRST_FRAMES || n_lost % SPECTRA_INTERVAL == 0)
+      && !search_spectra (self, task))
+    return FALSE;
+  if ((!self->reference_moves || n_lost % VIEWS_INTERVAL == 0) && !search_views (self, task, job))
+    return FALSE;
+  self->n_lost = cuv_registrar_get_finding (self->registrar).is_doubtful ? n_lost + 1 : 0;
+  return TRUE;
+}
+
+static gboolean
+follow_rigid_motion (CuvTracker *self, const Task *task, const CuvRegisterJob *job)
+{
+  CuvTrackResult *result = task->result;
+  gboolean is_confirmed;
+
+  if (!cuv_rigid_motion_check (&self->rigid, task->stream, job, &is_confirmed, task->error))
+    return FALSE;
+  if (!is_confirmed
+      && (!register_and_search (self, task, job)
+          || !cuv_rigid_motion_learn (&self->rigid, task->stream, job, &result->motion,
+              cuv_registrar_get_finding (self->registrar), task->error)))
+    return FALSE;
+  result->is_held = self->rigid.has_motion;
+  if (result->is_held)
+    result->motion = self->rigid.motion;
+  return TRUE;
 }
 
 static gboolean
@@ -117,14 +192,17 @@ register_to (CuvTracker *self, const Task *task, CuvImageRole target)
     .params = { settings->motion, threshold, settings->min_inliers,
         detector ? detector->limits : CUV_DEFAULT_MOTION_LIMITS },
     .max_ratio = (float) settings->ratio,
+    .is_one_camera = self->mode != CUV_TRACK_IMAGE,
     .inlier_flags = task->job->inlier_flags,
   };
 
   if (settings->guess)
     add_guesses (self, &job);
   task->result->target = target;
-  return cuv_registrar_run (self->registrar, &job, &task->result->motion, task->error)
-      && search_views (self, task, &job);
+  if (settings->rigid && self->mode != CUV_TRACK_PREVIOUS && target == CUV_ROLE_REFERENCE)
+    return follow_rigid_motion (self, task, &job);
+  cuv_rigid_motion_clear (&self->rigid);
+  return register_and_search (self, task, &job);
 }
 
 /* While a camera fades in, its first usable frame may be too poor for later ones to match. So a
@@ -163,11 +241,10 @@ can_register_to (const CuvTracker *self, const CuvTrackJob *job, CuvImageRole ta
 static gboolean
 is_cut (const CuvTracker *self, const CuvTrackJob *job, gboolean was_tried)
 {
-  gboolean differ;
+  const CuvFinding finding = cuv_registrar_get_finding (self->registrar);
 
-  if (was_tried && self->n_skipped < MAX_SKIPPED
-      && cuv_registrar_compared_pixels (self->registrar, &differ))
-    return differ;
+  if (was_tried && self->n_skipped < MAX_SKIPPED && finding.compared_pixels)
+    return finding.pixels_differ;
   return job->image[CUV_ROLE_FRAME].features.count >= job->settings.min_inliers;
 }
 
@@ -201,6 +278,16 @@ track_previous (CuvTracker *self, const Task *task)
 }
 
 gboolean
+cuv_tracker_hold (
+    CuvTracker *self, const CuvTrackSettings *settings, CuvSize frame_size, CuvTrackResult *result)
+{
+  if (!settings->rigid || !cuv_rigid_motion_skip_check (&self->rigid, frame_size))
+    return FALSE;
+  *result = (CuvTrackResult){ self->rigid.motion, CUV_ROLE_REFERENCE, .is_held = TRUE };
+  return TRUE;
+}
+
+gboolean
 cuv_tracker_run (CuvTracker *self, CuvStream *stream, const CuvTrackJob *job,
     CuvTrackResult *result, GError **error)
 {
@@ -214,10 +301,15 @@ cuv_tracker_run (CuvTracker *self, CuvStream *stream, const CuvTrackJob *job,
       : self->mode == CUV_TRACK_FIRST               ? track_first (self, &task)
                                                     : track_previous (self, &task);
 
+  self->n_frames++;
   if (result->new_role != CUV_ROLE_FRAME)
     self->needs[result->new_role] = TRUE;
   if (result->motion.valid) {
-    self->last = result->motion.matrix;
+    const CuvFinding finding =
+        result->is_held ? self->rigid.finding : cuv_registrar_get_finding (self->registrar);
+
+    self->last = (CuvGuess){ result->motion.matrix, finding.across_spectra };
+    self->usual_coverage = finding.usual_coverage;
     self->last_size = job->image[CUV_ROLE_FRAME].size;
   }
   return ok;

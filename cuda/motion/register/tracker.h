@@ -4,7 +4,7 @@
  * later runs. Use it from one thread at a time. */
 #pragma once
 
-#include "cuda/motion/register/register.h"
+#include "cuda/motion/register/rigid.h"
 
 typedef enum {
   CUV_TRACK_FIRST,    /* the reference is the first frame that has enough features */
@@ -19,6 +19,7 @@ typedef struct {
   double max_tilt;  /* in degrees, for the views of a lost image reference; 0 for none */
   int min_inliers;
   gboolean guess; /* also align from the last result, and from no motion */
+  gboolean rigid; /* hold the motion (rigid.h); not with CUV_TRACK_PREVIOUS */
 } CuvTrackSettings;
 
 typedef enum {
@@ -45,6 +46,7 @@ typedef struct {
   CuvImageRole target;   /* the image that `motion` maps to */
   CuvImageRole new_role; /* in which the caller must keep the frame; CUV_ROLE_FRAME for none */
   gboolean spans_gap;    /* frames were skipped between the target and this one */
+  gboolean is_held;      /* the motion is a rigid one, and the inlier flags are not set */
 } CuvTrackResult;
 
 /* Initialise with zeros. Use it on one stream only, and clear it before that is freed. */
@@ -57,8 +59,15 @@ typedef struct {
   CuvViews reference_views, frame_views;
   CuvViewParams view_params; /* that `reference_views` were made with */
   guint n_skipped;           /* in a row */
-  CuvMatrix last;            /* the last valid result, if `last_size` is the frame's */
+  guint n_lost;              /* frames in a row whose result was doubtful */
+  gboolean reference_moves;  /* it has been renewed */
+  gboolean views_are_stale;
+  gboolean spectra_are_pooled; /* the last search was of the same rigid motion */
+  CuvRigidMotion rigid;
+  CuvGuess last; /* the last valid result, if `last_size` is the frame's */
   CuvSize last_size;
+  double usual_coverage; /* of that result's CuvFinding */
+  guint n_frames;
 } CuvTracker;
 
 void cuv_tracker_clear (CuvTracker *tracker);
@@ -66,8 +75,16 @@ void cuv_tracker_clear (CuvTracker *tracker);
 /* Forgets the reference. Call it to change the mode, and for each new image reference. */
 void cuv_tracker_restart (CuvTracker *tracker, CuvTrackMode mode);
 
+/* Call it instead for an image reference that is the next frame of a second camera. */
+void cuv_tracker_renew_reference (CuvTracker *tracker);
+
 /* Call it when the next frame does not follow the last one, as after a seek. */
 void cuv_tracker_interrupt (CuvTracker *tracker);
+
+/* If a rigid motion holds for the next frame without a look at it, this gives the frame's result
+ * and returns TRUE. Otherwise the caller runs the tracker. */
+gboolean cuv_tracker_hold (CuvTracker *tracker, const CuvTrackSettings *settings,
+    CuvSize frame_size, CuvTrackResult *result);
 
 /* Waits for the result. If the reference is not found, the motion is invalid; that is no error. */
 gboolean cuv_tracker_run (CuvTracker *tracker, CuvStream *stream, const CuvTrackJob *job,

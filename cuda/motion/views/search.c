@@ -143,14 +143,6 @@ gather (CuvViewSearch *self, const MatchSet *set, const CuvMatrix *matrix)
   return count;
 }
 
-/* The affine map with that Jacobian which takes `from` to `to`. */
-static CuvMatrix
-make_affine (CuvJacobian j, CuvPoint from, CuvPoint to)
-{
-  return (CuvMatrix){ { j.xx, j.xy, to.x - j.xx * from.x - j.xy * from.y, j.yx, j.yy,
-      to.y - j.yx * from.x - j.yy * from.y, 0, 0, 1 } };
-}
-
 static void
 find_seed (MatchSet *set, int count)
 {
@@ -166,7 +158,7 @@ fit_from_seed (CuvViewSearch *self, MatchSet *set)
 {
   const CuvViewMatch *seed = &set->matches[set->seed];
   CuvRegressionParams params = { CUV_MOTION_AFFINE,
-    make_affine (cuv_jacobian_invert (seed->to_frame), (CuvPoint){ seed->x, seed->y },
+    cuv_matrix_from_jacobian (cuv_jacobian_invert (seed->to_frame), (CuvPoint){ seed->x, seed->y },
         (CuvPoint){ seed->u, seed->v }),
     SEED_ERROR, HYPOTHESES };
   guint8 cells[CUV_VOTE_CELLS] = { 0 };
@@ -281,8 +273,8 @@ cuv_view_search_run (CuvViewSearch *self, const CuvViewSearchJob *job, CuvViewGu
     const CuvFeatures squeezed = cuv_views_get_features (job->frame_views, i);
 
     ok = match_and_vote (self, job->reference, &squeezed, 1,
-        make_affine (cuv_jacobian_invert (view->to_source), (CuvPoint){ view->u, view->v },
-            (CuvPoint){ 0, 0 }),
+        cuv_matrix_from_jacobian (cuv_jacobian_invert (view->to_source),
+            (CuvPoint){ view->u, view->v }, (CuvPoint){ 0, 0 }),
         error);
   }
   if (!cuv_stream_wait (self->stream, ok ? error : NULL) || !ok)

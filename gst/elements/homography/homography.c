@@ -11,6 +11,7 @@
 #include "gst/core/filter.h"
 #include "gst/elements/elements.h"
 #include "gst/elements/homography/properties.h"
+#include "gst/elements/homography/reference-pad.h"
 #include "gst/elements/homography/reference.h"
 #include "gst/memory/memory.h"
 #include "gst/meta/homography.h"
@@ -25,16 +26,19 @@ G_DECLARE_FINAL_TYPE (GstCudaVisionHomography, gst_cuda_vision_homography, GST,
 struct _GstCudaVisionHomography {
   GstCudaVisionFilter parent;
 
-  /* Under the object lock. If neither `location` nor `sample` is set, a frame is the reference. */
+  /* Under the object lock. Without `pad`, `location` or `sample`, a frame is the reference. */
   GstCudaVisionHomographySettings settings;
   GstCudaVisionLivePath location;
   GstSample *sample;
+  GstCudaVisionReferencePad *pad;
 
   /* For the streaming thread. */
   CuvTracker tracker;
   GstCudaVisionReference images[CUV_N_ROLES];
   guint64 n_frames;
-  GstCudaVisionReference next; /* while `location` is pending */
+  GstCudaVisionReference next;      /* while `location` is pending */
+  GstCudaVisionReference displaced; /* by the pad */
+  GstCudaVisionBadFrames bad_references;
   GstCudaVisionTimeline timeline;
   gboolean format_is_readable;
   GstCudaVisionFeatureAllocators feature_allocators;
@@ -96,6 +100,7 @@ change_reference (
   GST_OBJECT_LOCK (self);
   const gboolean is_new = gst_cuda_vision_live_path_take (&self->location);
   g_autoptr (GstSample) sample = g_steal_pointer (&self->sample);
+  const gboolean is_rigid = self->settings.tracking.rigid;
   GST_OBJECT_UNLOCK (self);
 
   if (is_new) {
@@ -113,7 +118,12 @@ change_reference (
     return FALSE;
 
   GST_INFO_OBJECT (self, "the reference is %s", next->name ? next->name : "a frame of the stream");
-  cuv_tracker_restart (&self->tracker, next->name ? CUV_TRACK_IMAGE : CUV_TRACK_FIRST);
+  if (sample && is_rigid && self->tracker.mode == CUV_TRACK_IMAGE) {
+    cuv_tracker_renew_reference (&self->tracker);
+    cuv_tracker_interrupt (&self->tracker);
+  } else {
+    cuv_tracker_restart (&self->tracker, next->name ? CUV_TRACK_IMAGE : CUV_TRACK_FIRST);
+  }
   gst_cuda_vision_reference_clear (&self->images[CUV_ROLE_REFERENCE]);
   self->images[CUV_ROLE_REFERENCE] = *next;
   *next = (GstCudaVisionReference){ 0 };
@@ -148,6 +158,65 @@ update_reference (
       && (gst_cuda_vision_reference_prepare (
               &self->images[CUV_ROLE_REFERENCE], &self->parent.session, detector, &cause)
           || keep_reference_or_fail (self, &cause, error));
+}
+
+/* Takes the frame of the pad that belongs to `buffer`. While there is a pad, an image is put aside.
+ */
+static void
+follow_pad (GstCudaVisionHomography *self, GstCudaVisionReferencePad *pad, GstBuffer *buffer)
+{
+  GstCudaVisionReference *reference = &self->images[CUV_ROLE_REFERENCE];
+  const GstSegment *segment = &self->parent.parent.segment;
+
+  if ((pad != NULL) != (reference->tools != NULL)) {
+    const GstCudaVisionReference other = self->displaced;
+
+    if (!pad || !reference->name)
+      gst_cuda_vision_reference_clear (reference);
+    self->displaced = *reference;
+    *reference = other;
+    cuv_tracker_restart (
+        &self->tracker, pad || reference->name ? CUV_TRACK_IMAGE : CUV_TRACK_FIRST);
+    gst_cuda_vision_filter_set_latency (&self->parent, 0);
+  }
+  if (!pad)
+    return;
+
+  g_autoptr (GstSample) sample = gst_cuda_vision_reference_pad_take (pad,
+      segment->format == GST_FORMAT_TIME
+          ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
+          : GST_CLOCK_TIME_NONE);
+
+  if (sample && reference->sample) {
+    if (gst_caps_is_equal (gst_sample_get_caps (sample), gst_sample_get_caps (reference->sample)))
+      cuv_tracker_renew_reference (&self->tracker);
+    else
+      cuv_tracker_restart (&self->tracker, CUV_TRACK_IMAGE);
+  }
+  gst_cuda_vision_reference_follow (reference, &self->parent.session, sample);
+  gst_cuda_vision_filter_set_latency (
+      &self->parent, gst_cuda_vision_reference_pad_get_latency (pad));
+}
+
+/* A frame of the pad that cannot be used leaves the element's frames lost, and not dropped. */
+static gboolean
+prepare_pad_frame (
+    GstCudaVisionHomography *self, const CuvDetectorSettings *detector, GError **error)
+{
+  GstCudaVisionReference *reference = &self->images[CUV_ROLE_REFERENCE];
+  g_autoptr (GError) cause = NULL;
+
+  if (!reference->sample || reference->has_failed)
+    return TRUE;
+  if (gst_cuda_vision_reference_prepare_frame (reference, detector, &cause)) {
+    gst_cuda_vision_bad_frames_note_good (&self->bad_references);
+    return TRUE;
+  }
+  reference->has_failed =
+      gst_cuda_vision_bad_frames_should_drop (&self->bad_references, GST_OBJECT (self), cause);
+  if (!reference->has_failed)
+    g_propagate_error (error, g_steal_pointer (&cause));
+  return reference->has_failed;
 }
 
 /* The memory of their pixels is kept for later frames. */
@@ -192,36 +261,58 @@ run_tracker (GstCudaVisionHomography *self, const CuvTrackSettings *settings, Gs
           && cuv_tracker_run (&self->tracker, self->parent.session.stream, &job, result, error));
 }
 
-/* Fills all of `registration` but `inlier_flags`, which must have a byte for each keypoint. */
-static gboolean
-register_frame (GstCudaVisionHomography *self, const GstCudaVisionHomographySettings *settings,
-    GstCudaVisionRegistration *registration, GError **error)
+static void
+describe_result (GstCudaVisionHomography *self, const CuvTrackResult *result,
+    GstCudaVisionRegistration *registration)
+{
+  const GstCudaVisionFeatureSet *target = &self->images[result->target].set;
+  const GstCudaVisionReferenceKind kind = self->tracker.mode != CUV_TRACK_PREVIOUS
+      ? GST_CUDA_VISION_REFERENCE_FIXED
+      : result->spans_gap ? GST_CUDA_VISION_REFERENCE_EARLIER
+                          : GST_CUDA_VISION_REFERENCE_PREVIOUS;
+
+  *registration =
+      (GstCudaVisionRegistration){ result->motion, target->size, target->par_n, target->par_d, kind,
+        .is_weak = result->new_role == CUV_ROLE_SKIPPED, .sequence = ++self->n_frames };
+}
+
+/* Swaps the frame with the image whose role it takes. */
+static void
+keep_frame (GstCudaVisionHomography *self, CuvImageRole role)
 {
   const GstCudaVisionReference frame = self->images[CUV_ROLE_FRAME];
-  CuvTrackResult result = { 0 };
+
+  if (self->tracker.mode == CUV_TRACK_FIRST && role == CUV_ROLE_REFERENCE)
+    GST_INFO_OBJECT (
+        self, "a frame with %u features becomes the reference", frame.set.features.count);
+  self->images[CUV_ROLE_FRAME] = self->images[role];
+  self->images[role] = frame;
+  release_unneeded_images (self);
+}
+
+/* Leaves `result` as it is while the pad has given no usable frame. */
+static gboolean
+register_frame (GstCudaVisionHomography *self, const GstCudaVisionHomographySettings *settings,
+    GstBuffer *buffer, CuvTrackResult *result, GstBuffer **flags, GError **error)
+{
+  const GstCudaVisionFeatureSet *frame = &self->images[CUV_ROLE_FRAME].set;
+  const GstCudaVisionReference *reference = &self->images[CUV_ROLE_REFERENCE];
 
   if (self->tracker.mode != CUV_TRACK_IMAGE && self->tracker.mode != settings->mode)
     cuv_tracker_restart (&self->tracker, settings->mode);
+  if (cuv_tracker_hold (&self->tracker, &settings->tracking, frame->size, result))
+    return TRUE;
+  if (reference->tools && !prepare_pad_frame (self, &frame->settings, error))
+    return FALSE;
+  if (reference->tools && !reference->is_prepared)
+    return TRUE;
 
-  const gboolean ok =
-      run_tracker (self, &settings->tracking, registration->inlier_flags, &result, error);
-  const GstCudaVisionFeatureSet *target = &self->images[result.target].set;
-  const GstCudaVisionReferenceKind kind = self->tracker.mode != CUV_TRACK_PREVIOUS
-      ? GST_CUDA_VISION_REFERENCE_FIXED
-      : result.spans_gap ? GST_CUDA_VISION_REFERENCE_EARLIER
-                         : GST_CUDA_VISION_REFERENCE_PREVIOUS;
-
-  *registration = (GstCudaVisionRegistration){ result.motion, target->size, target->par_n,
-    target->par_d, kind, registration->inlier_flags, .is_weak = result.new_role == CUV_ROLE_SKIPPED,
-    .sequence = ++self->n_frames };
-
-  if (self->tracker.mode == CUV_TRACK_FIRST && result.new_role == CUV_ROLE_REFERENCE)
-    GST_INFO_OBJECT (
-        self, "a frame with %u features becomes the reference", frame.set.features.count);
-  self->images[CUV_ROLE_FRAME] = self->images[result.new_role];
-  self->images[result.new_role] = frame;
-  release_unneeded_images (self);
-  return ok;
+  /* Reading the pixels is queued before matching, so that it overlaps the detector's work. */
+  if (settings->refine && !read_pixels (self, buffer, error))
+    return FALSE;
+  *flags = gst_cuda_vision_array_new (
+      &self->parent.session, &self->flag_allocator, frame->features.count, 1, error);
+  return *flags && run_tracker (self, &settings->tracking, *flags, result, error);
 }
 
 static void
@@ -248,25 +339,28 @@ gst_cuda_vision_homography_process (GstCudaVisionFilter *filter, GstBuffer **buf
 
   GST_OBJECT_LOCK (self);
   GstCudaVisionHomographySettings settings = self->settings;
+  g_autoptr (GstCudaVisionReferencePad) pad = self->pad ? gst_object_ref (self->pad) : NULL;
   GST_OBJECT_UNLOCK (self);
 
-  /* Reading the pixels is queued before matching, so that it overlaps the detector's work. */
-  if (!read_features (self, *buffer, error) || !update_reference (self, &frame->settings, error)
-      || (settings.refine && !read_pixels (self, *buffer, error)))
+  follow_pad (self, pad, *buffer);
+  if (!read_features (self, *buffer, error)
+      || (!pad && !update_reference (self, &frame->settings, error)))
     return GST_FLOW_ERROR;
 
   if (gst_cuda_vision_timeline_advance (&self->timeline, *buffer, &filter->in.info).is_break)
     cuv_tracker_interrupt (&self->tracker);
 
-  g_autoptr (GstBuffer) flags = gst_cuda_vision_array_new (
-      &filter->session, &self->flag_allocator, frame->features.count, 1, error);
-  GstCudaVisionRegistration registration = { .inlier_flags = flags };
-  const CuvHomographyResult *result = &registration.result;
+  g_autoptr (GstBuffer) flags = NULL;
+  CuvTrackResult tracked = { .motion.matrix = CUV_MATRIX_IDENTITY };
+  const CuvHomographyResult *result = &tracked.motion;
+  const gboolean ok = register_frame (self, &settings, *buffer, &tracked, &flags, error);
+  GstCudaVisionRegistration registration;
 
-  if (!flags || !register_frame (self, &settings, &registration, error))
+  describe_result (self, &tracked, &registration);
+  keep_frame (self, tracked.new_role);
+  if (!ok)
     return GST_FLOW_ERROR;
-  if (!result->valid)
-    registration.inlier_flags = NULL;
+  registration.inlier_flags = result->valid && !tracked.is_held ? flags : NULL;
   GST_LOG_OBJECT (self, "%s: %d matches, %d inliers, coverage %.2f, uncertainty %.2f px",
       result->valid ? "valid" : "lost", result->matches, result->inliers, result->coverage,
       result->uncertainty);
@@ -290,6 +384,8 @@ gst_cuda_vision_homography_stop (GstCudaVisionFilter *filter)
   GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (filter);
 
   gst_cuda_vision_reference_clear (&self->next);
+  gst_cuda_vision_reference_clear (&self->displaced);
+  gst_cuda_vision_bad_frames_clear (&self->bad_references);
   cuv_tracker_clear (&self->tracker);
   for (int role = 0; role < CUV_N_ROLES; role++)
     gst_cuda_vision_reference_clear (&self->images[role]);
@@ -337,6 +433,49 @@ gst_cuda_vision_homography_set_property (
     gst_cuda_vision_field_set_property (object, id, value, pspec);
 }
 
+static GstPad *
+gst_cuda_vision_homography_request_new_pad (
+    GstElement *element, GstPadTemplate *template, const char *name, const GstCaps *caps)
+{
+  GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (element);
+  g_autoptr (GstPad) existing = gst_element_get_static_pad (element, "reference");
+
+  if (existing)
+    return NULL;
+
+  GstCudaVisionReferencePad *pad =
+      gst_cuda_vision_reference_pad_new (template, self->parent.in.pad);
+
+  gst_element_add_pad (element, GST_PAD (pad));
+  GST_OBJECT_LOCK (self);
+  self->pad = pad;
+  GST_OBJECT_UNLOCK (self);
+  return GST_PAD (pad);
+}
+
+static void
+gst_cuda_vision_homography_release_pad (GstElement *element, GstPad *pad)
+{
+  GST_OBJECT_LOCK (element);
+  GST_CUDA_VISION_HOMOGRAPHY (element)->pad = NULL;
+  GST_OBJECT_UNLOCK (element);
+
+  gst_cuda_vision_reference_pad_detach (GST_CUDA_VISION_REFERENCE_PAD (pad));
+  gst_element_remove_pad (element, pad);
+}
+
+/* The pad `reference` stops first, since the streaming thread may be waiting for it. */
+static GstStateChangeReturn
+gst_cuda_vision_homography_change_state (GstElement *element, GstStateChange transition)
+{
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "reference");
+
+  if (pad && transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    gst_pad_set_active (pad, FALSE);
+  return GST_ELEMENT_CLASS (gst_cuda_vision_homography_parent_class)
+      ->change_state (element, transition);
+}
+
 static void
 gst_cuda_vision_homography_finalize (GObject *object)
 {
@@ -348,6 +487,7 @@ static void
 gst_cuda_vision_homography_class_init (GstCudaVisionHomographyClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstCudaVisionFilterClass *filter_class = GST_CUDA_VISION_FILTER_CLASS (klass);
 
   GST_DEBUG_CATEGORY_INIT (homography_debug, "cudahomography", 0, "Registration");
@@ -355,6 +495,10 @@ gst_cuda_vision_homography_class_init (GstCudaVisionHomographyClass *klass)
   object_class->set_property = gst_cuda_vision_homography_set_property;
   object_class->get_property = gst_cuda_vision_field_get_property;
   object_class->finalize = gst_cuda_vision_homography_finalize;
+
+  element_class->request_new_pad = gst_cuda_vision_homography_request_new_pad;
+  element_class->release_pad = gst_cuda_vision_homography_release_pad;
+  element_class->change_state = gst_cuda_vision_homography_change_state;
 
   filter_class->start = gst_cuda_vision_homography_start;
   filter_class->stop = gst_cuda_vision_homography_stop;
@@ -369,7 +513,8 @@ gst_cuda_vision_homography_class_init (GstCudaVisionHomographyClass *klass)
       NULL, NULL, NULL, G_TYPE_NONE, 1, GST_TYPE_SAMPLE);
 
   gst_cuda_vision_filter_class_add_pads (filter_class, gst_cuda_vision_caps_new_for_copies ());
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA homography",
+  gst_element_class_add_pad_template (element_class, gst_cuda_vision_reference_pad_new_template ());
+  gst_element_class_set_static_metadata (element_class, "CUDA homography",
       "Filter/Analyzer/Video/Hardware",
       "Matches features against a reference, and attaches the motion as "
       "GstCudaVisionHomographyMeta",

@@ -6,4 +6,5 @@ plugin_sources += files(
   'luma.c',
   'properties.c',
   'reference.c',
+  'reference-pad.c',
 )

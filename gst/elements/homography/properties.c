@@ -38,7 +38,8 @@ gst_cuda_vision_homography_properties_install (GObjectClass *klass, gsize settin
           GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (klass, FIELD (mode),
       g_param_spec_enum ("mode", "Mode",
-          "Which frame is the reference, unless reference-location or set-reference gives one",
+          "Which frame is the reference, unless reference-location, set-reference or the pad "
+          "reference gives one",
           gst_cuda_vision_register_enum ("GstCudaVisionReferenceMode", modes), defaults.mode,
           GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (klass, FIELD (tracking.motion),
@@ -74,6 +75,12 @@ gst_cuda_vision_homography_properties_install (GObjectClass *klass, gsize settin
           "Also try the last valid result and no motion at all, so that a frame with few matches "
           "is still found (needs refine)",
           defaults.tracking.guess, flags));
+  gst_cuda_vision_field_install (klass, FIELD (tracking.rigid),
+      g_param_spec_boolean ("rigid", "Rigid",
+          "The frame and the reference do not move against each other: pool the evidence of "
+          "several "
+          "frames, then hold the matrix until it is contradicted (no effect with mode=previous)",
+          defaults.tracking.rigid, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (klass, FIELD (tracking.max_tilt),
       g_param_spec_double ("max-tilt", "Maximum tilt",
           "The steepest viewing angle, in degrees, at which an image reference is sought while it "

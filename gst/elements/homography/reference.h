@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What cudahomography matches against: an image that it was given, or a frame of the stream.
- * The functions are for the streaming thread. */
+/* What cudahomography matches against: an image that it was given, a frame of a second stream, or a
+ * frame of its own stream. The functions are for the streaming thread. */
 #pragma once
 
 #include "gst/detect/image-file.h"
 #include "gst/elements/homography/luma.h"
+
+/* What finding an image's features takes. Its detector has several times the image's memory. */
+typedef struct {
+  GstCudaVisionPort port;
+  GstCudaVisionDetector detector;
+  const CuvDetectorType *detector_type;
+  GstCudaVisionFeatureAllocators allocators;
+} GstCudaVisionReferenceTools;
 
 /* It starts as zeros, which is no reference. */
 typedef struct {
@@ -13,6 +21,12 @@ typedef struct {
   char *name;                   /* for messages; NULL for a frame of the stream */
   GstCudaVisionImageFile *file; /* while `sample` is being read from it */
   GstSample *sample; /* kept to detect again when the stream's detector settings change */
+
+  /* Only for a second stream. */
+  GstCudaVisionReferenceTools *tools; /* kept from frame to frame */
+  gboolean is_prepared;               /* the features and pixels are those of `sample` */
+  gboolean was_detected;              /* the features were found here */
+  gboolean has_failed;                /* the caller has given `sample` up */
 } GstCudaVisionReference;
 
 void gst_cuda_vision_reference_clear (GstCudaVisionReference *reference);
@@ -27,3 +41,12 @@ void gst_cuda_vision_reference_set_sample (GstCudaVisionReference *reference, Gs
  * failure was an interruption. */
 gboolean gst_cuda_vision_reference_prepare (GstCudaVisionReference *reference,
     GstCudaVisionSession *session, const CuvDetectorSettings *settings, GError **error);
+
+/* Makes an empty reference, or one that follows a second stream, follow that stream. `sample` is
+ * its next frame, or NULL if there is none. */
+void gst_cuda_vision_reference_follow (
+    GstCudaVisionReference *reference, GstCudaVisionSession *session, GstSample *sample);
+
+/* Prepares the latest such frame, which may have no features. It does nothing if that is done. */
+gboolean gst_cuda_vision_reference_prepare_frame (
+    GstCudaVisionReference *reference, const CuvDetectorSettings *settings, GError **error);

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The constants were chosen by hand, and are tested by registration-patterns and -data. */
+#include "cuda/motion/register/verifier.h"
+
+#include "cuda/motion/spectra/align.h"
+
+/* Light, parallax and passers-by change what does not repeat. So if no rival is confirmed,
+ * PLAUSIBLE is enough where a mistake is unlikely: between frames of one camera, and if each rival
+ * has less than WEAK_RIVAL of the motion's evidence. Between frames of one camera, LIKELY needs no
+ * look at rivals. */
+#define PLAUSIBLE 0.15
+#define LIKELY 0.4
+#define WEAK_RIVAL 0.4
+
+/* Blur moves neighbouring patches alike, which their residuals do not show. With this factor on the
+ * fit's uncertainty, registration-uncertainty finds it true. */
+#define SHARED_ERROR_FACTOR 1.4
+
+/* Parallel lines agree with any shear along themselves, which what does not repeat must then fix.
+ * So the uncertainty of a regular pattern's motion may be at most this many samples. */
+#define MAX_PATTERN_UNCERTAINTY 0.8
+
+/* Across spectra, a small part of any picture may fit by chance, but leaves the rest uncertain by
+ * more than this many samples. The real pairs reach 2. */
+#define MAX_SPECTRA_UNCERTAINTY 4
+
+/* A rival that ends within this many samples of the motion has only slid back to it. */
+#define SAME_SAMPLES 4
+
+void
+cuv_verifier_init (CuvVerifier *self, CuvStream *stream)
+{
+  *self =
+      (CuvVerifier){ .passes.stream = stream, .correlator.stream = stream, .bars.stream = stream };
+}
+
+void
+cuv_verifier_clear (CuvVerifier *self)
+{
+  cuv_stream_wait (self->passes.stream, NULL);
+  g_clear_pointer (&self->passes.patches, cuv_block_free);
+  g_clear_pointer (&self->bars.widths, cuv_block_free);
+  cuv_correlator_clear (&self->correlator);
+}
+
+gboolean
+cuv_verifier_begin (CuvVerifier *self, const CuvRegisterJob *job, GError **error)
+{
+  self->job = job;
+  self->params = (CuvAlignParams){ job->frame.levels, job->reference.levels, job->params.motion };
+  self->has_compared = self->saw_difference = self->saw_repetition = self->bars.is_pending = FALSE;
+  return !job->is_one_camera || !cuv_register_job_has_pixels (job)
+      || !cuv_size_equal (job->frame.size, job->reference.size)
+      || cuv_bar_search_queue (&self->bars, &self->params, error);
+}
+
+static CuvMotionCandidate
+make_candidate (
+    const CuvVerifier *self, const CuvAlignment *alignment, gboolean is_confirmed, int inliers)
+{
+  if (!is_confirmed)
+    return (CuvMotionCandidate){ .fit.matrix = alignment->matrix, .evidence = alignment->evidence };
+
+  CuvMotionCandidate candidate = { .coverage = (double) alignment->agreeing / alignment->present,
+    .error = alignment->error,
+    .support = MAX (alignment->agreeing, inliers),
+    .agreement = (double) alignment->agreeing / alignment->textured,
+    .area = alignment->area,
+    .step = alignment->step,
+    .is_finest = alignment->is_finest,
+    .evidence = alignment->evidence };
+
+  cuv_candidate_fit (&candidate, self->job, &alignment->equations);
+  candidate.fit.uncertainty *= SHARED_ERROR_FACTOR;
+  return candidate;
+}
+
+gboolean
+cuv_verifier_align (CuvVerifier *self, const CuvMatrix *start, int inliers,
+    CuvMotionCandidate *candidate, CuvAlignOutcome *outcome, GError **error)
+{
+  CuvAlignment alignment;
+  CuvAlignOutcome own;
+
+  if (!cuv_bar_search_finish (&self->bars, &self->params, error)
+      || !cuv_align (&self->passes, &self->params, start, inliers > 0, &alignment, &own, error))
+    return FALSE;
+  self->has_compared = TRUE;
+  self->saw_difference |= own == CUV_PIXELS_CONTRADICT || own == CUV_PIXELS_SHOW_OVERLAY;
+  *candidate = make_candidate (self, &alignment, own == CUV_PIXELS_CONFIRM, inliers);
+  if (outcome)
+    *outcome = own;
+  return TRUE;
+}
+
+gboolean
+cuv_verifier_align_across (CuvVerifier *self, const CuvMatrix *start, gboolean is_likely,
+    CuvMotionCandidate *candidate, GError **error)
+{
+  CuvAlignment alignment;
+  gboolean is_confirmed;
+
+  if (!cuv_bar_search_finish (&self->bars, &self->params, error)
+      || !cuv_spectra_align (
+          &self->passes, &self->params, start, is_likely, &alignment, &is_confirmed, error))
+    return FALSE;
+  *candidate = make_candidate (self, &alignment, is_confirmed, 0);
+  candidate->fit.uncertainty *= CUV_SPECTRA_ERROR_FACTOR;
+  candidate->exists &= candidate->fit.uncertainty <= MAX_SPECTRA_UNCERTAINTY * candidate->step;
+  candidate->across_spectra = is_confirmed;
+  return TRUE;
+}
+
+/* Gives the first rival that is confirmed, if any, and the most evidence that any has. */
+static gboolean
+try_rivals (CuvVerifier *self, const CuvAlignParams *params, const CuvPeriods *periods,
+    const CuvMotionCandidate *own, CuvMotionCandidate *rival, double *evidence, GError **error)
+{
+  const CuvPoint centre = own->overlap.centre;
+
+  rival->exists = FALSE;
+  *evidence = 0;
+  for (const CuvMatrix *start = periods->rivals;
+       start < periods->rivals + periods->n_rivals && !rival->exists; start++) {
+    CuvUniqueness uniqueness = { 0 };
+
+    if (!(params->across_spectra ? cuv_verifier_align_across (self, start, FALSE, rival, error)
+                                 : cuv_verifier_align (self, start, 0, rival, NULL, error))
+        || (rival->exists
+            && !cuv_uniqueness_test (
+                &self->passes, params, periods, &rival->fit.matrix, &uniqueness, error)))
+      return FALSE;
+    rival->exists &= uniqueness.confirmed >= CUV_CONFIRMING_SHARE;
+    if (cuv_matrices_get_distance (&own->fit.matrix, &rival->fit.matrix, &centre, 1)
+        > SAME_SAMPLES * periods->step)
+      *evidence = MAX (*evidence, rival->evidence);
+  }
+  return TRUE;
+}
+
+static gboolean
+choose_period (CuvVerifier *self, const CuvAlignParams *params, const CuvPeriods *periods,
+    CuvMotionCandidate *candidate, GError **error)
+{
+  const gboolean is_one_camera = self->job->is_one_camera;
+  CuvUniqueness own;
+  CuvMotionCandidate rival;
+  double rival_evidence;
+
+  if (!cuv_uniqueness_test (&self->passes, params, periods, &candidate->fit.matrix, &own, error))
+    return FALSE;
+
+  /* Where nothing tells the periods apart, a camera has most likely moved by the least. */
+  if (own.confirmed >= CUV_CONFIRMING_SHARE
+      || (is_one_camera && (own.is_ambiguous || own.confirmed >= LIKELY)))
+    return TRUE;
+  if (!try_rivals (self, params, periods, candidate, &rival, &rival_evidence, error))
+    return FALSE;
+
+  const gboolean is_plausible = own.confirmed >= PLAUSIBLE
+      && (is_one_camera || rival_evidence < WEAK_RIVAL * candidate->evidence);
+
+  if (rival.exists || !is_plausible)
+    *candidate = rival;
+  return TRUE;
+}
+
+gboolean
+cuv_verifier_settle_period (CuvVerifier *self, CuvMotionCandidate *candidate, GError **error)
+{
+  CuvAlignParams params = self->params;
+  CuvPeriods periods = { 0 };
+
+  params.across_spectra = candidate->across_spectra;
+  if (candidate->exists
+      && !cuv_periods_find (&self->correlator, &self->passes, &params, &candidate->fit.matrix,
+          candidate->step, &periods, error))
+    return FALSE;
+  if (periods.count == 0)
+    return TRUE;
+  if (!choose_period (self, &params, &periods, candidate, error))
+    return FALSE;
+  if (periods.is_regular && !self->job->is_one_camera && !params.across_spectra)
+    candidate->exists &= candidate->fit.uncertainty <= MAX_PATTERN_UNCERTAINTY * periods.step;
+  self->saw_repetition |= !candidate->exists;
+  self->saw_difference |= !candidate->exists;
+  return TRUE;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The request pad `reference` of cudahomography. It queues the frames of a second stream, and gives
+ * the element's streaming thread the one that is nearest to a running time. */
+#pragma once
+
+#include <gst/gst.h>
+
+G_DECLARE_FINAL_TYPE (GstCudaVisionReferencePad, gst_cuda_vision_reference_pad, GST,
+    CUDA_VISION_REFERENCE_PAD, GstPad)
+
+GstPadTemplate *gst_cuda_vision_reference_pad_new_template (void);
+
+/* `frames` is the element's own sink pad. The new pad follows its flushes, seeks and end until
+ * gst_cuda_vision_reference_pad_detach(), which also deactivates it. */
+GstCudaVisionReferencePad *gst_cuda_vision_reference_pad_new (
+    GstPadTemplate *template, GstPad *frames);
+void gst_cuda_vision_reference_pad_detach (GstCudaVisionReferencePad *pad);
+
+/* Returns the nearest frame, or NULL if that is the one that was given last, or if there is none.
+ * Without a valid time, it takes the next frame.
+ *
+ * It waits for a frame that may be nearer: on a live stream until that is due, and never for more
+ * than a few seconds. After waiting in vain, it does not wait until another frame has come. */
+GstSample *gst_cuda_vision_reference_pad_take (
+    GstCudaVisionReferencePad *pad, GstClockTime running_time);
+
+/* By how much that wait can delay a live stream. */
+GstClockTime gst_cuda_vision_reference_pad_get_latency (GstCudaVisionReferencePad *pad);
