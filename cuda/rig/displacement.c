@@ -18,8 +18,10 @@
 /* A camera fits its neighbours if this fraction of its overlaps' textured patches is aligned. */
 #define ALIGNED_SHARE 0.5
 
-/* A new place must align this many times as many patches as the old one, plus MIN_PATCHES. */
+/* A new place must align this many times as many patches as the old one, plus MIN_PATCHES, and this
+ * fraction of all. A passer-by who fills both views aligns only a few. */
 #define IMPROVEMENT 1.5
+#define NEW_ALIGNED_SHARE 0.2
 
 static gboolean
 is_corner (const CuvCorrespondence *point)
@@ -134,7 +136,8 @@ cuv_rig_recalibrate_displaced (CuvRig *rig, CuvOverlapSearch *search, CuvCameraS
     if (!measure_alignment (search, rig, i, cameras & ~displaced, &before, error)
         || !measure_alignment (search, &trial, i, trial.placed, &after, error))
       return FALSE;
-    if (after.aligned >= IMPROVEMENT * before.aligned + MIN_PATCHES)
+    if (after.aligned >= IMPROVEMENT * before.aligned + MIN_PATCHES
+        && after.aligned >= NEW_ALIGNED_SHARE * after.textured)
       *changed |= CUV_CAMERA (i);
   }
   CUV_FOR_CAMERAS (i, *changed) {
