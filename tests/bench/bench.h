@@ -105,6 +105,13 @@ gboolean time_pipeline (
 /* A frame in pageable memory, with that luma and no colour. The rows must have no padding. */
 GstBuffer *to_nv12 (Bench *bench, const Picture *gray);
 
+/* The scene as such a frame of a shaking camera. The shake repeats after SHAKE_CYCLE frames. */
+#define SHAKE_CYCLE 30
+GstBuffer *shake_camera (Bench *bench, const Picture *scene, int index);
+
+/* load_frame() as a sample. */
+GstSample *load_sample (const Bench *bench, const char *name, int width, int height);
+
 /* nvcodec.c */
 
 /* Also gives their upload the name "nvcodecupload", since both plugins register its own. */
@@ -158,6 +165,7 @@ void bench_crowd (Bench *bench);
 void bench_main_pipeline (Bench *bench);
 void bench_live (Bench *bench);
 void bench_registration (Bench *bench);
+void bench_tracking (Bench *bench);
 void bench_stabilize (Bench *bench);
 
 /* The gray frame of that size, or NULL after reporting `name` as skipped. */

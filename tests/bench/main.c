@@ -97,6 +97,7 @@ main (int argc, char **argv)
   bench_crowd (&bench);
 #ifdef HAVE_SURF
   bench_registration (&bench);
+  bench_tracking (&bench);
   bench_stabilize (&bench);
   bench_main_pipeline (&bench);
   bench_live (&bench);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the cases that run whole pipelines share. */
+#include <math.h>
 #include <string.h>
 
 #include "tests/bench/bench.h"
@@ -136,4 +137,46 @@ count_inliers (GstPad *pad, GstPadProbeInfo *info, gpointer inliers)
   MUST (meta && gst_structure_get_uint (gst_custom_meta_get_structure (meta), "inliers", inliers)
       && *(guint *) inliers > 0);
   return GST_PAD_PROBE_OK;
+}
+
+/* Two sine waves with these numbers of periods in a cycle. The result lies between -1 and 1. */
+static double
+sway (int index, int slow, int fast)
+{
+  const double phase = 2 * G_PI * index / SHAKE_CYCLE;
+
+  return 0.7 * sin (slow * phase + fast) + 0.3 * sin (fast * phase + slow);
+}
+
+GstBuffer *
+shake_camera (Bench *bench, const Picture *scene, int index)
+{
+  const int width = scene->info.width, height = scene->info.height;
+  const double x = 20 * sway (index, 1, 7), y = 20 * sway (index, 2, 9);
+  const double roll = 0.01 * sway (index, 3, 5), c = cos (roll), s = sin (roll);
+  const double centre_x = width / 2.0, centre_y = height / 2.0;
+  const double left = centre_x + x - c * centre_x + s * centre_y;
+  const double top = centre_y + y - s * centre_x - c * centre_y;
+  const CuvWarpParams params = { { { { c, -s, left, s, c, top, 0, 0, 1 } } },
+    CUV_INTERPOLATION_LINEAR, CUV_BORDER_REFLECT };
+  g_autoptr (Picture) seen =
+      picture_new (bench->device, GST_VIDEO_FORMAT_GRAY8, width, height, CUV_ALIGNMENT);
+
+  MUST (cuv_warp (bench->stream, &seen->image, &scene->image, &params, NULL, &error));
+  return to_nv12 (bench, seen);
+}
+
+GstSample *
+load_sample (const Bench *bench, const char *name, int width, int height)
+{
+  g_autoptr (GBytes) pixels = load_frame (bench, name, width, height);
+
+  if (!pixels)
+    return NULL;
+
+  g_autoptr (GstBuffer) buffer = gst_buffer_new_wrapped_bytes (pixels);
+  g_autoptr (GstCaps) caps =
+      gst_caps_new_simple ("video/x-raw", "format", G_TYPE_STRING, "GRAY8", "width", G_TYPE_INT,
+          width, "height", G_TYPE_INT, height, "framerate", GST_TYPE_FRACTION, 30, 1, NULL);
+  return gst_sample_new (buffer, caps, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudahomography, with its defaults, on a frame that does not show its reference picture. That is
- * its slowest case, since it then searches all steep views. */
+ * its slowest case, since it then searches all steep views, and on some frames across spectra. */
 #include <gst/check/gstharness.h>
 
 #include "tests/bench/bench.h"
@@ -8,21 +8,6 @@
 #define WARM_UP 3
 #define LOST_RUNS 50
 #define PREPARE_RUNS 9
-
-static GstSample *
-load_sample (const Bench *bench, const char *name, int width, int height)
-{
-  g_autoptr (GBytes) pixels = load_frame (bench, name, width, height);
-
-  if (!pixels)
-    return NULL;
-
-  g_autoptr (GstBuffer) buffer = gst_buffer_new_wrapped_bytes (pixels);
-  g_autoptr (GstCaps) caps =
-      gst_caps_new_simple ("video/x-raw", "format", G_TYPE_STRING, "GRAY8", "width", G_TYPE_INT,
-          width, "height", G_TYPE_INT, height, "framerate", GST_TYPE_FRACTION, 30, 1, NULL);
-  return gst_sample_new (buffer, caps, NULL, NULL);
-}
 
 /* Gives the picture in device memory, with its features. */
 static GstSample *

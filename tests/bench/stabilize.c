@@ -1,49 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stabilising pipeline with a look-ahead, on the 1080p frame as a shaking camera sees it. */
 #include <gst/check/gstharness.h>
-#include <math.h>
 
-#include "cuda/render/warp/warp.h"
 #include "tests/bench/bench.h"
 
 #define WIDTH 1920
 #define HEIGHT 1080
 #define RATE 30
-#define CYCLE 30           /* frames after which the shake repeats */
 #define WARM_UP (2 * RATE) /* more than the look-ahead holds */
 #define FRAMES 500
-
-/* Two sine waves with these numbers of periods in a cycle. The result lies between -1 and 1. */
-static double
-sway (int index, int slow, int fast)
-{
-  const double phase = 2 * G_PI * index / CYCLE;
-
-  return 0.7 * sin (slow * phase + fast) + 0.3 * sin (fast * phase + slow);
-}
-
-static GstBuffer *
-shake_camera (Bench *bench, const Picture *scene, int index)
-{
-  const double x = 20 * sway (index, 1, 7), y = 20 * sway (index, 2, 9);
-  const double roll = 0.01 * sway (index, 3, 5), c = cos (roll), s = sin (roll);
-  const double centre_x = WIDTH / 2.0, centre_y = HEIGHT / 2.0;
-  const double left = centre_x + x - c * centre_x + s * centre_y;
-  const double top = centre_y + y - s * centre_x - c * centre_y;
-  const CuvWarpParams params = { { { { c, -s, left, s, c, top, 0, 0, 1 } } },
-    CUV_INTERPOLATION_LINEAR, CUV_BORDER_REFLECT };
-  g_autoptr (Picture) seen =
-      picture_new (bench->device, GST_VIDEO_FORMAT_GRAY8, WIDTH, HEIGHT, CUV_ALIGNMENT);
-
-  MUST (cuv_warp (bench->stream, &seen->image, &scene->image, &params, NULL, &error));
-  return to_nv12 (bench, seen);
-}
 
 /* Returns the number of frames that came out. */
 static int
 push_and_drain (GstHarness *harness, GstBuffer *const *cycle, int index)
 {
-  GstBuffer *frame = gst_buffer_copy (cycle[index % CYCLE]);
+  GstBuffer *frame = gst_buffer_copy (cycle[index % SHAKE_CYCLE]);
   int count = 0;
 
   GST_BUFFER_PTS (frame) = gst_util_uint64_scale_int (index, GST_SECOND, RATE);
@@ -65,11 +36,11 @@ bench_stabilize (Bench *bench)
 
   const char *caps = "video/x-raw,format=NV12,width=1920,height=1080,framerate=30/1";
   g_autoptr (Picture) scene = upload_frame (bench, pixels, WIDTH, HEIGHT);
-  GstBuffer *cycle[CYCLE];
+  GstBuffer *cycle[SHAKE_CYCLE];
   guint inliers = 0;
   int finished = 0;
 
-  for (int i = 0; i < CYCLE; i++)
+  for (int i = 0; i < SHAKE_CYCLE; i++)
     cycle[i] = shake_camera (bench, scene, i);
   load_plugin (bench);
   GstHarness *harness = gst_harness_new_parse (
@@ -88,7 +59,7 @@ bench_stabilize (Bench *bench)
 
   MUST (finished == FRAMES);
   gst_harness_teardown (harness);
-  for (int i = 0; i < CYCLE; i++)
+  for (int i = 0; i < SHAKE_CYCLE; i++)
     gst_buffer_unref (cycle[i]);
   report_add (name, (Figures){ us }, "%.0f frames a second; %u inliers", 1e6 / us, inliers);
 }
