@@ -1,14 +1,20 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The recipes of docs/registration.md. With CUDAVISION_FIGURES set, they also make its pictures."""
 
+import re
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
 from motion import apply, corner_error, read_results
-from pipeline import ROOT, matrix_onto_frame, read_picture
+from pipeline import ROOT, matrix_onto_frame, read_picture, source
 from recipes import camera, read_recipes, run_recipe, save_figure
+from scenes import add_noise, between, flat, pose, render, to_thermal
 
 RECIPES = read_recipes("registration.md")
+THERMAL = "Lay a thermal camera onto a visible one"
+COMPENSATE = "Compensate a tracker for the camera's motion"
 SIZE = (640, 480)
 PAGE_SIZE = (400, 300)
 
@@ -29,7 +35,7 @@ def scene(tmp_path_factory):
 
 
 def test_every_recipe_is_run():
-    assert set(RECIPES) == {"Rectify a page", "Track a flat object"}
+    assert set(RECIPES) == {"Rectify a page", "Track a flat object", THERMAL, COMPENSATE}
 
 
 def test_rectify(scene):
@@ -57,3 +63,52 @@ def test_track(scene):
         x, y = np.int32(apply(matrix, [[200, 0]])[0])
         assert (frame[y - 3 : y + 4, x - 3 : x + 4] == (255, 0, 255)).all(axis=2).any()
     save_figure("track.jpg", *shown)
+
+
+def test_thermal(gray):
+    visible = gray("building.jpg", SIZE)
+    heat = to_thermal(visible)
+    thermal = render(
+        heat, pose(heat, (320, 256), zoom=0.65, roll=3, offset=(8, -5)), flat((320, 256))
+    )
+    cameras = source([visible] * 4, "visible.raw"), source([thermal] * 4, "thermal.raw")
+    run_recipe(RECIPES[THERMAL], *cameras, needs=["compositor"])
+
+    middle = np.s_[120:-120, 140:-140]
+    shown = read_picture("shown-3.png", cv2.IMREAD_GRAYSCALE)
+    assert np.abs(shown - (visible / 2 + heat / 2))[middle].mean() < 4
+
+
+def estimate_by_sparse_flow(before, after):
+    """BoT-SORT's default: corners, Lucas-Kanade and a similarity, on frames of half the size."""
+    before, after = (cv2.resize(frame, None, fx=0.5, fy=0.5) for frame in (before, after))
+    points = cv2.goodFeaturesToTrack(before, 1000, 0.01, 1)
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, points, None)
+    matrix, _ = cv2.estimateAffinePartial2D(points[found == 1], moved[found == 1])
+    to_half = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
+    return np.linalg.inv(to_half) @ np.vstack([matrix, [0, 0, 1]]) @ to_half
+
+
+def test_compensate(photos):
+    """People walk past a fixed camera. The added motion is one that both methods can describe."""
+    video, rng = cv2.VideoCapture(str(photos / "vtest.avi")), np.random.default_rng(1)
+    if not video.isOpened():
+        pytest.skip("this OpenCV cannot read vtest.avi")
+    scenes = [cv2.cvtColor(video.read()[1], cv2.COLOR_BGR2GRAY) for _ in range(30)]
+    poses = [pose(s, SIZE, roll=rng.normal(0, 0.5), offset=rng.uniform(-12, 12, 2)) for s in scenes]
+    frames = add_noise([render(*pair, flat(SIZE)) for pair in zip(scenes, poses, strict=True)], 2)
+    run_recipe(RECIPES[COMPENSATE], source(frames))
+    example = {}
+    exec(
+        re.search(r"```python(.*?)```", (ROOT / "docs/registration.md").read_text(), re.S)[1],
+        example,
+    )
+
+    tracks = rng.uniform(0, SIZE, (100, 2))
+    true = [apply(between(*pair), tracks) for pair in pairwise(poses)]
+    ours = [example["compensate"](tracks, motion) for motion in read_results()[1:]]
+    flow = [apply(estimate_by_sparse_flow(*pair), tracks) for pair in pairwise(frames)]
+    errors = [np.linalg.norm(np.subtract(moved, true), axis=2).mean() for moved in (ours, flow)]
+
+    print("mean error: {:.3f} px, and {:.3f} px by sparse optical flow".format(*errors))
+    assert errors[0] < min(0.05, errors[1] / 2)
