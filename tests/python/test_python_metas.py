@@ -256,7 +256,7 @@ def test_features_from_a_probe_reach_the_log(keypoints):
         ("lens", ["pinhole", np.zeros((3, 3)), []], {}, gstcudavision.Error, "singular"),
         ("features", [np.zeros((2, 7), "f4")], {}, TypeError, "KEYPOINT_DTYPE"),
         ("features", [KEYPOINTS, np.zeros((3, 64))], {}, ValueError, "shape"),
-        ("features", [KEYPOINTS, np.zeros((2, 32))], {}, ValueError, "shape"),
+        ("features", [KEYPOINTS, np.zeros((2, 48))], {}, ValueError, "shape"),
         ("features", [np.resize(KEYPOINTS, 262145)], {}, ValueError, "262144"),
     ],
 )

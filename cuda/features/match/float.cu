@@ -330,9 +330,10 @@ __launch_bounds__ (CUV_PACK_THREADS) cuv_match_pack (const CuvMatchArgs __grid_c
 
   /* A descriptor that is not finite is excluded, so that no score is NaN. */
   const bool is_finite = squares < INFINITY;
+  const uint32_t zeros = pack_two (0, 0);
 #pragma unroll 1
   for (int i = is_finite ? size / 8 : 0; i < CUV_PACKED_SIZE (size) / 8; i++)
-    packed[i] = make_uint4 (0, 0, 0, 0);
+    packed[i] = make_uint4 (zeros, zeros, zeros, zeros);
   set.index[slot] = index;
   set.bias[slot] = match::score_bias (is_finite ? squares : INFINITY);
   if (blockIdx.y == CUV_REFERENCE) {
