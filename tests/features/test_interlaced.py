@@ -197,8 +197,10 @@ def test_stabilizing_gives_what_it_does_for_the_progressive_original(shaken):
         pixels(run(frames, flags, elements=line), pictures.shape[2])
         for frames, flags in ((weave(pictures), INTERLACED | TFF), (pictures[::2], 0))
     )
-    print(f"{cv2.PSNR(ours, original):.1f} dB, from {cv2.PSNR(weave(pictures), pictures[::2]):.1f}")
-    assert cv2.PSNR(ours, original) > 30
+    likeness = cv2.PSNR(np.vstack(ours), np.vstack(original))
+
+    print(f"{likeness:.1f} dB")
+    assert likeness > 30
 
 
 def test_mpeg2_clip_is_as_good_as_with_yadif(gray):
