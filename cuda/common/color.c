@@ -156,7 +156,8 @@ interpolate (const double *nodes, double *values, int count)
 
 /* The Hermite spline of ITU-R BT.2390, section 5.4.1, without a lift of the blacks. It leaves the
  * knee with a slope of 1, and reaches the output's peak with a slope of 0. Its light is
- * interpolated at Chebyshev nodes, which saves each sample a conversion from PQ. */
+ * interpolated at Chebyshev nodes, which saves each sample a conversion from PQ. They are moved
+ * towards the knee, where the curve bends most. */
 static void
 set_tone_curve (CuvLightCurve *curve, float from_nits, float to_nits)
 {
@@ -171,7 +172,7 @@ set_tone_curve (CuvLightCurve *curve, float from_nits, float to_nits)
   curve->per_signal = 1 / width;
   curve->at_black = -knee / width;
   for (int i = 0; i < CUV_SHOULDER_TERMS; i++) {
-    const double t = nodes[i] = (1 - cos (M_PI * i / (CUV_SHOULDER_TERMS - 1))) / 2;
+    const double t = nodes[i] = pow ((1 - cos (M_PI * i / (CUV_SHOULDER_TERMS - 1))) / 2, 1.3);
 
     light[i] = cuv_pq_to_light (
         (float) ((((width - 2 * rise) * t + (3 * rise - 2 * width)) * t + width) * t + knee));
