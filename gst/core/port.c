@@ -47,6 +47,7 @@ gst_cuda_vision_port_set_caps (GstCudaVisionPort *self, GstCaps *caps)
     return FALSE;
   self->memory = gst_cuda_vision_caps_get_memory (caps, 0);
   self->caps = gst_caps_ref (caps);
+  self->peak_nits = gst_cuda_vision_format_get_peak_nits (caps);
   return TRUE;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
 
   /* What was negotiated. `caps` is NULL until then. */
   GstCaps *caps;
+  guint16 peak_nits; /* as in CuvImage */
   GstVideoInfo info;
   GstCudaVisionCapsMemory memory;
 

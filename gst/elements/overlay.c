@@ -104,7 +104,7 @@ convert_colours (GstCudaVisionFilter *filter, GstBuffer **buffer, GError **error
   const CuvImage dst =
       gst_cuda_vision_scope_open_frame (&scope, output, &filter->out.info, CUV_ACCESS_WRITE);
 
-  src.peak_nits = gst_cuda_vision_format_get_peak_nits (filter->in.caps);
+  src.peak_nits = filter->in.peak_nits;
   if (!gst_cuda_vision_scope_end (
           &scope, scope.ok && cuv_warp (filter->session.stream, &dst, &src, &params, NULL, error)))
     return FALSE;

@@ -66,12 +66,10 @@ gst_cuda_vision_lens_meta_set (
 CuvLensParams
 gst_cuda_vision_lens_meta_get (GstBuffer *buffer, const GstVideoInfo *info)
 {
-  const GstStructure *fields = gst_cuda_vision_custom_meta_find (buffer, META_NAME, info);
+  const GstStructure *fields = gst_cuda_vision_custom_meta_find (buffer, META_NAME, NULL);
 
-  if (fields)
+  if (fields && gst_cuda_vision_custom_meta_find (buffer, META_NAME, info))
     return gst_cuda_vision_lens_meta_read (fields);
-
-  fields = gst_cuda_vision_custom_meta_find (buffer, META_NAME, NULL);
   if (!fields || !gst_buffer_get_video_crop_meta (buffer))
     return (CuvLensParams){ CUV_LENS_NONE };
 

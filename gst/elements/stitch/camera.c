@@ -85,7 +85,7 @@ import_frame (GstCudaVisionCamera *self, GError **error)
   const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (&port->info, frame);
 
   self->input.size = (CuvSize){ visible.w, visible.h };
-  self->input.peak_nits = gst_cuda_vision_format_get_peak_nits (port->caps);
+  self->input.peak_nits = port->peak_nits;
   self->input.lens = lens;
   self->input.frame = g_steal_pointer (&frame);
   return TRUE;

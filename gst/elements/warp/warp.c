@@ -152,7 +152,7 @@ warp_frame (GstCudaVisionWarp *self, const GstCudaVisionWarpSettings *settings, 
       gst_cuda_vision_scope_open_frame (&scope, *buffer, &filter->in.info, CUV_ACCESS_READ);
   CuvImage dst = klass->open_output (self, &scope, output, &params.store);
 
-  src.peak_nits = self->peak_nits;
+  src.peak_nits = GST_CUDA_VISION_FILTER (self)->in.peak_nits;
 
   gboolean queued =
       scope.ok && cuv_warp (filter->session.stream, &dst, &src, &params, &self->scratch, error);
@@ -308,7 +308,6 @@ gst_cuda_vision_warp_configure (GstCudaVisionFilter *filter)
 
   GST_INFO_OBJECT (self, "from %s %dx%d to %s %dx%d", GST_VIDEO_INFO_NAME (in), in->width,
       in->height, GST_VIDEO_INFO_NAME (out), out->width, out->height);
-  self->peak_nits = gst_cuda_vision_format_get_peak_nits (filter->in.caps);
 }
 
 static gboolean

@@ -32,7 +32,6 @@ typedef struct {
   GstCudaVisionOrientation orientation;
   CuvDirection turn; /* what video-direction stands for at present */
   GstCudaVisionLastPlacement last_good;
-  guint16 peak_nits; /* of the input, as in CuvImage */
   gboolean warned_of_horizon;
   CuvBlock *scratch;
 } GstCudaVisionWarp;
