@@ -116,6 +116,51 @@ GST_START_TEST (test_streams_that_are_not_live_keep_in_step)
 }
 GST_END_TEST;
 
+/* More than there is room for. */
+static gpointer
+push_many_references (gpointer unused)
+{
+  start (references, FALSE);
+  for (int i = 0; i < 10; i++)
+    push_reference (40 * i, i % 5);
+  return NULL;
+}
+
+GST_START_TEST (test_a_gap_in_the_frames_does_not_hold_the_reference)
+{
+  set_up_pads (FALSE);
+
+  GThread *thread = g_thread_new ("references", push_many_references, NULL);
+
+  fail_unless (gst_harness_push_event (frames, gst_event_new_gap (0, 360 * GST_MSECOND)));
+  g_thread_join (thread);
+  assert_uses (360, 4);
+}
+GST_END_TEST;
+
+/* As a source does for a seek that does not flush, this waits for its streaming thread. */
+static GstPadProbeReturn
+join_on_seek (GstPad *pad, GstPadProbeInfo *info, gpointer thread)
+{
+  if (GST_EVENT_TYPE (info->data) == GST_EVENT_SEEK)
+    g_thread_join (g_steal_pointer ((GThread **) thread));
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST (test_a_seek_without_a_flush_does_not_wait_for_room)
+{
+  set_up_pads (FALSE);
+
+  GThread *thread = g_thread_new ("references", push_many_references, NULL);
+
+  gst_pad_add_probe (
+      references->srcpad, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, join_on_seek, &thread, NULL);
+  gst_harness_push_upstream_event (frames,
+      gst_event_new_seek (1, GST_FORMAT_TIME, 0, GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_NONE, 0));
+  fail_if (thread);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_a_stalled_reference_does_not_stall_the_frames)
 {
   set_up (TRUE);
@@ -195,6 +240,8 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_checked_fixture (quick, NULL, tear_down);
   tcase_add_loop_test (quick, test_nearest_in_running_time, 0, 2);
   tcase_add_test (quick, test_streams_that_are_not_live_keep_in_step);
+  tcase_add_test (quick, test_a_gap_in_the_frames_does_not_hold_the_reference);
+  tcase_add_test (quick, test_a_seek_without_a_flush_does_not_wait_for_room);
   tcase_add_test (quick, test_a_stalled_reference_does_not_stall_the_frames);
   tcase_add_test (quick, test_a_live_reference_never_waits);
   tcase_add_test (quick, test_the_end_and_flushes_of_the_reference_stay_there);

@@ -55,3 +55,12 @@ def test_a_rigid_motion_is_sought_anew_after_a_knock(views, knock):
 
     assert np.all(errors[[2, 3, 4]] < 1)
     assert np.all(errors[24:] < 1), errors.round(1)
+
+
+@pytest.mark.parametrize("refine", ["true", "false"])
+def test_a_rigid_motion_is_dropped_in_another_scene(views, refine):
+    results = find(views[0], [views[0]] * 4 + [views[3]] * 24, f"rigid=true {refine=!s} max-tilt=0")
+    found = valid_frames(results)
+
+    assert found == list(range(len(found)))
+    assert 4 <= len(found) <= 4 + 22

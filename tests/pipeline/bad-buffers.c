@@ -293,7 +293,7 @@ static const struct {
 } bad_metas[] = {
   { "homography", FEATURES_META ",count=(uint)1000000", "no features meta" },
   { "homography", FEATURES_META ",descriptor-size=(uint)0", "no descriptors" },
-  { "homography", FEATURES_META ",descriptor-size=(uint)32", "32 floats" },
+  { "homography", FEATURES_META ",descriptor-size=(uint)48", "48 floats" },
   { "stabilize", HOMOGRAPHY_META ",picture-x=5", "no homography meta" },
 };
 

@@ -255,9 +255,9 @@ CUV_INLINE float
 cuv_surface_get_shift (int index, float before, float value, float after)
 {
   const float curvature = 2 * value - before - after;
+  const int whole = ((index + CUV_GRID / 2) & (CUV_GRID - 1)) - CUV_GRID / 2;
 
-  return (float) (((index + CUV_GRID / 2) & (CUV_GRID - 1)) - CUV_GRID / 2)
-      + (curvature > 0 ? (after - before) / (2 * curvature) : 0);
+  return (float) whole + (curvature > 0 ? (after - before) / (2 * curvature) : 0);
 }
 
 /* A thread keeps the highest peak on one slanted line. Peaks tend to lie in rows and columns, which

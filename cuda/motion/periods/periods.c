@@ -81,16 +81,19 @@ correlate (const Search *self, gboolean with_frame, GError **error)
   CuvCorrelationJob job = { { self->params->reference,
                                 with_frame ? self->params->frame : self->params->reference },
     .field_size = CUV_GRID, .ignores_polarity = with_frame && self->params->across_spectra,
-    .n_partners = self->n_scales, .n_layers = 2 * self->n_scales };
+    .n_fields = 2 * self->n_scales, .n_partners = self->n_scales,
+    .n_layers = 2 * self->n_scales + with_frame };
 
   for (int i = 0; i < self->n_scales; i++) {
-    job.layer[i] = (CuvLayer){ 1, 0, (guint8) job.n_fields };
-    job.field_map[job.n_fields++] = self->to_reference[i];
-    job.layer[self->n_scales + i] = (CuvLayer){ 1, 0, (guint8) job.n_fields, (guint8) i };
-    job.field_map[job.n_fields++] = cuv_matrix_chain (&self->to_reference[i], &to_other);
+    const int own = 2 * i, other = own + 1;
+
+    job.field_map[own] = self->to_reference[i];
+    job.field_map[other] = cuv_matrix_chain (&self->to_reference[i], &to_other);
+    job.layer[i] = (CuvLayer){ 1, 0, (guint8) own };
+    job.layer[self->n_scales + i] = (CuvLayer){ 1, 0, (guint8) other, (guint8) i };
   }
   if (with_frame)
-    job.layer[job.n_layers++] = (CuvLayer){ 1, 0, .field = 1, .whitens = true };
+    job.layer[2 * (gsize) self->n_scales] = (CuvLayer){ 1, 0, .field = 1, .whitens = true };
   return cuv_correlator_run (self->correlator, &job, error);
 }
 
@@ -224,7 +227,7 @@ cuv_periods_find (CuvCorrelator *correlator, CuvPassScratch *passes, const CuvAl
 {
   Search self = { correlator, params, matrix };
   const CuvSurface *surfaces;
-  CuvPoint shifts[3];
+  CuvPoint shifts[3] = { 0 };
   CuvOverlap overlap;
   CuvJacobian unit;
 

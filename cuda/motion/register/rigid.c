@@ -14,9 +14,11 @@
 #define CONFIRMING_EVIDENCE 2
 #define MAX_MOVED 3
 
-/* A check without that evidence contradicts the motion if this many patches could be compared. The
- * motion is dropped after MAX_CONTRADICTIONS frames in a row, unless another is found before. */
+/* A check without that evidence contradicts the motion if this many patches could be compared, or
+ * without patches if both images have MIN_FEATURES. The motion is dropped after MAX_CONTRADICTIONS
+ * frames in a row, unless a registration finds it or another before. */
 #define MIN_COMPARABLE 24
+#define MIN_FEATURES 40
 #define MAX_CONTRADICTIONS 8
 
 /* Another motion differs from the held one if they are this many uncertainties apart, and this many
@@ -24,8 +26,8 @@
 #define UNCERTAINTIES 2
 #define MIN_CHANGE 0.5
 
-/* Parallax moves each frame's patches differently. So that the fit averages the frames, and does
- * not choose one, it counts this many samples as one. */
+/* Widens each patch's tolerance, so that the robust fit averages the frames' parallax instead of
+ * keeping one frame's patches. */
 #define POOL_TOLERANCE 3.0f
 
 static void
@@ -62,8 +64,8 @@ cuv_rigid_motion_doubt (CuvRigidMotion *self)
   self->until_check = 0;
 }
 
-/* Leaves the patches in the scratch. Without pixels, or a result that they confirmed, it finds
- * none. */
+/* Aligns patches under the held motion, and leaves them in the scratch. It finds none if there are
+ * no pixels, or if the motion came from features alone. */
 static gboolean
 find_patches (CuvRigidMotion *self, CuvStream *stream, const CuvRegisterJob *job,
     CuvAlignment *pass, GError **error)
@@ -156,12 +158,16 @@ cuv_rigid_motion_check (CuvRigidMotion *self, CuvStream *stream, const CuvRegist
     return FALSE;
 
   *is_confirmed = pass.evidence >= CONFIRMING_EVIDENCE && pass.moved < MAX_MOVED;
-  self->is_contradicted = !*is_confirmed && pass.comparable >= MIN_COMPARABLE;
+  self->is_contradicted = !*is_confirmed
+      && (pass.step > 0
+              ? pass.comparable >= MIN_COMPARABLE
+              : MIN (job->frame.features.count, job->reference.features.count) >= MIN_FEATURES);
   if (!*is_confirmed)
     return TRUE;
   count_check (self, pass.found);
 
-  /* After a frame that differs, the next is checked too, until they alone fill the pool. */
+  /* After a check that differs, every frame is checked. Once such checks fill the pool, it is
+   * fitted. */
   self->n_differing = self->n_checks > FIRST_FRAMES && differs (self, job, &pass.matrix, 0)
       ? self->n_differing + 1
       : 0;

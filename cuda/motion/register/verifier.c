@@ -4,10 +4,9 @@
 
 #include "cuda/motion/spectra/align.h"
 
-/* Light, parallax and passers-by change what does not repeat. So if no rival is confirmed,
- * PLAUSIBLE is enough where a mistake is unlikely: between frames of one camera, and if each rival
- * has less than WEAK_RIVAL of the motion's evidence. Between frames of one camera, LIKELY needs no
- * look at rivals. */
+/* Thresholds on CuvUniqueness.confirmed, which light, parallax and passers-by lower. PLAUSIBLE is
+ * enough if no rival is confirmed, and either both frames are from one camera or each rival has
+ * less than WEAK_RIVAL of the motion's evidence. With one camera, LIKELY skips the rivals. */
 #define PLAUSIBLE 0.15
 #define LIKELY 0.4
 #define WEAK_RIVAL 0.4

@@ -166,7 +166,6 @@ static void
 follow_pad (GstCudaVisionHomography *self, GstCudaVisionReferencePad *pad, GstBuffer *buffer)
 {
   GstCudaVisionReference *reference = &self->images[CUV_ROLE_REFERENCE];
-  const GstSegment *segment = &self->parent.parent.segment;
 
   if ((pad != NULL) != (reference->tools != NULL)) {
     const GstCudaVisionReference other = self->displaced;
@@ -182,10 +181,7 @@ follow_pad (GstCudaVisionHomography *self, GstCudaVisionReferencePad *pad, GstBu
   if (!pad)
     return;
 
-  g_autoptr (GstSample) sample = gst_cuda_vision_reference_pad_take (pad,
-      segment->format == GST_FORMAT_TIME
-          ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
-          : GST_CLOCK_TIME_NONE);
+  g_autoptr (GstSample) sample = gst_cuda_vision_reference_pad_take (pad, buffer);
 
   if (sample && reference->sample) {
     if (gst_caps_is_equal (gst_sample_get_caps (sample), gst_sample_get_caps (reference->sample)))

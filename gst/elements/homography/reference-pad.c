@@ -23,8 +23,7 @@ typedef struct {
   gboolean is_live;
   GstClockTime latency;
   gboolean is_flushing, has_ended;
-  GThread
-      *thread; /* only compared, since one thread may run both streams and cannot wait for itself */
+  GThread *thread;      /* if one thread runs both streams, neither may wait */
   gboolean was_queried; /* for `is_live` and `latency`; only its streaming thread uses this */
 } Stream;
 
@@ -32,16 +31,17 @@ struct _GstCudaVisionReferencePad {
   GstPad parent;
   GstPad *element_pad;
   gulong probe;
-  GstSegment segment; /* for its streaming thread */
 
   /* Under the lock. */
   GMutex lock;
   GCond changed;
   Stream own, element;
   GQueue frames;
-  GstClockTime given_time;  /* of the frame that was given last, or none */
-  GstClockTime known_until; /* the running time up to which no nearer frame will come, or none */
-  gboolean is_stalled;
+  GstClockTime given_time;   /* of the frame that was given last, or none */
+  GstClockTime known_until;  /* the running time up to which no nearer frame will come, or none */
+  GstClockTime element_time; /* the running time that the element's stream has reached, or none */
+  gboolean is_stalled;       /* a wait was in vain, and this stream has not caught up since */
+  gboolean is_seeking;
 };
 
 G_DEFINE_TYPE (GstCudaVisionReferencePad, gst_cuda_vision_reference_pad, GST_TYPE_PAD)
@@ -73,7 +73,7 @@ set_flushing (GstCudaVisionReferencePad *self, gboolean is_flushing)
   g_queue_init (&self->frames);
   self->own.is_flushing = is_flushing;
   self->own.has_ended = self->is_stalled = FALSE;
-  self->given_time = self->known_until = GST_CLOCK_TIME_NONE;
+  self->given_time = self->known_until = self->element_time = GST_CLOCK_TIME_NONE;
   self->own.thread = NULL;
   g_cond_broadcast (&self->changed);
   g_mutex_unlock (&self->lock);
@@ -93,10 +93,15 @@ get_duration (GstBuffer *buffer, GstCaps *caps)
 }
 
 static GstClockTime
-get_running_time (const GstCudaVisionReferencePad *self, GstClockTime time)
+get_running_time (GstPad *pad, GstClockTime time)
 {
-  return self->segment.format == GST_FORMAT_TIME
-      ? gst_segment_to_running_time (&self->segment, GST_FORMAT_TIME, time)
+  g_autoptr (GstEvent) event = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
+  const GstSegment *segment = NULL;
+
+  if (event)
+    gst_event_parse_segment (event, &segment);
+  return segment && segment->format == GST_FORMAT_TIME
+      ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, time)
       : GST_CLOCK_TIME_NONE;
 }
 
@@ -131,10 +136,25 @@ query_latency (GstCudaVisionReferencePad *self, Stream *stream, GstPad *pad, Gst
 }
 
 static gboolean
+is_ahead_of_element (const GstCudaVisionReferencePad *self, GstClockTime time)
+{
+  return !GST_CLOCK_TIME_IS_VALID (self->element_time) || time > self->element_time;
+}
+
+/* During a gap, the element's stream goes on without taking frames. */
+static void
+drop_passed_frames (GstCudaVisionReferencePad *self)
+{
+  for (const Frame *next;
+       (next = g_queue_peek_nth (&self->frames, 1)) && !is_ahead_of_element (self, next->time);)
+    frame_free (g_queue_pop_head (&self->frames));
+}
+
+static gboolean
 must_wait_for_room (const GstCudaVisionReferencePad *self)
 {
   return self->frames.length >= MAX_FRAMES && !self->own.is_live && !self->own.is_flushing
-      && !self->element.has_ended && self->element.thread != g_thread_self ();
+      && !self->is_seeking && !self->element.has_ended && self->element.thread != g_thread_self ();
 }
 
 static GstFlowReturn
@@ -152,7 +172,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *input)
   if (!own)
     return GST_FLOW_OK;
 
-  const GstClockTime time = get_running_time (self, GST_BUFFER_PTS (buffer)),
+  const GstClockTime time = get_running_time (pad, GST_BUFFER_PTS (buffer)),
                      reach = get_duration (buffer, caps) / 2;
   Frame *frame = g_new (Frame, 1), *dropped = NULL;
 
@@ -161,7 +181,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *input)
 
   g_mutex_lock (&self->lock);
   self->own.thread = g_thread_self ();
-  while (must_wait_for_room (self))
+  for (drop_passed_frames (self); must_wait_for_room (self); drop_passed_frames (self))
     g_cond_wait (&self->changed, &self->lock);
 
   const GstFlowReturn flow = self->own.is_flushing ? GST_FLOW_FLUSHING : GST_FLOW_OK;
@@ -171,7 +191,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *input)
       || self->frames.length > (self->element.has_ended ? MAX_FRAMES : MAX_LIVE_FRAMES))
     dropped = g_queue_pop_head (&self->frames);
   self->known_until = GST_CLOCK_TIME_IS_VALID (time) ? time + reach : time;
-  self->is_stalled = FALSE;
+  self->is_stalled &= !is_ahead_of_element (self, time);
   g_cond_broadcast (&self->changed);
   g_mutex_unlock (&self->lock);
 
@@ -199,15 +219,19 @@ note_event (GstCudaVisionReferencePad *self, Stream *stream, GstEvent *event)
   g_cond_broadcast (&self->changed);
 }
 
+/* Sets *until to the running time at which a gap on `pad` ends. */
 static void
-note_gap (GstCudaVisionReferencePad *self, GstEvent *event)
+note_gap (GstCudaVisionReferencePad *self, GstPad *pad, GstEvent *gap, GstClockTime *until)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   GstClockTime start, duration;
 
-  gst_event_parse_gap (event, &start, &duration);
-  self->known_until =
-      get_running_time (self, start + (GST_CLOCK_TIME_IS_VALID (duration) ? duration : 0));
+  gst_event_parse_gap (gap, &start, &duration);
+
+  const GstClockTime end =
+      get_running_time (pad, start + (GST_CLOCK_TIME_IS_VALID (duration) ? duration : 0));
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  *until = end;
   g_cond_broadcast (&self->changed);
 }
 
@@ -220,10 +244,8 @@ handle_event (GstPad *pad, GstObject *parent, GstEvent *event)
 
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
     set_flushing (self, type == GST_EVENT_FLUSH_START);
-  else if (type == GST_EVENT_SEGMENT)
-    gst_event_copy_segment (event, &self->segment);
   else if (type == GST_EVENT_GAP)
-    note_gap (self, event);
+    note_gap (self, pad, event, &self->known_until);
   note_event (self, &self->own, event);
   gst_event_unref (event);
   return TRUE;
@@ -236,17 +258,32 @@ set_element_flushing (GstCudaVisionReferencePad *self, gboolean is_flushing)
 
   self->element.is_flushing = is_flushing;
   self->element.has_ended = FALSE;
+  self->element_time = GST_CLOCK_TIME_NONE;
   g_cond_broadcast (&self->changed);
 }
 
-/* Between the two seeks, a frame from before must not take the reference's frames from after. */
+static void
+set_seeking (GstCudaVisionReferencePad *self, gboolean is_seeking)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->is_seeking = is_seeking;
+  g_cond_broadcast (&self->changed);
+}
+
+/* A seek that does not flush waits for the streaming thread, which therefore must not wait for
+ * room. During one that flushes, an old frame must not take references from the new position. */
 static gboolean
 seek_both (GstCudaVisionReferencePad *self, GstEvent *seek)
 {
   g_autoptr (GstPad) upstream = gst_pad_get_peer (self->element_pad);
+  GstSeekFlags flags;
 
-  set_element_flushing (self, TRUE);
+  gst_event_parse_seek (seek, NULL, NULL, &flags, NULL, NULL, NULL, NULL);
+  set_element_flushing (self, (flags & GST_SEEK_FLAG_FLUSH) != 0);
+  set_seeking (self, !(flags & GST_SEEK_FLAG_FLUSH));
   gst_pad_push_event (GST_PAD (self), gst_event_ref (seek));
+  set_seeking (self, FALSE);
 
   const gboolean ok = upstream && gst_pad_send_event (upstream, gst_event_ref (seek));
 
@@ -268,6 +305,8 @@ follow_element_event (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   }
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
     set_element_flushing (self, type == GST_EVENT_FLUSH_START);
+  else if (type == GST_EVENT_GAP)
+    note_gap (self, pad, event, &self->element_time);
   note_event (self, &self->element, event);
   return GST_PAD_PROBE_OK;
 }
@@ -359,9 +398,24 @@ get_longest_wait (
           MAX_WAIT));
 }
 
-GstSample *
-gst_cuda_vision_reference_pad_take (GstCudaVisionReferencePad *self, GstClockTime running_time)
+static void
+warn_of_stall (GstCudaVisionReferencePad *self)
 {
+  g_autoptr (GstElement) element = gst_pad_get_parent_element (GST_PAD (self));
+
+  if (element) {
+    GST_ELEMENT_WARNING (element, STREAM, FAILED,
+        ("The pad reference got no frame for %d s, so its last frame stays in use. If a tee feeds "
+         "this element, put a queue on each of its branches",
+            (int) (MAX_WAIT / GST_SECOND)),
+        (NULL));
+  }
+}
+
+GstSample *
+gst_cuda_vision_reference_pad_take (GstCudaVisionReferencePad *self, GstBuffer *buffer)
+{
+  const GstClockTime running_time = get_running_time (self->element_pad, GST_BUFFER_PTS (buffer));
   const gboolean is_linked = gst_pad_is_linked (GST_PAD (self));
   const GstClockTime now = get_time_now (self);
   const gint64 start = g_get_monotonic_time ();
@@ -370,12 +424,21 @@ gst_cuda_vision_reference_pad_take (GstCudaVisionReferencePad *self, GstClockTim
   query_latency (self, &self->element, self->element_pad, 0);
 
   g_mutex_lock (&self->lock);
+  const gboolean was_stalled = self->is_stalled;
+
   self->element.thread = g_thread_self ();
+  self->element_time = running_time;
   while (!self->element.is_flushing && !advance (self, running_time, &nearest) && is_linked
       && may_wait (self))
     self->is_stalled = !g_cond_wait_until (
         &self->changed, &self->lock, start + get_longest_wait (self, running_time, now));
+
+  const gboolean warns =
+      self->is_stalled && !was_stalled && !self->own.is_live && !self->element.is_live;
   g_mutex_unlock (&self->lock);
+
+  if (warns)
+    warn_of_stall (self);
 
   GstSample *sample = nearest ? g_steal_pointer (&nearest->sample) : NULL;
 
@@ -438,6 +501,5 @@ gst_cuda_vision_reference_pad_init (GstCudaVisionReferencePad *self)
 {
   g_mutex_init (&self->lock);
   g_cond_init (&self->changed);
-  gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
-  self->given_time = self->known_until = GST_CLOCK_TIME_NONE;
+  self->given_time = self->known_until = self->element_time = GST_CLOCK_TIME_NONE;
 }

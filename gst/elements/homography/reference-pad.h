@@ -16,13 +16,12 @@ GstCudaVisionReferencePad *gst_cuda_vision_reference_pad_new (
     GstPadTemplate *template, GstPad *frames);
 void gst_cuda_vision_reference_pad_detach (GstCudaVisionReferencePad *pad);
 
-/* Returns the nearest frame, or NULL if that is the one that was given last, or if there is none.
- * Without a valid time, it takes the next frame.
+/* Returns the frame nearest to `buffer`, or NULL if that is the one that was given last, or if
+ * there is none. Without a valid time, it takes the next frame.
  *
  * It waits for a frame that may be nearer: on a live stream until that is due, and never for more
- * than a few seconds. After waiting in vain, it does not wait until another frame has come. */
-GstSample *gst_cuda_vision_reference_pad_take (
-    GstCudaVisionReferencePad *pad, GstClockTime running_time);
+ * than a few seconds. After waiting in vain, it does not wait until its stream has caught up. */
+GstSample *gst_cuda_vision_reference_pad_take (GstCudaVisionReferencePad *pad, GstBuffer *buffer);
 
 /* By how much that wait can delay a live stream. */
 GstClockTime gst_cuda_vision_reference_pad_get_latency (GstCudaVisionReferencePad *pad);
