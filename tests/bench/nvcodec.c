@@ -11,7 +11,8 @@ time_warp (Bench *bench, const char *upload, const char *feature)
   GstElement *pipeline = parse_pipeline (bench,
       "videotestsrc pattern=snow num-buffers=1 ! video/x-raw,format=NV12,width=1920,height=1080 "
       "! %s ! video/x-raw(%s) ! imagefreeze num-buffers=%d "
-      "! cudawarpperspective name=warp matrix=0.7,0.02,-20,0.01,0.7,-15,0.00001,0.00002,1 "
+      "! cudawarpperspective name=warp interpolation=linear "
+      "matrix=0.7,0.02,-20,0.01,0.7,-15,0.00001,0.00002,1 "
       "! video/x-raw(%s),width=1280,height=720 ! fakesink sync=false enable-last-sample=false",
       upload, feature, WARM_UP + FRAMES, feature);
 
