@@ -119,4 +119,4 @@ def test_fixed_cameras(data, detector):
     print(f"{by_day} right by day, {by_night} by night, and {false} false")
     assert false == 0
     assert by_day == 20
-    assert by_night >= 10
+    assert by_night == 20

@@ -20,8 +20,8 @@
 #define MAX_PATTERN_UNCERTAINTY 0.8
 
 /* Across spectra, a small part of any picture may fit by chance, but leaves the rest uncertain by
- * more than this many samples. The real pairs reach 2. */
-#define MAX_SPECTRA_UNCERTAINTY 4
+ * more than this many samples. A wrong one had 14, and right ones stay below this. */
+#define MAX_SPECTRA_UNCERTAINTY 10
 
 /* A rival that ends within this many samples of the motion has only slid back to it. */
 #define SAME_SAMPLES 4
