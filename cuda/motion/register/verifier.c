@@ -23,6 +23,10 @@
  * more than this many samples. A wrong one had 14, and right ones stay below this. */
 #define MAX_SPECTRA_UNCERTAINTY 10
 
+/* That chance is higher if masks leave few patches, so a lower limit then applies. */
+#define FEW_PATCHES 200
+#define MAX_PART_UNCERTAINTY 1.5
+
 /* A rival that ends within this many samples of the motion has only slid back to it. */
 #define SAME_SAMPLES 4
 
@@ -105,7 +109,8 @@ cuv_verifier_align_across (CuvVerifier *self, const CuvMatrix *start, gboolean i
     return FALSE;
   *candidate = make_candidate (self, &alignment, is_confirmed, 0);
   candidate->fit.uncertainty *= CUV_SPECTRA_ERROR_FACTOR;
-  candidate->exists &= candidate->fit.uncertainty <= MAX_SPECTRA_UNCERTAINTY * candidate->step;
+  candidate->exists &= candidate->fit.uncertainty <= candidate->step
+          * (alignment.present < FEW_PATCHES ? MAX_PART_UNCERTAINTY : MAX_SPECTRA_UNCERTAINTY);
   candidate->across_spectra = is_confirmed;
   return TRUE;
 }
