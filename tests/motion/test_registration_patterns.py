@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from motion import apply, assert_found, corners_of, find, register
+from motion import apply, assert_found, corners_of, find, register, valid_frames
 from patterns import KINDS, fill_in, make_case, paint_form
 from scenes import add_noise, between, flat, paste, pose, render, shaken_poses
 
@@ -24,7 +24,7 @@ def get_worst_error(result, case):
 
 
 def test_seeded_scenes():
-    """The last frame is tracked: it starts from the right result of another scene."""
+    """The wrong frame is also tracked: it starts from the result of the right one."""
     errors, wrongly_valid = {}, []
     for kind in KINDS:
         for seed in SEEDS:
@@ -40,6 +40,13 @@ def test_seeded_scenes():
     assert {scene: error for scene, error in errors.items() if error > 3} == {}
     assert wrongly_valid == []
     assert len(errors) >= 0.9 * count
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("page", 232), ("facade", 206)])
+def test_other_scenes_that_agree_by_chance(kind, seed):
+    """The pages share some strokes, and a corner of the facades has the same curtains."""
+    case = make_case(kind, seed)
+    assert valid_frames(find(case.reference, [case.right, case.wrong])) == [0]
 
 
 def test_scans_of_a_ruled_form():

@@ -6,10 +6,15 @@
 
 /* Thresholds on CuvUniqueness.confirmed, which light, parallax and passers-by lower. PLAUSIBLE is
  * enough if no rival is confirmed, and either both frames are from one camera or each rival has
- * less than WEAK_RIVAL of the motion's evidence. With one camera, LIKELY skips the rivals. */
+ * less than WEAK_RIVAL of the motion's evidence. With one camera, LIKELY skips the rivals. With
+ * two, a regular pattern needs LIKELY, as another page of text reaches 0.2. */
 #define PLAUSIBLE 0.15
 #define LIKELY 0.4
 #define WEAK_RIVAL 0.4
+
+/* Of the many places where two scenes with one regular pattern share a small part, some agree in
+ * what does not repeat too. So the overlap must be this share of the frame or of the reference. */
+#define MIN_PATTERN_OVERLAP 0.5
 
 /* Blur moves neighbouring patches alike, which their residuals do not show. With this factor on the
  * fit's uncertainty, registration-uncertainty finds it true. */
@@ -161,12 +166,27 @@ choose_period (CuvVerifier *self, const CuvAlignParams *params, const CuvPeriods
   if (!try_rivals (self, params, periods, candidate, &rival, &rival_evidence, error))
     return FALSE;
 
-  const gboolean is_plausible = own.confirmed >= PLAUSIBLE
+  const double least = periods->is_regular && !is_one_camera ? LIKELY : PLAUSIBLE;
+  const gboolean is_plausible = own.confirmed >= least
       && (is_one_camera || rival_evidence < WEAK_RIVAL * candidate->evidence);
 
   if (rival.exists || !is_plausible)
     *candidate = rival;
   return TRUE;
+}
+
+static double
+get_area (const CuvRegisterImage *image)
+{
+  return (double) image->aspect * image->size.width * image->size.height;
+}
+
+/* Of the frame or of the reference, whichever is more. */
+static double
+get_overlap_share (const CuvRegisterJob *job, const CuvMotionCandidate *candidate)
+{
+  return fmax (candidate->overlap.area / get_area (&job->frame),
+      candidate->area / candidate->coverage / get_area (&job->reference));
 }
 
 gboolean
@@ -184,8 +204,10 @@ cuv_verifier_settle_period (CuvVerifier *self, CuvMotionCandidate *candidate, GE
     return TRUE;
   if (!choose_period (self, &params, &periods, candidate, error))
     return FALSE;
-  if (periods.is_regular && !self->job->is_one_camera && !params.across_spectra)
-    candidate->exists &= candidate->fit.uncertainty <= MAX_PATTERN_UNCERTAINTY * periods.step;
+  if (candidate->exists && periods.is_regular && !self->job->is_one_camera
+      && !params.across_spectra)
+    candidate->exists = candidate->fit.uncertainty <= MAX_PATTERN_UNCERTAINTY * periods.step
+        && get_overlap_share (self->job, candidate) >= MIN_PATTERN_OVERLAP;
   self->saw_repetition |= !candidate->exists;
   self->saw_difference |= !candidate->exists;
   return TRUE;
