@@ -18,10 +18,13 @@ test_kwargs = {
 
 # The longest programs start first, so that no core waits for one of them at the end.
 test_priorities = {
+  'registration-data': 4,
+  'stabilize-data': 4,
   'registration-unrelated': 3,
   'faults': 2,
   'registration': 1,
   'registration-cases': 1,
+  'registration-patterns': 1,
   'registration-tracking': 1,
   'stitch-calibration': 1,
 }

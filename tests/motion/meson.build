@@ -3,7 +3,6 @@
 programs += [[everywhere, files(
   'homography.c',
   'homography-kinds.c',
-  'homography-pad.c',
   'overlay-motion.c',
   'stabilize.c',
   'stabilize-path.c',
@@ -31,3 +30,4 @@ programs += [[on_devices + ['accuracy'], files(
   'test_stabilize_cases.py',
   'test_stabilize_data.py',
 )]]
+programs += [[on_devices, files('homography-pad.c')]]
