@@ -27,14 +27,18 @@ def read_results():
     return [entry["homography"] for entry in read_log("motion.jsonl")]
 
 
+def read_result_of_each(frames):
+    results = read_results()
+    assert len(results) == len(frames)
+    return results
+
+
 def register(frames, properties="", detection="", pixel_shape="1/1", detector=DETECTOR):
     launch(
         f"{source(frames)} pixel-aspect-ratio={pixel_shape} ! cudavisionupload"
         f" ! {detector} {detection} ! cudahomography {properties} ! {LOG} ! fakesink"
     )
-    results = read_results()
-    assert len(results) == len(frames)
-    return results
+    return read_result_of_each(frames)
 
 
 def find(reference, frames, properties="", **options):
@@ -49,9 +53,7 @@ def register_streams(references, frames, properties="", detector=DETECTOR):
         f"{source(frames)} ! cudavisionupload ! {detector} ! cudahomography name=h {properties}"
         f" ! {LOG} ! fakesink {source(references, 'references.raw')} ! h.reference"
     )
-    results = read_results()
-    assert len(results) == len(frames)
-    return results
+    return read_result_of_each(frames)
 
 
 def count_keypoints(frames):
