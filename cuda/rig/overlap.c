@@ -51,11 +51,7 @@ typedef struct {
 void
 cuv_overlap_search_clear (CuvOverlapSearch *self)
 {
-  if (self->scratch) {
-    cuv_stream_wait (self->scratch->stream, NULL);
-    g_clear_pointer (&self->scratch->patches, cuv_block_free);
-    g_clear_pointer (&self->scratch, g_free);
-  }
+  g_clear_pointer (&self->scratch, cuv_pass_scratch_free);
   cuv_correlator_clear (&self->correlator);
   for (int i = 0; i < 2; i++)
     g_clear_pointer (&self->ideal[i], cuv_pyramid_free);
@@ -69,9 +65,8 @@ cuv_overlap_search_run_pass (CuvOverlapSearch *self, const CuvAlignParams *param
   CuvPassJob job = { params, *start, 1, .skips_ransac = TRUE };
 
   if (!self->scratch) {
-    self->scratch = g_new0 (CuvPassScratch, 1);
-    self->scratch->stream = self->correlator.stream =
-        cuv_camera_features_get_stream (self->features);
+    self->correlator.stream = cuv_camera_features_get_stream (self->features);
+    self->scratch = cuv_pass_scratch_new (self->correlator.stream);
   }
   while (samples > max_samples[scale] * job.step * job.step)
     job.step *= 2;

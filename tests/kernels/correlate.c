@@ -76,12 +76,11 @@ test_periods (void)
     g_autoptr (CuvPyramid) frame = draw (side, SHIFTED, TRUE);
     const CuvAlignParams params = { cuv_pyramid_get_levels (frame),
       cuv_pyramid_get_levels (reference), CUV_MOTION_HOMOGRAPHY };
-    g_autofree CuvPassScratch *scratch = g_new0 (CuvPassScratch, 1);
+    CuvPassScratch *scratch = cuv_pass_scratch_new (streams[side]);
     CuvCorrelator correlator = { streams[side] };
     CuvUniqueness own, rival;
     CuvPeriods periods;
 
-    scratch->stream = streams[side];
     MUST (cuv_periods_find (&correlator, scratch, &params, &right, 1, &periods, &error));
     g_assert_cmpint (periods.count, >=, 2);
     MUST (cuv_uniqueness_test (scratch, &params, &periods, &right, &own, &error)
@@ -89,7 +88,7 @@ test_periods (void)
     g_assert_cmpfloat (own.confirmed, >, 0.95);
     g_assert_cmpfloat (rival.confirmed, <, 0.3);
     cuv_correlator_clear (&correlator);
-    cuv_block_free (scratch->patches);
+    cuv_pass_scratch_free (scratch);
   }
 }
 

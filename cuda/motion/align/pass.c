@@ -31,6 +31,23 @@
 #define BORDER_WIDTH 0.1
 #define BORDER_HEIGHT 0.22
 
+CuvPassScratch *
+cuv_pass_scratch_new (CuvStream *stream)
+{
+  CuvPassScratch *self = g_new0 (CuvPassScratch, 1);
+
+  self->stream = stream;
+  return self;
+}
+
+void
+cuv_pass_scratch_free (CuvPassScratch *self)
+{
+  cuv_stream_wait (self->stream, NULL);
+  g_clear_pointer (&self->patches, cuv_block_free);
+  g_free (self);
+}
+
 gpointer
 cuv_pass_scratch_get_patches (CuvPassScratch *self, GError **error)
 {

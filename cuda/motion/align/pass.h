@@ -40,13 +40,18 @@ typedef struct {
   CuvMatrix second_motion;
 } CuvAlignment;
 
-/* Initialise it to zeros and set `stream`. The owner frees `patches` when that is idle. */
+/* The memory of one stream's passes. */
 typedef struct {
   CuvStream *stream;
   CuvBlock *patches;
   CuvCorrespondence points[CUV_MAX_PATCHES]; /* the patches that were found */
   float residuals[CUV_MAX_PATCHES];          /* their squared residuals, in samples */
 } CuvPassScratch;
+
+CuvPassScratch *cuv_pass_scratch_new (CuvStream *stream);
+
+/* Waits for the stream. */
+void cuv_pass_scratch_free (CuvPassScratch *scratch);
 
 /* Returns its pinned memory for CUV_MAX_PATCHES, or NULL on an error. */
 gpointer cuv_pass_scratch_get_patches (CuvPassScratch *scratch, GError **error);

@@ -8,8 +8,7 @@
 #include "cuda/motion/align/grid.h"
 
 typedef struct {
-  float contrast; /* the RMS of the reference's difference, in 8-bit levels; 0 if the tile is absent
-                   */
+  float contrast; /* the RMS of the reference's difference in 8-bit levels, or 0 if it is absent */
   float isotropy; /* of that difference: 0 on a straight edge, 1 if equal in all directions */
   float correlation;
 } CuvDifference;

@@ -9,8 +9,9 @@
 /* The largest usable uncertainty, as a share of the square root of the overlap's area. */
 #define MAX_UNCERTAINTY 0.1
 
-static gboolean
-find_overlap (const CuvRegisterJob *job, const CuvMatrix *matrix, CuvOverlap *in_frame)
+gboolean
+cuv_register_job_find_overlap (
+    const CuvRegisterJob *job, const CuvMatrix *matrix, CuvOverlap *in_frame)
 {
   CuvOverlap overlap;
 
@@ -43,10 +44,10 @@ cuv_candidate_fit (
   const CuvMatrix matrix = cuv_normalization_get_matrix (&equations->normalization, equations->h);
 
   if (candidate->support < job->params.min_inliers
-      || !find_overlap (job, &matrix, &candidate->overlap))
+      || !cuv_register_job_find_overlap (job, &matrix, &candidate->overlap))
     return;
   candidate->fit = cuv_equations_choose (equations, job->params.motion, &candidate->overlap);
-  if (!find_overlap (job, &candidate->fit.matrix, &candidate->overlap))
+  if (!cuv_register_job_find_overlap (job, &candidate->fit.matrix, &candidate->overlap))
     return;
 
   const double limit = MAX_UNCERTAINTY * sqrt (candidate->overlap.area);

@@ -32,6 +32,10 @@ typedef struct {
   double evidence; /* for the aligned `fit.matrix`; those two are set even if it does not exist */
 } CuvMotionCandidate;
 
+/* The part of the frame that a motion takes into the reference. FALSE if there is none. */
+gboolean cuv_register_job_find_overlap (
+    const CuvRegisterJob *job, const CuvMatrix *matrix, CuvOverlap *in_frame);
+
 /* Selects the motion model, and sets `exists` if the result is usable: it has enough support, an
  * overlap, a small uncertainty, and no weakly supported horizon across the reference. The fit's
  * `uncertainty` then includes its `model_error`. */

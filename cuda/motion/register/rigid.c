@@ -42,11 +42,7 @@ void
 cuv_rigid_motion_clear (CuvRigidMotion *self)
 {
   forget (self);
-  if (self->scratch) {
-    cuv_stream_wait (self->scratch->stream, NULL);
-    g_clear_pointer (&self->scratch->patches, cuv_block_free);
-    g_clear_pointer (&self->scratch, g_free);
-  }
+  g_clear_pointer (&self->scratch, cuv_pass_scratch_free);
 }
 
 gboolean
@@ -75,13 +71,18 @@ find_patches (CuvRigidMotion *self, CuvStream *stream, const CuvRegisterJob *job
   const CuvPassJob pass_job = { &params, cuv_register_job_to_square (job, self->motion.matrix),
     self->finding.step };
 
-  if (!self->scratch) {
-    self->scratch = g_new0 (CuvPassScratch, 1);
-    self->scratch->stream = stream;
-  }
+  if (!self->scratch)
+    self->scratch = cuv_pass_scratch_new (stream);
   *pass = (CuvAlignment){ 0 };
   return !cuv_register_job_has_pixels (job) || self->finding.step == 0
       || cuv_pass_run (self->scratch, &pass_job, pass, error);
+}
+
+static void
+note_agreement (CuvRigidMotion *self)
+{
+  self->until_check = self->n_checks < FIRST_FRAMES ? 0 : CHECK_INTERVAL - 1;
+  self->n_contradictions = 0;
 }
 
 static void
@@ -93,8 +94,7 @@ count_check (CuvRigidMotion *self, int n_patches)
   *slot = g_array_append_vals (
       g_array_new (FALSE, FALSE, sizeof (CuvCorrespondence)), self->scratch->points, n_patches);
   self->n_checks++;
-  self->until_check = self->n_checks < FIRST_FRAMES ? 0 : CHECK_INTERVAL - 1;
-  self->n_contradictions = 0;
+  note_agreement (self);
 }
 
 static CuvMotionCandidate
@@ -131,10 +131,8 @@ differs (const CuvRigidMotion *self, const CuvRegisterJob *job, const CuvMatrix 
   const CuvMatrix held = cuv_register_job_to_square (job, self->motion.matrix);
   CuvOverlap overlap;
 
-  if (!cuv_overlap_find (&overlap, &held, cuv_bounds_from_size (job->frame.size, job->frame.aspect),
-          cuv_bounds_from_size (job->reference.size, job->reference.aspect)))
+  if (!cuv_register_job_find_overlap (job, &held, &overlap))
     return TRUE;
-  overlap = cuv_overlap_to_frame (&overlap, &held);
   for (CuvPoint *corner = overlap.corner; corner < overlap.corner + overlap.n_corners; corner++)
     *corner = (CuvPoint){ (corner->x + overlap.centre.x) / 2, (corner->y + overlap.centre.y) / 2 };
   return cuv_matrices_get_distance (&held, other, overlap.corner, overlap.n_corners)
@@ -202,8 +200,7 @@ cuv_rigid_motion_learn (CuvRigidMotion *self, CuvStream *stream, const CuvRegist
     return TRUE;
   }
   if (self->has_motion && !differs (self, job, &found, result->uncertainty)) {
-    self->n_contradictions = 0;
-    self->until_check = self->n_checks < FIRST_FRAMES ? 0 : CHECK_INTERVAL - 1;
+    note_agreement (self);
     return TRUE;
   }
 

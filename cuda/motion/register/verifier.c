@@ -38,15 +38,15 @@
 void
 cuv_verifier_init (CuvVerifier *self, CuvStream *stream)
 {
-  *self =
-      (CuvVerifier){ .passes.stream = stream, .correlator.stream = stream, .bars.stream = stream };
+  *self = (CuvVerifier){
+    .passes = cuv_pass_scratch_new (stream), .correlator.stream = stream, .bars.stream = stream
+  };
 }
 
 void
 cuv_verifier_clear (CuvVerifier *self)
 {
-  cuv_stream_wait (self->passes.stream, NULL);
-  g_clear_pointer (&self->passes.patches, cuv_block_free);
+  g_clear_pointer (&self->passes, cuv_pass_scratch_free);
   g_clear_pointer (&self->bars.widths, cuv_block_free);
   cuv_correlator_clear (&self->correlator);
 }
@@ -91,7 +91,7 @@ cuv_verifier_align (CuvVerifier *self, const CuvMatrix *start, int inliers,
   CuvAlignOutcome own;
 
   if (!cuv_bar_search_finish (&self->bars, &self->params, error)
-      || !cuv_align (&self->passes, &self->params, start, inliers > 0, &alignment, &own, error))
+      || !cuv_align (self->passes, &self->params, start, inliers > 0, &alignment, &own, error))
     return FALSE;
   self->has_compared = TRUE;
   self->saw_difference |= own == CUV_PIXELS_CONTRADICT || own == CUV_PIXELS_SHOW_OVERLAY;
@@ -110,7 +110,7 @@ cuv_verifier_align_across (CuvVerifier *self, const CuvMatrix *start, gboolean i
 
   if (!cuv_bar_search_finish (&self->bars, &self->params, error)
       || !cuv_spectra_align (
-          &self->passes, &self->params, start, is_likely, &alignment, &is_confirmed, error))
+          self->passes, &self->params, start, is_likely, &alignment, &is_confirmed, error))
     return FALSE;
   *candidate = make_candidate (self, &alignment, is_confirmed, 0);
   candidate->fit.uncertainty *= CUV_SPECTRA_ERROR_FACTOR;
@@ -137,7 +137,7 @@ try_rivals (CuvVerifier *self, const CuvAlignParams *params, const CuvPeriods *p
                                  : cuv_verifier_align (self, start, 0, rival, NULL, error))
         || (rival->exists
             && !cuv_uniqueness_test (
-                &self->passes, params, periods, &rival->fit.matrix, &uniqueness, error)))
+                self->passes, params, periods, &rival->fit.matrix, &uniqueness, error)))
       return FALSE;
     rival->exists &= uniqueness.confirmed >= CUV_CONFIRMING_SHARE;
     if (cuv_matrices_get_distance (&own->fit.matrix, &rival->fit.matrix, &centre, 1)
@@ -156,7 +156,7 @@ choose_period (CuvVerifier *self, const CuvAlignParams *params, const CuvPeriods
   CuvMotionCandidate rival;
   double rival_evidence;
 
-  if (!cuv_uniqueness_test (&self->passes, params, periods, &candidate->fit.matrix, &own, error))
+  if (!cuv_uniqueness_test (self->passes, params, periods, &candidate->fit.matrix, &own, error))
     return FALSE;
 
   /* Where nothing tells the periods apart, a camera has most likely moved by the least. */
@@ -197,7 +197,7 @@ cuv_verifier_settle_period (CuvVerifier *self, CuvMotionCandidate *candidate, GE
 
   params.across_spectra = candidate->across_spectra;
   if (candidate->exists
-      && !cuv_periods_find (&self->correlator, &self->passes, &params, &candidate->fit.matrix,
+      && !cuv_periods_find (&self->correlator, self->passes, &params, &candidate->fit.matrix,
           candidate->step, &periods, error))
     return FALSE;
   if (periods.count == 0)

@@ -18,7 +18,7 @@ typedef struct {
 
   /*< private >*/
   const CuvRegisterJob *job;
-  CuvPassScratch passes;
+  CuvPassScratch *passes;
   CuvCorrelator correlator;
   CuvBarSearch bars;
 } CuvVerifier;

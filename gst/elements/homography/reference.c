@@ -146,8 +146,7 @@ check_count (const GstCudaVisionFeatureSet *set, GError **error)
   return set->features.count >= CUV_MIN_MATCHES
       || UNUSABLE (error,
           "it has %s features (%u), and matching takes at least %d. Use a picture with more "
-          "detail, "
-          "a lower hessian-threshold or contrast-threshold, or normalize=true",
+          "detail, a lower hessian-threshold or contrast-threshold, or normalize=true",
           set->features.count > 0 ? "too few" : "no", set->features.count, CUV_MIN_MATCHES);
 }
 

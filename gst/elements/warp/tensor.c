@@ -261,8 +261,7 @@ install_properties (GObjectClass *klass)
   gst_cuda_vision_field_install (klass, FIELD (std_text),
       g_param_spec_string ("std", "Standard deviation",
           "The divisor in (level / 255 - mean) / std, as one positive number or as three in the "
-          "order "
-          "of the channels",
+          "order of the channels",
           "1", flags));
 }
 
