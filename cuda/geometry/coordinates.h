@@ -17,6 +17,10 @@ typedef struct {
   int x, y, width, height;
 } CuvRect;
 
+typedef struct {
+  double left, top, right, bottom;
+} CuvBounds;
+
 /* Top left, top right, bottom right, bottom left. The other way round is a mirror image. */
 typedef struct {
   CuvPoint corner[4];
@@ -28,3 +32,6 @@ typedef struct {
 } CuvMatrix;
 
 #define CUV_MATRIX_IDENTITY ((CuvMatrix){ { 1, 0, 0, 0, 1, 0, 0, 0, 1 } })
+
+/* As a map without a lens, it puts every point beyond the horizon. */
+#define CUV_MATRIX_NOTHING ((CuvMatrix){ { 1, 0, 0, 0, 1, 0, 0, 0, -1 } })

@@ -12,10 +12,6 @@
 #include "cuda/geometry/coordinates.h"
 #include "cuda/geometry/jacobian.h"
 
-typedef struct {
-  double left, top, right, bottom;
-} CuvBounds;
-
 /* A point in homogeneous coordinates, or a line. */
 typedef struct {
   double x, y, w;

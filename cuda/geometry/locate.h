@@ -34,6 +34,14 @@ cuv_map_get_kind (const CuvMap *map)
   return map->lens.model == CUV_LENS_NONE ? CUV_MAP_HOMOGRAPHY : CUV_MAP_LENS;
 }
 
+CUV_INLINE bool
+cuv_map_shows_nothing (const CuvMap *map)
+{
+  const double *m = map->matrix.m;
+
+  return cuv_map_get_kind (map) == CUV_MAP_HOMOGRAPHY && m[6] == 0 && m[7] == 0 && m[8] < 0;
+}
+
 /* A position in the input, in floats. It is NaN where a map shows nothing. */
 typedef struct __attribute__ ((aligned (8))) {
   float x, y;

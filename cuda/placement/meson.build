@@ -2,6 +2,7 @@
 
 cuv_sources += files(
   'direction.c',
-  'fit.c',
+  'crops.c',
+  'shape.c',
   'placement.c',
 )

@@ -2,6 +2,7 @@
 #include "cuda/placement/placement.h"
 
 #include "cuda/geometry/clip.h"
+#include "cuda/placement/shape.h"
 #include "cuda/text/numbers.h"
 #include "cuda/text/refuse.h"
 
@@ -251,8 +252,8 @@ fit_quad (const Problem *problem, const CuvQuad *src, CuvQuad *dst, GError **err
   if (problem->placement->has_quad[SRC]) {
     if (!map_quads (problem, src, &unit, &square, error))
       return FALSE;
-    shape = cuv_fit_estimate_shape (
-        &square, &frames->lens, frames->size[SRC], frames->pixel_aspect[SRC]);
+    shape =
+        cuv_estimate_shape (&square, &frames->lens, frames->size[SRC], frames->pixel_aspect[SRC]);
   } else if (cuv_direction_swaps_axes (frames->direction)) {
     shape = 1 / shape;
   }
@@ -422,4 +423,21 @@ cuv_placement_solve (const CuvPlacement *placement, const CuvFramePair *frames,
   if (!placement->use_matrix)
     find_clean_edges (solution);
   return TRUE;
+}
+
+CuvWarpParams
+cuv_solved_placement_get_params (const CuvSolvedPlacement *solution, const CuvWarpParams *sampling)
+{
+  CuvWarpParams params = *sampling;
+
+  params.map = solution->map;
+  if (!solution->has_clean_edges || params.border != CUV_BORDER_CONSTANT)
+    return params;
+
+  params.border = CUV_BORDER_REPLICATE;
+  if (solution->needs_outline) {
+    params.map.clips = true;
+    params.map.clip = solution->outline;
+  }
+  return params;
 }

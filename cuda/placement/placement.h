@@ -4,9 +4,10 @@
  * with a consistent copy. */
 #pragma once
 
+#include "cuda/geometry/fit.h"
 #include "cuda/geometry/map.h"
 #include "cuda/placement/direction.h"
-#include "cuda/placement/fit.h"
+#include "cuda/render/warp/params.h"
 
 #define CUV_QUAD_VALUES 8
 
@@ -88,3 +89,7 @@ gboolean cuv_map_stays_in_input (const CuvMap *map);
 /* An error's message names the property that is at fault. */
 gboolean cuv_placement_solve (const CuvPlacement *placement, const CuvFramePair *frames,
     CuvSolvedPlacement *solution, GError **error);
+
+/* Gives `sampling` the solution's map, and keeps a constant border out of its clean edges. */
+CuvWarpParams cuv_solved_placement_get_params (
+    const CuvSolvedPlacement *solution, const CuvWarpParams *sampling);

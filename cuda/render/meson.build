@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 cuv_sources += files(
+  'batch/batch.c',
   'deinterlace/deinterlace.c',
   'overlay/overlay.c',
   'stitch/balance.c',
@@ -9,15 +10,19 @@ cuv_sources += files(
   'stitch/multiband.c',
   'stitch/seams.c',
   'stitch/stitch.c',
+  'warp/choose-filter.c',
   'warp/gpu-general.c',
   'warp/gpu-planes.c',
   'warp/gpu-resize.c',
   'warp/gpu.c',
   'warp/plan.c',
+  'warp/tensor.c',
   'warp/tiling.c',
   'warp/warp.c',
 )
 cuda_kernel_sources += files(
+  'batch/batch.cu',
+  'batch/steps.cu',
   'deinterlace/deinterlace.cu',
   'overlay/overlay.cu',
   'stitch/rgba.cu',

@@ -7,6 +7,9 @@
 
 #include "cuda/common/image.h"
 
+/* The frames a second that are assumed for a variable rate, as compositor does. */
+#define GST_CUDA_VISION_USUAL_RATE 25
+
 /* One plane: `rows` rows of `row_bytes` bytes, `pitch` bytes apart, starting at byte `offset`. */
 typedef struct {
   gsize offset, pitch;

@@ -30,6 +30,8 @@ gst_cuda_vision_field_set (gpointer structure, gsize field, const GValue *value)
     *(int *) member = g_value_get_int (value);
   } else if (G_VALUE_HOLDS_UINT (value)) {
     *(guint *) member = g_value_get_uint (value);
+  } else if (G_VALUE_HOLDS_UINT64 (value)) {
+    *(guint64 *) member = g_value_get_uint64 (value);
   } else if (G_VALUE_HOLDS_ENUM (value)) {
     *(int *) member = g_value_get_enum (value);
   } else if (G_VALUE_HOLDS_DOUBLE (value)) {
@@ -51,6 +53,8 @@ gst_cuda_vision_field_get (gconstpointer structure, gsize field, GValue *value)
     g_value_set_int (value, *(const int *) member);
   else if (G_VALUE_HOLDS_UINT (value))
     g_value_set_uint (value, *(const guint *) member);
+  else if (G_VALUE_HOLDS_UINT64 (value))
+    g_value_set_uint64 (value, *(const guint64 *) member);
   else if (G_VALUE_HOLDS_ENUM (value))
     g_value_set_enum (value, *(const int *) member);
   else if (G_VALUE_HOLDS_DOUBLE (value))

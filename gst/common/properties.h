@@ -14,7 +14,8 @@
 #define GST_CUDA_VISION_PARAM_CONTROLLABLE (GST_CUDA_VISION_PARAM_LIVE | GST_PARAM_CONTROLLABLE)
 
 /* Installs a property that is stored at the offset `field` of a struct. The member there must have
- * the property's C type: gboolean (not bool), int, guint, an enum, double or an owned string.
+ * the property's C type: gboolean (not bool), int, guint, guint64, an enum, double or an owned
+ * string.
  * Properties get their IDs, and so their place in the manual, in the order of these calls. */
 void gst_cuda_vision_field_install (GObjectClass *klass, gsize field, GParamSpec *pspec);
 gsize gst_cuda_vision_field_from_pspec (GParamSpec *pspec);
@@ -29,12 +30,14 @@ void gst_cuda_vision_field_set_property (
 void gst_cuda_vision_field_get_property (
     GObject *object, guint id, GValue *value, GParamSpec *pspec);
 
-/* Registers the enum type of a property. Call it once, from class_init. */
+/* Returns the enum type of a property, which the first call registers. Call it from class_init. */
 static inline GType
 gst_cuda_vision_register_enum (const char *name, const GEnumValue *values)
 {
-  GType type = g_enum_register_static (name, values);
+  GType type = g_type_from_name (name);
 
+  if (!type)
+    type = g_enum_register_static (name, values);
   gst_type_mark_as_plugin_api (type, 0);
   return type;
 }

@@ -356,7 +356,7 @@ gst_cuda_vision_filter_query (GstBaseTransform *trans, GstPadDirection direction
   if (gst_cuda_vision_session_answer_query (&self->session, query))
     return TRUE;
   if (direction == GST_PAD_SINK)
-    gst_cuda_vision_port_explain_refusal (&self->in, query);
+    gst_cuda_vision_port_explain_refusal (&self->in, self->in.pad, query);
   if (GST_QUERY_TYPE (query) == GST_QUERY_DRAIN)
     push_held_frames (self, TRUE);
   if (!PARENT_CLASS->query (trans, direction, query))

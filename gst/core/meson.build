@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 plugin_sources += files(
+  'aggregator-pad.c',
+  'aggregator.c',
   'array.c',
+  'batch-properties.c',
   'caps.c',
   'colorimetry.c',
   'filter.c',
@@ -10,6 +13,8 @@ plugin_sources += files(
   'orientation.c',
   'placement-properties.c',
   'port.c',
+  'sampling-properties.c',
   'scope.c',
   'session.c',
+  'tensor.c',
 )

@@ -394,7 +394,7 @@ gst_cuda_vision_port_forward_allocation (GstCudaVisionPort *self, GstQuery *quer
 }
 
 void
-gst_cuda_vision_port_explain_refusal (GstCudaVisionPort *self, GstQuery *query)
+gst_cuda_vision_port_explain_refusal (GstCudaVisionPort *self, GstPad *pad, GstQuery *query)
 {
   GstElement *element = self->session->element;
   GstCaps *offered = NULL;
@@ -406,7 +406,7 @@ gst_cuda_vision_port_explain_refusal (GstCudaVisionPort *self, GstQuery *query)
   if (!offered)
     return;
 
-  g_autoptr (GstCaps) supported = gst_pad_get_pad_template_caps (self->pad);
+  g_autoptr (GstCaps) supported = gst_pad_get_pad_template_caps (pad);
   g_autofree char *reason = gst_cuda_vision_caps_explain_refusal (offered, supported);
 
   if (!reason)

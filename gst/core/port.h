@@ -77,6 +77,7 @@ gboolean gst_cuda_vision_port_propose_allocation (GstCudaVisionPort *self, GstQu
  * them, export applies them. */
 gboolean gst_cuda_vision_port_forward_allocation (GstCudaVisionPort *self, GstQuery *query);
 
-/* Posts the reason if a caps query offers video that the pad cannot take. It is a warning, since
- * upstream may have something else to offer. Other queries are ignored. Any thread. */
-void gst_cuda_vision_port_explain_refusal (GstCudaVisionPort *self, GstQuery *query);
+/* Posts the reason if a caps query offers video that `pad` cannot take. It is a warning, since
+ * upstream may have something else to offer, and the port gives each once. Other queries are
+ * ignored. Any thread. */
+void gst_cuda_vision_port_explain_refusal (GstCudaVisionPort *self, GstPad *pad, GstQuery *query);

@@ -37,6 +37,7 @@ LAYERS = [
     "cuda/features/rank",
     "cuda/features/luma",
     "cuda/render/stitch",
+    "cuda/render/batch",
     "cuda/render/warp",
     "cuda/render/overlay",
     "cuda/render/deinterlace",

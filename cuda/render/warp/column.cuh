@@ -253,7 +253,7 @@ warp_column (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect
     bool is_clipped)
 {
   const Sampler<P> sampler (args, map, input);
-  const ColumnWriter writer (args, grid, tile, column.x);
+  const ColumnWriter writer (args.output, grid, tile, column.x);
   const bool touches_border = sampler.touches_border;
   const bool at_edge = is_clipped || (touches_border && (P::IN_PLACE || args.border_needs_share));
   const int last = column.get_last_row (tile);

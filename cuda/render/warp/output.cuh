@@ -94,11 +94,18 @@ struct ColumnWriter {
   uint32_t pitch, start; /* in bytes; `start` is from the first sample to the column's row 0 */
   CuvOutputKind kind;
 
+  /* For column x of the grid, whose rows count from `top`. The output is not one of triples. */
+  __device__ __forceinline__ ColumnWriter (
+      const CuvOutput &described, const CuvWarpGrid &grid, int x, int top)
+      : output (described), writes (grid.writes), pitch (grid.dst_pitch),
+        start (top * pitch + x * grid.dst_step), kind (output.kind)
+  {
+  }
+
   /* A column of triples needs its neighbours, so those are for tiles of the full width. */
   __device__ __forceinline__ ColumnWriter (
-      const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile, int x)
-      : output (args.output), writes (grid.writes), pitch (grid.dst_pitch),
-        start (tile.y * pitch + (tile.x + x) * grid.dst_step), kind (output.kind)
+      const CuvOutput &described, const CuvWarpGrid &grid, const Rect &tile, int x)
+      : ColumnWriter (described, grid, tile.x + x, tile.y)
   {
     if (kind == CUV_OUTPUT_TRIPLES && tile.width == 1 << grid.tile_width_log2)
       start += x % 4;
@@ -144,6 +151,20 @@ struct ColumnWriter {
     }
   }
 
+  /* For an output of floats, halves or bytes. */
+  template <int BATCH>
+  __device__ __forceinline__ void store_tensor (const int (&rows)[BATCH], const Units *units) const
+  {
+    constexpr CuvChannelSet ALL = CUV_CHANNELS_THREE;
+
+    if (kind == CUV_OUTPUT_FLOATS)
+      store_channels<ALL, float> (rows, units, [] (float x) { return x; });
+    else if (kind == CUV_OUTPUT_HALVES)
+      store_channels<ALL, uint16_t> (rows, units, [] (float x) { return cuv_float_to_half (x); });
+    else
+      store_channels<ALL, uint8_t> (rows, units, [] (float x) { return __float_as_int (x); });
+  }
+
   /* All lanes of a CUDA warp that have a column must call it. */
   template <CuvChannelSet CHANNELS, int BATCH>
   __device__ __forceinline__ void store (const int (&rows)[BATCH], const Units *units) const
@@ -180,7 +201,7 @@ CUV_DEVICE void
 fill_border (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile, int x,
     int y, int step)
 {
-  const ColumnWriter writer (args, grid, tile, x);
+  const ColumnWriter writer (args.output, grid, tile, x);
   const float *color = args.output.border;
   const Units border = { { color[0], color[1], color[2], color[3] } };
   const Units units[] = { border, border, border, border };

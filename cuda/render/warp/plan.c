@@ -5,6 +5,7 @@
 
 #include "cuda/common/sample.h"
 #include "cuda/geometry/geometry.h"
+#include "cuda/render/warp/resample.h"
 
 /* Scales the matrix so that |w| is at most 1 over the output, which keeps it within a float's
  * range. A lens's rays may have no w, so there all three of their coordinates count. */
@@ -180,12 +181,6 @@ cuv_warp_plan (CuvWarpGeneralArgs *args, const CuvWarpParams *params)
 gboolean
 cuv_warp_only_scales (const CuvWarpGeneralArgs *args)
 {
-  const double *m = args->grid[0].map.matrix.m, slack = 1e-4 / CUV_MAX_SIZE;
-  const double longest = fabs (m[0]) + fabs (m[1]) + fabs (m[3]) + fabs (m[4]);
-
   return args->map_kind == CUV_MAP_HOMOGRAPHY && args->border == CUV_BORDER_REPLICATE
-      && !args->sampler.weighs_alpha && m[8] > 0
-      && fmin (fabs (m[1]) + fabs (m[3]), fabs (m[0]) + fabs (m[4])) < slack
-      && fabs (m[6]) + fabs (m[7]) < slack / CUV_MAX_SIZE
-      && fabs (m[2]) + fabs (m[5]) + longest * CUV_MAX_SIZE < 1e8;
+      && !args->sampler.weighs_alpha && cuv_matrix_only_scales (&args->grid[0].map.matrix);
 }

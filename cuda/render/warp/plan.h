@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Works out, on the host, the arguments that both back ends need for a warp. Private to
- * cuda/render/warp/. */
+ * cuda/render/. */
 #pragma once
 
 #include <glib.h>
@@ -9,6 +9,10 @@
 
 /* Fills in `args`, in which only `dst` and the sampler's image are set and the rest is zero. */
 void cuv_warp_plan (CuvWarpGeneralArgs *args, const CuvWarpParams *params);
+
+/* Changes a planned warp's area filter to the linear one if that gives the same, or lets it read
+ * wide boxes. Returns the width of the boxes for which it needs reduced copies, or 0. */
+float cuv_warp_choose_filter (CuvWarpGeneralArgs *args);
 
 /* Whether the warp only scales and shifts the input's axes, which it may flip or swap, repeats the
  * edge, and weighs no colour by alpha. */

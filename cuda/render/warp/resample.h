@@ -8,6 +8,18 @@
 #include "cuda/render/sample/area.h"
 #include "cuda/render/warp/store.h"
 
+/* Whether a map, whose w is about 1, only scales, shifts, flips or swaps the axes. */
+CUV_INLINE bool
+cuv_matrix_only_scales (const CuvMatrix *matrix)
+{
+  const double *m = matrix->m, slack = 1e-4 / CUV_MAX_SIZE;
+  const double longest = fabs (m[0]) + fabs (m[1]) + fabs (m[3]) + fabs (m[4]);
+
+  return m[8] > 0 && fmin (fabs (m[1]) + fabs (m[3]), fabs (m[0]) + fabs (m[4])) < slack
+      && fabs (m[6]) + fabs (m[7]) < slack / CUV_MAX_SIZE
+      && fabs (m[2]) + fabs (m[5]) + longest * CUV_MAX_SIZE < 1e8;
+}
+
 /* What the area filter takes for a footprint, if the warp's filter is the automatic one. */
 CUV_INLINE float
 cuv_warp_get_auto_scale (const CuvWarpGrid *grid, CuvJacobian footprint)

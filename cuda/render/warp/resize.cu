@@ -237,7 +237,7 @@ resize_tile (const CuvResizeArgs &args)
       apply_curve<Finish<CONVERTS>> (general.curve, samples);
     convert_inside<Finish<CONVERTS>> (general.output, output.writes, samples, units);
   }
-  ColumnWriter (general, output, Rect{}, x).store<CUV_CHANNELS_THREE> (rows, units);
+  ColumnWriter (general.output, output, Rect{}, x).store<CUV_CHANNELS_THREE> (rows, units);
 }
 
 } // namespace resize

@@ -9,10 +9,6 @@
 #include "cuda/runtime/scratch.h"
 #include "cuda/runtime/step.h"
 
-/* Footprints are measured at this many points each way. */
-#define HOMOGRAPHY_PROBES 3
-#define LENS_PROBES 5
-
 static gboolean
 run (CuvStream *stream, CuvWarpGeneralArgs *args, GError **error)
 {
@@ -25,40 +21,6 @@ run (CuvStream *stream, CuvWarpGeneralArgs *args, GError **error)
   return CUV_RUN_STEP (stream, cuv_warp_plain,
       cuv_divide_up (args->grid[0].width, CUV_WARP_THREADS),
       args->grid[0].height + args->grid[1].height, CUV_WARP_THREADS, *args, error);
-}
-
-/* The largest of each over the part of the output that shows the input. */
-typedef struct {
-  float shrink, box;
-} Extremes;
-
-/* A horizon has footprints of any size, and so may a lens of which no probe shows anything. */
-static Extremes
-measure_footprints (const CuvWarpGeneralArgs *args)
-{
-  const CuvWarpGrid *grid = &args->grid[args->n_grids - 1];
-  const gboolean has_lens = args->map_kind == CUV_MAP_LENS;
-  const int probes = has_lens ? LENS_PROBES : HOMOGRAPHY_PROBES;
-  Extremes largest = { 0 };
-
-  for (int i = 0; i < probes * probes; i++) {
-    const int x = i % probes * (grid->width - 1) / (probes - 1);
-    const int y = i / probes * (grid->height - 1) / (probes - 1);
-    CuvPosition at;
-
-    if (cuv_map_locate (&grid->map, x, y, &at)) {
-      const CuvJacobian j = cuv_map_get_footprint (&grid->map, x, y, at);
-
-      if (has_lens && cuv_area_is_border (&args->sampler, at, j))
-        continue;
-      largest.shrink =
-          fmaxf (largest.shrink, cuv_area_get_shrink (j, grid->per_pixel_x, grid->per_pixel_y));
-      largest.box = fmaxf (largest.box, fmaxf (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)));
-    } else if (!has_lens) {
-      return (Extremes){ INFINITY, INFINITY };
-    }
-  }
-  return largest.box > 0 ? largest : (Extremes){ INFINITY, INFINITY };
 }
 
 static CuvImage
@@ -116,20 +78,6 @@ cuv_warp_make_reduced_copies (
   return TRUE;
 }
 
-/* Tests whether every box is exactly 2 x 2 pixels of the input, whose mean is also the linear
- * sample at its centre. */
-static gboolean
-halves_exactly (const CuvWarpGeneralArgs *args)
-{
-  const double *m = args->grid[0].map.matrix.m, slack = 1e-9;
-
-  return args->map_kind == CUV_MAP_HOMOGRAPHY && args->n_grids == 1
-      && !args->sampler.image.channel[1].sub_x
-      && fabs (m[1]) + fabs (m[3]) + fabs (m[6]) + fabs (m[7]) < slack / CUV_MAX_SIZE
-      && fabs (fabs (m[0]) - 2) + fabs (fabs (m[4]) - 2) < slack
-      && fabs (m[2] - floor (m[2]) - 0.5) + fabs (m[5] - floor (m[5]) - 0.5) < slack;
-}
-
 gboolean
 cuv_warp (CuvStream *stream, const CuvImage *dst, const CuvImage *src, const CuvWarpParams *params,
     CuvBlock **scratch, GError **error)
@@ -137,17 +85,7 @@ cuv_warp (CuvStream *stream, const CuvImage *dst, const CuvImage *src, const Cuv
   CuvWarpGeneralArgs args = { .dst = *dst, .sampler.image = *src };
 
   cuv_warp_plan (&args, params);
-  if (args.interpolation != CUV_INTERPOLATION_AREA)
-    return run (stream, &args, error);
-
-  const Extremes largest = measure_footprints (&args);
-
-  /* The margin keeps a shrink of exactly the limit linear, whatever the rounding. */
-  if ((args.is_auto && largest.shrink < CUV_AUTO_LINEAR_SHRINK + 1e-4f) || halves_exactly (&args))
-    args.interpolation = CUV_INTERPOLATION_LINEAR;
-  else if (cuv_warp_only_scales (&args) && largest.box <= CUV_AREA_MAX_WIDE_BOX)
-    args.sampler.reads_wide_boxes = TRUE;
-  else if (!cuv_warp_make_reduced_copies (stream, &args.sampler, largest.box, scratch, error))
-    return FALSE;
-  return run (stream, &args, error);
+  return cuv_warp_make_reduced_copies (
+             stream, &args.sampler, cuv_warp_choose_filter (&args), scratch, error)
+      && run (stream, &args, error);
 }

@@ -5,7 +5,6 @@
 
 #include "cuda/rig/setup.h"
 #include "gst/memory/frame.h"
-#include "gst/meta/lens-event.h"
 
 GstCudaVisionCamera *
 gst_cuda_vision_camera_new (GstCudaVisionSession *session, GstCudaVisionStitchPad *pad)
@@ -14,7 +13,7 @@ gst_cuda_vision_camera_new (GstCudaVisionSession *session, GstCudaVisionStitchPa
 
   self->pad = gst_object_ref (pad);
   self->input.pad = GST_PAD (pad);
-  self->last_good.placement = pad->at_start;
+  self->last_good.placement = pad->parent.at_start;
   self->input.info = &self->port.info;
   gst_cuda_vision_port_init (&self->port, session, GST_PAD (pad));
   self->port.deinterlaces = TRUE;
@@ -31,9 +30,9 @@ forget_mask (GstCudaVisionCamera *self)
 void
 gst_cuda_vision_camera_free (GstCudaVisionCamera *self)
 {
-  gst_cuda_vision_camera_select (self, NULL);
+  gst_cuda_vision_arrival_clear (&self->selected);
+  gst_clear_buffer (&self->input.frame);
   forget_mask (self);
-  gst_clear_caps (&self->selected_caps);
   gst_cuda_vision_bad_frames_clear (&self->bad_frames);
   gst_cuda_vision_port_clear (&self->port);
   gst_object_unref (self->pad);
@@ -41,14 +40,15 @@ gst_cuda_vision_camera_free (GstCudaVisionCamera *self)
 }
 
 void
-gst_cuda_vision_camera_select (GstCudaVisionCamera *self, GstBuffer *buffer)
+gst_cuda_vision_camera_select (GstCudaVisionCamera *self)
 {
-  if (buffer == self->selected)
+  g_auto (GstCudaVisionArrival) before = self->selected;
+
+  self->selected = gst_cuda_vision_stitch_pad_get_shown (self->pad);
+  if (self->selected.buffer == before.buffer && self->selected.caps == before.caps)
     return;
-  gst_buffer_replace (&self->selected, buffer);
-  gst_caps_replace (&self->selected_caps, self->pad->caps);
   self->input.direction =
-      gst_cuda_vision_orientation_resolve (&self->pad->orientation, GST_VIDEO_ORIENTATION_AUTO);
+      gst_cuda_vision_orientation_resolve (&self->selected.orientation, GST_VIDEO_ORIENTATION_AUTO);
   gst_clear_buffer (&self->input.frame);
   self->is_imported = FALSE;
 }
@@ -70,16 +70,11 @@ static gboolean
 import_frame (GstCudaVisionCamera *self, GError **error)
 {
   GstCudaVisionPort *port = &self->port;
-  g_autoptr (GstBuffer) frame = gst_buffer_ref (self->selected);
   CuvLensParams lens;
+  g_autoptr (GstBuffer) frame =
+      gst_cuda_vision_arrival_import (&self->selected, port, &lens, error);
 
-  if (!self->selected_caps
-      || (self->selected_caps != port->caps
-          && !gst_cuda_vision_port_set_caps (port, self->selected_caps)))
-    return GST_CUDA_VISION_FAIL_AS_DAMAGED (error, "A frame arrived before any caps");
-  if (!gst_cuda_vision_format_check_visible_region (&port->info, frame, error)
-      || !gst_cuda_vision_lens_find (port->pad, frame, &port->info, &lens, error)
-      || !gst_cuda_vision_port_import (port, &frame, error) || !check_frame (self, frame, error))
+  if (!frame || !check_frame (self, frame, error))
     return FALSE;
 
   const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (&port->info, frame);
@@ -97,7 +92,8 @@ update_frame (GstCudaVisionCamera *self, GError **error)
 {
   g_autoptr (GError) cause = NULL;
 
-  if (self->is_imported || !self->selected || gst_cuda_vision_buffer_is_gap (self->selected))
+  if (self->is_imported || !self->selected.buffer
+      || gst_cuda_vision_buffer_is_gap (self->selected.buffer))
     return TRUE;
 
   if (import_frame (self, &cause)) {
@@ -130,7 +126,7 @@ update_mask (GstCudaVisionCamera *self, GError **error)
   GstCudaVisionMaskLocation *location = &self->pad->mask_location;
 
   if (!gst_cuda_vision_mask_location_update (
-          location, &self->pad->live, self->port.session->stream, error))
+          location, &self->pad->parent.live, self->port.session->stream, error))
     return FALSE;
 
   if (!location->image)
@@ -175,9 +171,10 @@ accept_if_valid (GstCudaVisionCamera *self, const CuvPlacement *wanted, CuvSize 
   if (!cuv_placement_is_by_hand (wanted)) {
     *last = (GstCudaVisionLastPlacement){ *wanted };
   } else if (!gst_cuda_vision_last_placement_solve (
-                 last, &self->pad->live, wanted, &frames, &solution, &cause)) {
+                 last, &self->pad->parent.live, wanted, &frames, &solution, &cause)) {
     if (!last->is_in_use)
-      gst_cuda_vision_live_warn (&self->pad->live, GST_CUDA_VISION_VALUE_STAYS, cause->message);
+      gst_cuda_vision_live_warn (
+          &self->pad->parent.live, GST_CUDA_VISION_VALUE_STAYS, cause->message);
     *last = (GstCudaVisionLastPlacement){ .is_in_use = TRUE };
   }
   self->checked.placement = *wanted;
@@ -190,13 +187,13 @@ static void
 update_placement (GstCudaVisionCamera *self, CuvSize output)
 {
   const CuvPlacement wanted =
-      gst_cuda_vision_stitch_pad_get_placement (self->pad, self->input.size, output);
+      gst_cuda_vision_aggregator_pad_get_placement (&self->pad->parent, self->input.size, output);
   const gboolean has_output = output.width > 0;
   const CuvSize size = has_output ? output : self->input.size;
 
   /* A placement that was invalid from the start goes to the placer, which posts the error. */
   if (self->input.size.width == 0
-      || (!has_output && has_same_bytes (&wanted, &self->pad->at_start, sizeof wanted))) {
+      || (!has_output && has_same_bytes (&wanted, &self->pad->parent.at_start, sizeof wanted))) {
     self->input.placement = wanted;
   } else {
     if (!is_checked (self, &wanted, size))
@@ -208,14 +205,14 @@ update_placement (GstCudaVisionCamera *self, CuvSize output)
 gboolean
 gst_cuda_vision_camera_prepare (GstCudaVisionCamera *self, CuvSize output, GError **error)
 {
-  GstCudaVisionLive *live = &self->pad->live;
+  GstCudaVisionLive *live = &self->pad->parent.live;
 
   /* A camera that joins late must not end a stream that is running. */
   if (output.width > 0)
     gst_cuda_vision_live_note_frame (live);
   if (!gst_cuda_vision_live_check (live, error) || !update_frame (self, error)
       || !update_mask (self, error))
-    return gst_cuda_vision_stitch_pad_prefix_error (self->pad, error);
+    return gst_cuda_vision_aggregator_pad_prefix_error (&self->pad->parent, error);
   gst_cuda_vision_live_note_frame (live);
   update_placement (self, output);
   return TRUE;

@@ -12,9 +12,7 @@
 typedef struct {
   GstCudaVisionStitchPad *pad;
 
-  /* The buffer that the base class has selected, as it arrived, or NULL, and its caps. */
-  GstBuffer *selected;
-  GstCaps *selected_caps;
+  GstCudaVisionArrival selected; /* its buffer may be NULL */
 
   /* This is valid from `prepare` until the next `select`. The camera owns its frame and mask. */
   GstCudaVisionStitchInput input;
@@ -41,9 +39,8 @@ GstCudaVisionCamera *gst_cuda_vision_camera_new (
     GstCudaVisionSession *session, GstCudaVisionStitchPad *pad);
 void gst_cuda_vision_camera_free (GstCudaVisionCamera *self);
 
-/* Notes the buffer to show, which may be NULL or the same as before. A new one has the pad's newest
- * caps, so call this before the pad handles another event. */
-void gst_cuda_vision_camera_select (GstCudaVisionCamera *self, GstBuffer *buffer);
+/* Notes the frame that its pad now shows, which may be none or the same as before. */
+void gst_cuda_vision_camera_select (GstCudaVisionCamera *self);
 
 /* Fills `input`. `output` is the output's size, or 0x0 before its first frame. A damaged
  * frame gives a warning, and leaves the camera without a frame. */

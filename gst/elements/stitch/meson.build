@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 plugin_sources += files(
-  'aggregator.c',
   'calibrator.c',
   'camera.c',
   'negotiation.c',
@@ -9,5 +8,6 @@ plugin_sources += files(
   'pad.c',
   'placer.c',
   'properties.c',
+  'schedule.c',
   'stitch.c',
 )

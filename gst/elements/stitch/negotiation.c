@@ -7,20 +7,13 @@
 #include "gst/core/colorimetry.h"
 #include "gst/core/fixate.h"
 
-#define DEFAULT_RATE ((GstCudaVisionFraction){ 25, 1 })
+#define DEFAULT_RATE ((GstCudaVisionFraction){ GST_CUDA_VISION_USUAL_RATE, 1 })
 #define MAX_COLOUR_LOSS 2
 
 GstCudaVisionFraction
 gst_cuda_vision_rate_or_default (GstCudaVisionFraction rate)
 {
   return rate.n > 0 ? rate : DEFAULT_RATE;
-}
-
-GstClockTime
-gst_cuda_vision_rate_get_period (GstCudaVisionFraction rate)
-{
-  rate = gst_cuda_vision_rate_or_default (rate);
-  return gst_util_uint64_scale_int_ceil (GST_SECOND, rate.d, rate.n);
 }
 
 void

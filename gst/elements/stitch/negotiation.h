@@ -19,10 +19,8 @@ typedef struct {
   CuvSize size; /* in square pixels */
 } GstCudaVisionPreferredCaps;
 
-/* These assume 25 frames a second for a variable rate, as compositor does. The period is rounded
- * up, so that a timestamp made by adding periods never precedes its output frame. */
+/* Gives GST_CUDA_VISION_USUAL_RATE for a variable rate. */
 GstCudaVisionFraction gst_cuda_vision_rate_or_default (GstCudaVisionFraction rate);
-GstClockTime gst_cuda_vision_rate_get_period (GstCudaVisionFraction rate);
 
 void gst_cuda_vision_preferred_caps_clear (GstCudaVisionPreferredCaps *self);
 

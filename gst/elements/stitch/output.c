@@ -36,7 +36,7 @@ gst_cuda_vision_stitch_output_flush (GstCudaVisionStitchOutput *self)
   self->last_pts = GST_CLOCK_TIME_NONE;
   for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
     if (self->cameras[i])
-      gst_cuda_vision_camera_select (self->cameras[i], NULL);
+      gst_cuda_vision_camera_select (self->cameras[i]);
   }
 }
 

@@ -29,7 +29,7 @@ gboolean gst_cuda_vision_stitch_output_start (
     GstCudaVisionStitchOutput *self, const char *location, GError **error);
 void gst_cuda_vision_stitch_output_stop (GstCudaVisionStitchOutput *self);
 
-/* Releases the cameras' frames, and keeps their placements. */
+/* Call it once the pads are flushed. Releases the cameras' frames, and keeps their placements. */
 void gst_cuda_vision_stitch_output_flush (GstCudaVisionStitchOutput *self);
 
 /* Sets *frame to a new frame with the times of the buffer `slot`, or leaves it NULL if the

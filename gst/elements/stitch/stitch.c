@@ -6,18 +6,14 @@
  *       videotestsrc ! cudavisionupload ! s.sink_0 \
  *       videotestsrc pattern=ball ! cudavisionupload ! s.sink_1
  *
- * aggregator.c selects the frames for each output time, and output.c stitches them. This file
- * connects the two, opens the device and answers queries. */
+ * schedule.c selects the frames for each output time, and output.c stitches them. This file
+ * connects the two. */
 #include "gst/common/report.h"
+#include "gst/core/aggregator.h"
 #include "gst/elements/elements.h"
-#include "gst/elements/stitch/aggregator.h"
 #include "gst/elements/stitch/debug.h"
 #include "gst/elements/stitch/output.h"
-#include "gst/meta/lens-event.h"
-
-/* The frames of one camera that are held without any `latency`: one is shown, and two wait. */
-#define MIN_HELD_FRAMES 3
-#define MAX_HELD_FRAMES 32
+#include "gst/elements/stitch/schedule.h"
 
 GST_DEBUG_CATEGORY (gst_cuda_vision_stitch_debug);
 
@@ -29,11 +25,8 @@ struct _GstCudaVisionStitch {
 
   GstCudaVisionStitchProperties properties;
 
-  /* The cameras' threads hold the lock to settle the session and to make pools on its device. */
-  GstCudaVisionSession session;
-  GMutex device_lock;
-
   /* For the streaming thread. */
+  GstCudaVisionSchedule schedule;
   GstCudaVisionStitchOutput output;
   gboolean has_new_input_caps;
 };
@@ -43,70 +36,91 @@ GST_ELEMENT_REGISTER_DEFINE (
     cudastitch, "cudastitch", GST_RANK_NONE, gst_cuda_vision_stitch_get_type ())
 #define PARENT_CLASS GST_AGGREGATOR_CLASS (gst_cuda_vision_stitch_parent_class)
 
+/* Gives each pad a camera with its frame, and frees the cameras whose pads are gone. */
 static void
-gst_cuda_vision_stitch_select (
-    GstCudaVisionAggregator *base, guint number, GstCudaVisionStitchPad *pad, GstBuffer *buffer)
+update_cameras (GstCudaVisionStitch *self, const GPtrArray *pads)
 {
-  GstCudaVisionStitch *self = (GstCudaVisionStitch *) base;
-  GstCudaVisionCamera **camera = &self->output.cameras[number];
+  GstCudaVisionStitchPad *by_number[CUV_MAX_CAMERAS] = { NULL };
 
-  if (*camera && (*camera)->pad != pad)
-    g_clear_pointer (camera, gst_cuda_vision_camera_free);
-  if (!*camera && pad)
-    *camera = gst_cuda_vision_camera_new (&self->session, pad);
-  if (*camera)
-    gst_cuda_vision_camera_select (*camera, buffer);
+  for (guint i = 0; i < pads->len; i++)
+    by_number[((GstCudaVisionAggregatorPad *) pads->pdata[i])->number] = pads->pdata[i];
+
+  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    GstCudaVisionCamera **camera = &self->output.cameras[i];
+
+    if (*camera && (*camera)->pad != by_number[i])
+      g_clear_pointer (camera, gst_cuda_vision_camera_free);
+    if (!*camera && by_number[i])
+      *camera = gst_cuda_vision_camera_new (&self->parent.session, by_number[i]);
+    if (*camera)
+      gst_cuda_vision_camera_select (*camera);
+  }
 }
 
 static GstFlowReturn
-gst_cuda_vision_stitch_fill_slot (GstCudaVisionAggregator *base, GstBuffer *slot, GstBuffer **frame)
+fill_slot (GstCudaVisionStitch *self, GstBuffer *slot)
 {
-  GstCudaVisionStitch *self = GST_CUDA_VISION_STITCH (base);
   const GstVideoInfo *out = &self->output.out.info;
   const gboolean may_get_caps = self->output.needs_caps;
+  GstBuffer *frame = NULL;
 
   GST_OBJECT_LOCK (self);
   const GstCudaVisionStitchSettings settings = self->properties.settings;
   GST_OBJECT_UNLOCK (self);
 
   const GstFlowReturn flow =
-      gst_cuda_vision_stitch_output_make (&self->output, &settings, slot, frame);
+      gst_cuda_vision_stitch_output_make (&self->output, &settings, slot, &frame);
+
+  if (!frame)
+    return flow;
 
   /* Downstream may have refused the new rate, and kept the old caps. */
-  if (may_get_caps && *frame)
-    gst_cuda_vision_aggregator_set_rate (base, (GstCudaVisionFraction){ out->fps_n, out->fps_d });
+  if (may_get_caps)
+    gst_cuda_vision_schedule_set_rate (
+        &self->schedule, (GstCudaVisionFraction){ out->fps_n, out->fps_d });
+  return gst_aggregator_finish_buffer (GST_AGGREGATOR (self), frame);
+}
+
+static GstFlowReturn
+gst_cuda_vision_stitch_aggregate (GstAggregator *aggregator, gboolean timeout)
+{
+  GstCudaVisionStitch *self = GST_CUDA_VISION_STITCH (aggregator);
+  g_autoptr (GPtrArray) pads = gst_cuda_vision_aggregator_get_pads (&self->parent);
+  g_autoptr (GstBuffer) slot = NULL;
+  GstFlowReturn flow = gst_cuda_vision_schedule_advance (&self->schedule, pads, timeout, &slot);
+
+  update_cameras (self, pads);
+  if (slot)
+    flow = fill_slot (self, slot);
+
+  /* The sources would report this, but those of still images have already ended. */
+  if (flow == GST_FLOW_NOT_NEGOTIATED)
+    GST_ELEMENT_FLOW_ERROR (self, flow);
   return flow;
 }
 
-/* This is for handlers of the signal samples-selected, which run before `select`. */
+/* This is for handlers of the signal samples-selected. */
 static GstSample *
-gst_cuda_vision_stitch_peek_next_sample (GstAggregator *aggregator, GstAggregatorPad *base_pad)
+gst_cuda_vision_stitch_peek_next_sample (GstAggregator *aggregator, GstAggregatorPad *pad)
 {
-  GstCudaVisionStitch *self = GST_CUDA_VISION_STITCH (aggregator);
-  GstCudaVisionStitchPad *pad = GST_CUDA_VISION_STITCH_PAD (base_pad);
-  GstBuffer *buffer = gst_video_aggregator_pad_get_current_buffer (&pad->parent);
-  const GstCudaVisionCamera *camera = self->output.cameras[pad->number];
+  g_auto (GstCudaVisionArrival) shown =
+      gst_cuda_vision_stitch_pad_get_shown (GST_CUDA_VISION_STITCH_PAD (pad));
 
-  if (!buffer)
-    return NULL;
-  return gst_sample_new (buffer,
-      camera && camera->selected == buffer ? camera->selected_caps : pad->caps, &base_pad->segment,
-      NULL);
+  return shown.buffer ? gst_sample_new (shown.buffer, shown.caps, &pad->segment, NULL) : NULL;
 }
 
 static void
 follow_input_caps (GstCudaVisionStitch *self)
 {
-  GstCudaVisionStitchPad *pads[CUV_MAX_CAMERAS];
-  GstCaps *inputs[CUV_MAX_CAMERAS];
+  g_autoptr (GPtrArray) pads = gst_cuda_vision_aggregator_get_pads (&self->parent);
+  GstCaps *inputs[CUV_MAX_CAMERAS] = { NULL };
 
-  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
-    pads[i] = gst_cuda_vision_aggregator_get_pad (&self->parent, i);
-    inputs[i] = pads[i] ? pads[i]->caps : NULL;
+  for (guint i = 0; i < pads->len; i++) {
+    const GstCudaVisionAggregatorPad *pad = pads->pdata[i];
+
+    inputs[pad->number] = pad->caps;
   }
   gst_cuda_vision_preferred_caps_follow_inputs (&self->output.preferred, inputs);
-  for (guint i = 0; i < CUV_MAX_CAMERAS; i++)
-    gst_clear_object (&pads[i]);
 }
 
 /* The caps are chosen with the next output frame. A camera that leaves changes nothing. */
@@ -120,203 +134,65 @@ gst_cuda_vision_stitch_negotiate (GstAggregator *aggregator)
     follow_input_caps (self);
   self->has_new_input_caps = FALSE;
   output->needs_caps = TRUE;
-  gst_cuda_vision_aggregator_set_rate (
-      &self->parent, gst_cuda_vision_preferred_caps_choose_rate (&output->preferred, &output->out));
+  gst_cuda_vision_schedule_set_rate (&self->schedule,
+      gst_cuda_vision_preferred_caps_choose_rate (&output->preferred, &output->out));
   return TRUE;
-}
-
-static gboolean
-settle (GstCudaVisionStitch *self)
-{
-  g_autoptr (GError) error = NULL;
-
-  /* A pad that has been released can outlast the stop. */
-  g_mutex_lock (&self->device_lock);
-  const gboolean ok =
-      self->session.stream && gst_cuda_vision_session_settle (&self->session, &error);
-  g_mutex_unlock (&self->device_lock);
-
-  if (error)
-    gst_cuda_vision_report_error (self, error);
-  return ok;
-}
-
-static GstFlowReturn
-gst_cuda_vision_stitch_sink_event_pre_queue (
-    GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
-{
-  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS && !settle (GST_CUDA_VISION_STITCH (aggregator))) {
-    gst_event_unref (event);
-    return GST_FLOW_ERROR;
-  }
-  return PARENT_CLASS->sink_event_pre_queue (aggregator, pad, event);
 }
 
 static gboolean
 gst_cuda_vision_stitch_sink_event (
     GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
 {
-  if (gst_cuda_vision_is_lens_event (event)) {
-    gst_event_unref (event);
-    return TRUE;
-  }
-  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS)
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
     GST_CUDA_VISION_STITCH (aggregator)->has_new_input_caps = TRUE;
+    gst_pad_mark_reconfigure (aggregator->srcpad);
+  }
   return PARENT_CLASS->sink_event (aggregator, pad, event);
 }
 
-/* How many frames of a camera at that rate are held at most. */
-static guint
-count_held_frames (GstCudaVisionStitch *self, GstCudaVisionFraction rate)
-{
-  guint64 latency, upstream_latency;
-
-  g_object_get (self, "latency", &latency, "min-upstream-latency", &upstream_latency, NULL);
-
-  const GstClockTime period = gst_cuda_vision_rate_get_period (rate);
-
-  return MIN (MIN_HELD_FRAMES + latency / period + upstream_latency / period, MAX_HELD_FRAMES);
-}
-
-static gboolean
-propose_allocation (GstCudaVisionStitch *self, GstPad *pad, GstQuery *query)
-{
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
-  g_auto (GstCudaVisionPort) port;
-
-  gst_cuda_vision_port_init (&port, &self->session, pad);
-  if (!caps || !gst_cuda_vision_port_set_caps (&port, caps))
-    return FALSE;
-
-  g_mutex_lock (&self->device_lock);
-  const gboolean ok =
-      self->session.stream && gst_cuda_vision_port_propose_allocation (&port, query);
-  g_mutex_unlock (&self->device_lock);
-
-  /* Our pools grow as needed. A decoder has to be told how many of its surfaces we hold. */
-  if (ok && port.memory == GST_CUDA_VISION_CAPS_NVCODEC) {
-    gst_query_add_allocation_pool (query, NULL, port.info.size,
-        count_held_frames (self, (GstCudaVisionFraction){ port.info.fps_n, port.info.fps_d }), 0);
-  }
-  return ok;
-}
-
-/* The answer depends on nothing downstream, so a camera need not wait for the streaming thread. */
-static gboolean
-gst_cuda_vision_stitch_sink_query_pre_queue (
-    GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
-{
-  if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION)
-    return propose_allocation (GST_CUDA_VISION_STITCH (aggregator), GST_PAD (pad), query);
-  return PARENT_CLASS->sink_query_pre_queue (aggregator, pad, query);
-}
-
-static gboolean
-gst_cuda_vision_stitch_sink_query (
-    GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
-{
-  GstCudaVisionStitch *self = GST_CUDA_VISION_STITCH (aggregator);
-
-  if (gst_cuda_vision_session_answer_query (&self->session, query))
-    return TRUE;
-  if (GST_QUERY_TYPE (query) != GST_QUERY_CAPS && GST_QUERY_TYPE (query) != GST_QUERY_ACCEPT_CAPS)
-    return PARENT_CLASS->sink_query (aggregator, pad, query);
-
-  /* Each pad takes all of its template, which is also that of the source pad. */
-  gst_cuda_vision_port_explain_refusal (&self->output.out, query);
-  return gst_pad_query_default (GST_PAD (pad), GST_OBJECT (self), query);
-}
-
-static gboolean
-gst_cuda_vision_stitch_src_query (GstAggregator *aggregator, GstQuery *query)
-{
-  return gst_cuda_vision_session_answer_query (&GST_CUDA_VISION_STITCH (aggregator)->session, query)
-      || PARENT_CLASS->src_query (aggregator, query);
-}
-
-/* GstVideoAggregator has no property for QoS, and skips frames whenever it sees such an event. */
 static gboolean
 gst_cuda_vision_stitch_src_event (GstAggregator *aggregator, GstEvent *event)
 {
-  GstAggregatorClass *plain_class = g_type_class_peek (GST_TYPE_AGGREGATOR);
+  GstCudaVisionStitch *self = GST_CUDA_VISION_STITCH (aggregator);
 
-  GST_OBJECT_LOCK (aggregator);
-  const gboolean qos = GST_CUDA_VISION_STITCH (aggregator)->properties.qos;
-  GST_OBJECT_UNLOCK (aggregator);
+  GST_OBJECT_LOCK (self);
+  const gboolean qos = self->properties.qos;
+  GST_OBJECT_UNLOCK (self);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_QOS && !qos)
-    return plain_class->src_event (aggregator, event);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_QOS)
+    gst_cuda_vision_schedule_note_qos (&self->schedule, qos ? event : NULL);
   return PARENT_CLASS->src_event (aggregator, event);
 }
 
 static GstFlowReturn
 gst_cuda_vision_stitch_flush (GstAggregator *aggregator)
 {
-  gst_cuda_vision_report_rearm (aggregator);
-  gst_cuda_vision_stitch_output_flush (&GST_CUDA_VISION_STITCH (aggregator)->output);
-  return PARENT_CLASS->flush (aggregator);
+  GstCudaVisionStitch *self = GST_CUDA_VISION_STITCH (aggregator);
+
+  gst_cuda_vision_report_rearm (self);
+  gst_cuda_vision_stitch_output_flush (&self->output);
+  gst_cuda_vision_schedule_reset (&self->schedule);
+  return GST_FLOW_OK;
 }
 
 static gboolean
-start_pads (GstCudaVisionStitch *self, GError **error)
+gst_cuda_vision_stitch_start (GstCudaVisionAggregator *base, GError **error)
 {
-  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
-    g_autoptr (GstCudaVisionStitchPad) pad = gst_cuda_vision_aggregator_get_pad (&self->parent, i);
-
-    if (pad && !gst_cuda_vision_stitch_pad_start (pad, error))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static gboolean
-start (GstCudaVisionStitch *self)
-{
-  g_autoptr (GError) error = NULL;
+  GstCudaVisionStitch *self = GST_CUDA_VISION_STITCH (base);
 
   GST_OBJECT_LOCK (self);
   g_autofree char *location = g_strdup (self->properties.location);
   GST_OBJECT_UNLOCK (self);
 
-  gst_cuda_vision_report_rearm (self);
+  gst_cuda_vision_schedule_reset (&self->schedule);
   gst_pad_mark_reconfigure (self->output.out.pad);
-  if (start_pads (self, &error) && gst_cuda_vision_session_open (&self->session, &error)
-      && gst_cuda_vision_stitch_output_start (&self->output, location, &error))
-    return TRUE;
-
-  gst_cuda_vision_report_error (self, error);
-  return FALSE;
+  return gst_cuda_vision_stitch_output_start (&self->output, location, error);
 }
 
 static void
-stop (GstCudaVisionStitch *self)
+gst_cuda_vision_stitch_stop (GstCudaVisionAggregator *base)
 {
-  gst_cuda_vision_stitch_output_stop (&self->output);
-  for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
-    g_autoptr (GstCudaVisionStitchPad) pad = gst_cuda_vision_aggregator_get_pad (&self->parent, i);
-
-    if (pad)
-      gst_cuda_vision_stitch_pad_stop (pad);
-  }
-
-  g_mutex_lock (&self->device_lock);
-  gst_cuda_vision_session_close (&self->session);
-  g_mutex_unlock (&self->device_lock);
-}
-
-/* GstAggregator's own `stop` is too early: a late flush may have restarted the streaming thread. */
-static GstStateChangeReturn
-gst_cuda_vision_stitch_change_state (GstElement *element, GstStateChange transition)
-{
-  GstCudaVisionStitch *self = GST_CUDA_VISION_STITCH (element);
-  const gboolean starts = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
-  const GstStateChangeReturn result = starts && !start (self)
-      ? GST_STATE_CHANGE_FAILURE
-      : GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
-
-  if (result == GST_STATE_CHANGE_FAILURE ? starts : transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-    stop (self);
-  return result;
+  gst_cuda_vision_stitch_output_stop (&GST_CUDA_VISION_STITCH (base)->output);
 }
 
 static void
@@ -326,22 +202,7 @@ gst_cuda_vision_stitch_finalize (GObject *object)
 
   gst_cuda_vision_port_clear (&self->output.out);
   g_free (self->properties.location);
-  g_mutex_clear (&self->device_lock);
   G_OBJECT_CLASS (gst_cuda_vision_stitch_parent_class)->finalize (object);
-}
-
-static void
-add_pad_templates (GstElementClass *klass)
-{
-  g_autoptr (GstCaps) caps = gst_cuda_vision_caps_new_for_kernels ();
-
-  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template (klass,
-      gst_pad_template_new_with_gtype (
-          "sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, caps, GST_TYPE_CUDA_VISION_STITCH_PAD));
-  gst_element_class_add_pad_template (klass,
-      gst_pad_template_new_with_gtype (
-          "src", GST_PAD_SRC, GST_PAD_ALWAYS, caps, GST_TYPE_AGGREGATOR_PAD));
 }
 
 static void
@@ -357,26 +218,24 @@ gst_cuda_vision_stitch_class_init (GstCudaVisionStitchClass *klass)
   object_class->set_property = gst_cuda_vision_field_set_property;
   object_class->get_property = gst_cuda_vision_field_get_property;
   object_class->finalize = gst_cuda_vision_stitch_finalize;
-  element_class->change_state = gst_cuda_vision_stitch_change_state;
 
+  aggregator_class->aggregate = gst_cuda_vision_stitch_aggregate;
+  aggregator_class->get_next_time = gst_aggregator_simple_get_next_time;
   aggregator_class->negotiate = gst_cuda_vision_stitch_negotiate;
   aggregator_class->flush = gst_cuda_vision_stitch_flush;
   aggregator_class->peek_next_sample = gst_cuda_vision_stitch_peek_next_sample;
-  aggregator_class->sink_event_pre_queue = gst_cuda_vision_stitch_sink_event_pre_queue;
   aggregator_class->sink_event = gst_cuda_vision_stitch_sink_event;
-  aggregator_class->sink_query_pre_queue = gst_cuda_vision_stitch_sink_query_pre_queue;
-  aggregator_class->sink_query = gst_cuda_vision_stitch_sink_query;
   aggregator_class->src_event = gst_cuda_vision_stitch_src_event;
-  aggregator_class->src_query = gst_cuda_vision_stitch_src_query;
 
-  base_class->select = gst_cuda_vision_stitch_select;
-  base_class->fill_slot = gst_cuda_vision_stitch_fill_slot;
+  base_class->max_pads = CUV_MAX_CAMERAS;
+  base_class->held_frames = 1;
+  base_class->start = gst_cuda_vision_stitch_start;
+  base_class->stop = gst_cuda_vision_stitch_stop;
 
   gst_cuda_vision_stitch_properties_install (
       object_class, offsetof (GstCudaVisionStitch, properties));
-  gst_cuda_vision_field_install (object_class, offsetof (GstCudaVisionStitch, session.device_id),
-      gst_cuda_vision_session_new_device_id_spec ());
-  add_pad_templates (element_class);
+  gst_cuda_vision_aggregator_class_add_pads (
+      base_class, GST_TYPE_CUDA_VISION_STITCH_PAD, gst_cuda_vision_caps_new_for_kernels ());
   gst_element_class_set_static_metadata (element_class, "CUDA stitcher",
       "Filter/Editor/Video/Compositor/Hardware",
       "Joins several cameras into one panorama or surround view", GST_CUDA_VISION_AUTHOR);
@@ -385,8 +244,8 @@ gst_cuda_vision_stitch_class_init (GstCudaVisionStitchClass *klass)
 static void
 gst_cuda_vision_stitch_init (GstCudaVisionStitch *self)
 {
-  g_mutex_init (&self->device_lock);
-  gst_cuda_vision_session_init (&self->session, GST_ELEMENT (self));
   self->properties.settings = gst_cuda_vision_stitch_defaults;
-  gst_cuda_vision_port_init (&self->output.out, &self->session, GST_AGGREGATOR_SRC_PAD (self));
+  self->schedule.element = GST_AGGREGATOR (self);
+  gst_cuda_vision_port_init (
+      &self->output.out, &self->parent.session, GST_AGGREGATOR_SRC_PAD (self));
 }

@@ -3,7 +3,6 @@
 plugin_sources += files(
   'properties.c',
   'steering.c',
-  'tensor-format.c',
   'tensor.c',
   'warp.c',
 )

@@ -3,9 +3,6 @@
 
 #include "gst/common/properties.h"
 
-#define DEFAULT_INTERPOLATION CUV_INTERPOLATION_AUTO
-#define DEFAULT_BORDER CUV_BORDER_CONSTANT
-#define DEFAULT_BORDER_COLOR 0xff000000u
 #define MAX_COORDINATE 1e9
 #define UNKNOWN_COORDINATE (-MAX_COORDINATE)
 
@@ -16,36 +13,10 @@
 /* The coordinates of the corners are not stored, so they have 16 offsets past the end. */
 #define FIRST_COORDINATE sizeof (GstCudaVisionWarpProperties)
 
-static const GEnumValue interpolations[] = {
-  { CUV_INTERPOLATION_NEAREST, "The nearest pixel", "nearest" },
-  { CUV_INTERPOLATION_LINEAR, "Bilinear", "linear" },
-  { CUV_INTERPOLATION_CUBIC, "Bicubic (Catmull-Rom)", "cubic" },
-  { CUV_INTERPOLATION_AREA, "The mean of each output pixel's footprint, against aliasing", "area" },
-  { CUV_INTERPOLATION_AUTO, "Bilinear, and antialiased where the picture shrinks by more than 1.5",
-      "auto" },
-  { 0 },
-};
-
-static const GEnumValue borders[] = {
-  { CUV_BORDER_CONSTANT, "The border colour", "constant" },
-  { CUV_BORDER_REPLICATE, "Repeat the edge: aaa|abc|ccc", "replicate" },
-  { CUV_BORDER_REFLECT, "Mirror, with the edge twice: cba|abc|cba", "reflect" },
-  { CUV_BORDER_REFLECT101, "Mirror, with the edge once: bcb|abc|bab", "reflect101" },
-  { CUV_BORDER_WRAP, "Tile: abc|abc|abc", "wrap" },
-  { 0 },
-};
-
 static const GEnumValue losses[] = {
   { GST_CUDA_VISION_ON_LOST_HOLD, "Use the last valid matrix, or else the identity", "hold" },
   { GST_CUDA_VISION_ON_LOST_IDENTITY, "Use the identity", "identity" },
   { GST_CUDA_VISION_ON_LOST_DROP, "Drop the frame", "drop" },
-  { 0 },
-};
-
-static const GEnumValue fits[] = {
-  { CUV_FIT_STRETCH, "Fill the output, whatever that does to the shape", "stretch" },
-  { CUV_FIT_CONTAIN, "Show the whole input, between bars of the border colour", "contain" },
-  { CUV_FIT_COVER, "Fill the output, and crop the rest", "cover" },
   { 0 },
 };
 
@@ -105,11 +76,8 @@ gst_cuda_vision_warp_properties_set (
         field == SRC_QUAD ? CUV_SIDE_SRC : CUV_SIDE_DST, g_value_get_string (value), error);
   } else if (field == FIELD (visible_point_text)) {
     set_visible_point (self, g_value_get_string (value), error);
-  } else if (field == FIELD (settings.direction)
-      && g_value_get_enum (value) == GST_VIDEO_ORIENTATION_CUSTOM) {
-    g_set_error_literal (error, CUV_ERROR, CUV_ERROR_INVALID,
-        "\"custom\" is not a direction. Set matrix for any other turn");
-  } else {
+  } else if (field != FIELD (settings.direction)
+      || gst_cuda_vision_check_direction (value, error)) {
     gst_cuda_vision_field_set (self, field, value);
   }
 }
@@ -143,15 +111,6 @@ install_coordinates (GObjectClass *klass)
   }
 }
 
-GParamSpec *
-gst_cuda_vision_warp_properties_new_direction_spec (GstVideoOrientationMethod default_value)
-{
-  return g_param_spec_enum ("video-direction", "Video direction",
-      "How to turn or flip the input before the matrix or quads apply (auto = by the orientation "
-      "tag)",
-      GST_TYPE_VIDEO_ORIENTATION_METHOD, (int) default_value, GST_CUDA_VISION_PARAM_CONTROLLABLE);
-}
-
 void
 gst_cuda_vision_warp_properties_install (GObjectClass *klass)
 {
@@ -160,20 +119,7 @@ gst_cuda_vision_warp_properties_install (GObjectClass *klass)
       g_param_spec_boolean ("inverse", "Inverse",
           "The matrix maps output to input (no effect on the quads)", FALSE,
           GST_CUDA_VISION_PARAM_CONTROLLABLE));
-  gst_cuda_vision_field_install (klass, FIELD (settings.params.interpolation),
-      g_param_spec_enum ("interpolation", "Interpolation",
-          "How the input is sampled between its pixels",
-          gst_cuda_vision_register_enum ("GstCudaVisionInterpolation", interpolations),
-          DEFAULT_INTERPOLATION, GST_CUDA_VISION_PARAM_CONTROLLABLE));
-  gst_cuda_vision_field_install (klass, FIELD (settings.params.border),
-      g_param_spec_enum ("border-mode", "Border mode",
-          "What fills the parts of the output that lie outside the input",
-          gst_cuda_vision_register_enum ("GstCudaVisionBorderMode", borders), DEFAULT_BORDER,
-          GST_CUDA_VISION_PARAM_CONTROLLABLE));
-  gst_cuda_vision_field_install (klass, FIELD (settings.params.border_argb),
-      g_param_spec_uint ("border-color", "Border colour",
-          "The colour of a constant border and of everything beyond the horizon, as 0xAARRGGBB", 0,
-          G_MAXUINT32, DEFAULT_BORDER_COLOR, GST_CUDA_VISION_PARAM_CONTROLLABLE));
+  gst_cuda_vision_sampling_properties_install (klass, FIELD (settings.params));
   gst_cuda_vision_field_install (klass, FIELD (settings.use_meta),
       g_param_spec_boolean ("use-meta", "Use meta",
           "Warp each frame onto the reference of its homography meta, before the matrix or quads "
@@ -184,12 +130,8 @@ gst_cuda_vision_warp_properties_install (GObjectClass *klass)
           "What use-meta does with a frame that has no valid homography",
           gst_cuda_vision_register_enum ("GstCudaVisionOnLost", losses),
           GST_CUDA_VISION_ON_LOST_HOLD, GST_CUDA_VISION_PARAM_CONTROLLABLE));
-  gst_cuda_vision_field_install (klass, FIELD (settings.placement.fit),
-      g_param_spec_enum ("fit", "Fit",
-          "How the input, or the rectangle that src-quad shows, goes into an output of another "
-          "shape (no effect with dst-quad or matrix)",
-          gst_cuda_vision_register_enum ("GstCudaVisionFit", fits), CUV_FIT_STRETCH,
-          GST_CUDA_VISION_PARAM_CONTROLLABLE));
+  gst_cuda_vision_field_install (
+      klass, FIELD (settings.placement.fit), gst_cuda_vision_new_fit_spec ());
   gst_cuda_vision_field_install (klass, FIELD (settings.placement.clip),
       g_param_spec_boolean ("clip", "Clip",
           "Give the border colour to everything outside src-quad, in every border mode (no effect "
@@ -201,7 +143,7 @@ gst_cuda_vision_warp_properties_install (GObjectClass *klass)
           "(unset = the element chooses)",
           NULL, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (klass, FIELD (settings.direction),
-      gst_cuda_vision_warp_properties_new_direction_spec (GST_VIDEO_ORIENTATION_IDENTITY));
+      gst_cuda_vision_new_direction_spec (GST_VIDEO_ORIENTATION_IDENTITY));
   install_coordinates (klass);
 }
 
@@ -210,9 +152,7 @@ gst_cuda_vision_warp_properties_init (GstCudaVisionWarpProperties *self)
 {
   self->settings = (GstCudaVisionWarpSettings){
     .placement.quad = { cuv_whole_frame, cuv_whole_frame },
-    .params = { .interpolation = DEFAULT_INTERPOLATION,
-        .border = DEFAULT_BORDER,
-        .border_argb = DEFAULT_BORDER_COLOR },
+    .params = GST_CUDA_VISION_DEFAULT_SAMPLING,
   };
 }
 

@@ -2,8 +2,8 @@
 /* The properties of cudawarpperspective, and the settings that they make up. */
 #pragma once
 
-#include "cuda/render/warp/params.h"
 #include "gst/core/placement-properties.h"
+#include "gst/core/sampling-properties.h"
 #include "gst/elements/warp/steering.h"
 
 /* Plain data, so that each frame can work with a consistent copy. */
@@ -21,10 +21,6 @@ typedef struct {
   GstCudaVisionPlacementProperties placement_props; /* with use-meta, the source is the reference */
   char *visible_point_text;
 } GstCudaVisionWarpProperties;
-
-/* For a subclass whose video-direction has another default. */
-GParamSpec *gst_cuda_vision_warp_properties_new_direction_spec (
-    GstVideoOrientationMethod default_value);
 
 void gst_cuda_vision_warp_properties_install (GObjectClass *klass);
 void gst_cuda_vision_warp_properties_init (GstCudaVisionWarpProperties *self);

@@ -94,23 +94,6 @@ find_solution (GstCudaVisionWarp *self, const CuvPlacement *placement, CuvSize f
   return TRUE;
 }
 
-static CuvWarpParams
-get_params (const GstCudaVisionWarpSettings *settings, const CuvSolvedPlacement *solution)
-{
-  CuvWarpParams params = settings->params;
-
-  params.map = solution->map;
-  if (!solution->has_clean_edges || params.border != CUV_BORDER_CONSTANT)
-    return params;
-
-  params.border = CUV_BORDER_REPLICATE;
-  if (solution->needs_outline) {
-    params.map.clips = true;
-    params.map.clip = solution->outline;
-  }
-  return params;
-}
-
 static GstBuffer *
 gst_cuda_vision_warp_acquire_output (GstCudaVisionWarp *self, GError **error)
 {
@@ -146,7 +129,7 @@ warp_frame (GstCudaVisionWarp *self, const GstCudaVisionWarpSettings *settings, 
   if (!output)
     return FALSE;
 
-  CuvWarpParams params = get_params (settings, &solution);
+  CuvWarpParams params = cuv_solved_placement_get_params (&solution, &settings->params);
   GstCudaVisionScope scope = gst_cuda_vision_scope_begin (&filter->session, error);
   CuvImage src =
       gst_cuda_vision_scope_open_frame (&scope, *buffer, &filter->in.info, CUV_ACCESS_READ);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cuda/placement/fit.h"
+#include "cuda/placement/shape.h"
 
 /* The focal length that is assumed where a quad does not reveal it, in diagonals of the frame. It
  * is that of a 35 mm lens on a full-frame camera. */
@@ -35,7 +35,7 @@ find_focal_ratio (CuvVector across, CuvVector down)
 }
 
 double
-cuv_fit_estimate_shape (
+cuv_estimate_shape (
     const CuvMatrix *square, const CuvLens *lens, CuvSize frame, double pixel_aspect)
 {
   const gboolean is_calibrated =
@@ -51,33 +51,4 @@ cuv_fit_estimate_shape (
   const double focal_ratio = is_calibrated ? 1 : find_focal_ratio (across, down);
 
   return get_length (across, focal_ratio) / get_length (down, focal_ratio);
-}
-
-/* Centres a length on an axis of `size` pixels, and gives where it starts and ends. */
-static void
-centre (double length, int size, int block, double *start, double *end)
-{
-  double margin = (size - length) / 2;
-
-  if (length < size) {
-    length = length > size - 0.5 ? size : fmin (fmax (round (length / block), 1) * block, size);
-    margin = floor ((size - length) / 2 / block) * block;
-  }
-  *start = margin - 0.5;
-  *end = *start + length;
-}
-
-CuvBounds
-cuv_fit_place (CuvFitMode fit, double shape, CuvSize frame, CuvSize block)
-{
-  CuvBounds bounds = cuv_bounds_from_size (frame, 1);
-  const gboolean is_wider = shape * frame.height > frame.width;
-
-  if (fit == CUV_FIT_STRETCH)
-    return bounds;
-  if (is_wider == (fit == CUV_FIT_CONTAIN))
-    centre (frame.width / shape, frame.height, block.height, &bounds.top, &bounds.bottom);
-  else
-    centre (frame.height * shape, frame.width, block.width, &bounds.left, &bounds.right);
-  return bounds;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/elements/warp/tensor-format.h"
+#include "cuda/render/warp/tensor.h"
 
 #include "cuda/text/numbers.h"
 
@@ -33,14 +33,14 @@ parse_per_channel (double values[3], const char *text, double unset, double leas
   if (text && *text && !cuv_numbers_parse_up_to (text, 3, parsed, NULL, &count, error))
     return FALSE;
   if (count != 1 && count != 3) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-        "expected 1 or 3 numbers but found %u", count);
+    g_set_error (
+        error, CUV_ERROR, CUV_ERROR_INVALID, "expected 1 or 3 numbers but found %u", count);
     return FALSE;
   }
   for (guint c = 0; c < count; c++) {
     if (parsed[c] < least || parsed[c] > MAX_MAGNITUDE) {
-      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-          "%g is not between %g and %g", parsed[c], least, MAX_MAGNITUDE);
+      g_set_error (error, CUV_ERROR, CUV_ERROR_INVALID, "%g is not between %g and %g", parsed[c],
+          least, MAX_MAGNITUDE);
       return FALSE;
     }
   }
@@ -50,13 +50,13 @@ parse_per_channel (double values[3], const char *text, double unset, double leas
 }
 
 gboolean
-gst_cuda_vision_tensor_parse_mean (double mean[3], const char *text, GError **error)
+cuv_tensor_parse_mean (double mean[3], const char *text, GError **error)
 {
   return parse_per_channel (mean, text, 0, -MAX_MAGNITUDE, error);
 }
 
 gboolean
-gst_cuda_vision_tensor_parse_std (double std[3], const char *text, GError **error)
+cuv_tensor_parse_std (double std[3], const char *text, GError **error)
 {
   return parse_per_channel (std, text, 1, MIN_STD, error);
 }
@@ -87,7 +87,7 @@ append_normalized (GString *text, const char *name, const double levels[3])
 }
 
 static gboolean
-check_units (const GstCudaVisionTensorFormat *format, GError **error)
+check_units (const CuvTensorFormat *format, GError **error)
 {
   const gboolean mean_is_in_levels = is_in_levels (format->mean);
 
@@ -104,58 +104,61 @@ check_units (const GstCudaVisionTensorFormat *format, GError **error)
     append_normalized (settings, "mean", format->mean);
   if (std_is_in_levels)
     append_normalized (settings, "std", format->std);
-  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+  g_set_error (error, CUV_ERROR, CUV_ERROR_INVALID,
       "Invalid %s: it is given in levels from 0 to 255, but applies to values from 0 to 1. Use%s",
       mean_is_in_levels ? "mean" : "std", settings->str);
   return FALSE;
 }
 
 gboolean
-gst_cuda_vision_tensor_format_check (const GstCudaVisionTensorFormat *format, GError **error)
+cuv_tensor_format_check (const CuvTensorFormat *format, GError **error)
 {
-  if (format->channels != GST_CUDA_VISION_TENSOR_GRAY
+  if (format->channels != CUV_TENSOR_GRAY
       || (is_uniform (format->mean) && is_uniform (format->std)))
     return check_units (format, error);
 
-  g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+  g_set_error_literal (error, CUV_ERROR, CUV_ERROR_INVALID,
       "Invalid channels: gray takes one number for mean and one for std, not three");
   return FALSE;
 }
 
 static int
-count_channels (const GstCudaVisionTensorFormat *format)
+count_channels (const CuvTensorFormat *format)
 {
-  return format->channels == GST_CUDA_VISION_TENSOR_GRAY ? 1 : 3;
+  return format->channels == CUV_TENSOR_GRAY ? 1 : 3;
+}
+
+const char *
+cuv_tensor_get_dtype_name (const CuvTensor *tensor)
+{
+  return dtypes[tensor->format.dtype].name;
+}
+
+void
+cuv_tensor_get_shape (const CuvTensor *tensor, int shape[4])
+{
+  const gboolean planar = tensor->format.layout == CUV_TENSOR_NCHW;
+
+  shape[0] = tensor->n_slots;
+  shape[planar ? 1 : 3] = count_channels (&tensor->format);
+  shape[1 + planar] = tensor->size.height;
+  shape[2 + planar] = tensor->size.width;
 }
 
 gsize
-gst_cuda_vision_tensor_format_get_bytes (const GstCudaVisionTensorFormat *format, CuvSize size)
+cuv_tensor_get_slot_bytes (const CuvTensor *tensor)
 {
-  return (gsize) size.width * size.height * count_channels (format) * dtypes[format->dtype].bytes;
-}
-
-GstCaps *
-gst_cuda_vision_tensor_format_to_caps (const GstCudaVisionTensorFormat *format, CuvSize size)
-{
-  GstCaps *caps = gst_caps_from_string (GST_CUDA_VISION_TENSOR_CAPS);
-  const int channels = count_channels (format);
-
-  /* NNStreamer lists the innermost axis first. */
-  g_autofree char *dimensions = format->layout == GST_CUDA_VISION_TENSOR_NCHW
-      ? g_strdup_printf ("%d:%d:%d:1", size.width, size.height, channels)
-      : g_strdup_printf ("%d:%d:%d:1", channels, size.width, size.height);
-
-  gst_caps_set_simple (caps, "dimensions", G_TYPE_STRING, dimensions, "types", G_TYPE_STRING,
-      dtypes[format->dtype].name, NULL);
-  return caps;
+  return (gsize) tensor->size.width * tensor->size.height * count_channels (&tensor->format)
+      * dtypes[tensor->format.dtype].bytes;
 }
 
 CuvImage
-gst_cuda_vision_tensor_format_get_image (
-    const GstCudaVisionTensorFormat *format, CuvSize size, guint8 *data, CuvStore *store)
+cuv_tensor_get_image (const CuvTensor *tensor, CuvStore *store)
 {
+  const CuvTensorFormat *format = &tensor->format;
+  const CuvSize size = tensor->size;
   const int item = dtypes[format->dtype].bytes, channels = count_channels (format);
-  const gboolean planar = format->layout == GST_CUDA_VISION_TENSOR_NCHW;
+  const gboolean planar = format->layout == CUV_TENSOR_NCHW;
   const int step = planar ? item : item * channels;
   const gsize channel_stride = planar ? (gsize) item * size.width * size.height : (gsize) item;
   CuvImage image = {
@@ -172,10 +175,10 @@ gst_cuda_vision_tensor_format_get_image (
   store->type = format->dtype;
   for (int c = 0; c < channels; c++) {
     /* An image's channels are always red, green and blue. */
-    const int index = format->channels == GST_CUDA_VISION_TENSOR_BGR ? 2 - c : c;
+    const int index = format->channels == CUV_TENSOR_BGR ? 2 - c : c;
 
     image.channel[c] = (CuvChannel){
-      .data = data + index * channel_stride,
+      .data = tensor->data + index * channel_stride,
       .pitch = step * size.width,
       .step = step,
       .width = size.width,
