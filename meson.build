@@ -25,6 +25,8 @@ gst_dep = dependency('gstreamer-1.0', version: gst_required, not_found_message: 
 gst_base_dep = dependency('gstreamer-base-1.0', version: gst_required)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_required,
   not_found_message: packages_hint)
+# GStreamer has this from 1.24 on.
+gst_analytics_dep = dependency('gstreamer-analytics-1.0', required: get_option('analytics'))
 yaml_dep = dependency('yaml-0.1', not_found_message: packages_hint)
 json_dep = dependency('json-glib-1.0', not_found_message: packages_hint)
 image_deps = []
@@ -43,6 +45,7 @@ config.set_quoted('PACKAGE_NAME', get_option('package-name'))
 config.set_quoted('PACKAGE_ORIGIN', get_option('package-origin'))
 config.set_quoted('VERSION', meson.project_version())
 config.set('HAVE_SURF', have_surf)
+config.set('HAVE_ANALYTICS', gst_analytics_dep.found())
 
 # The Python package suits any Python 3.10 or newer. This one only says where it is installed.
 is_wheel = get_option('wheel')
@@ -117,5 +120,6 @@ endif
 summary({
   'CUDA back end': have_cuda ? ' '.join(cuda_targets) : 'no: the CPU back end alone is built',
   'cudasurf': have_surf,
+  'Analytics detections': gst_analytics_dep.found(),
   'Python module': python.found() ? python_dir : false,
 }, bool_yn: true)

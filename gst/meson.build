@@ -9,7 +9,8 @@ subdir('elements')
 subdir('memory')
 subdir('meta')
 
-plugin_deps = [cuv_dep, gst_dep, gst_base_dep, gst_video_dep, gmodule_dep, m_dep, image_deps]
+plugin_deps = [cuv_dep, gst_dep, gst_base_dep, gst_video_dep, gst_analytics_dep, gmodule_dep, m_dep,
+  image_deps]
 gstcudavision = shared_library('gstcudavision', plugin_sources,
   dependencies: plugin_deps,
   include_directories: root_inc,

@@ -24,8 +24,11 @@ plugin_init (GstPlugin *plugin)
   gst_plugin_set_cache_data (
       plugin, gst_structure_new ("build", "targets", G_TYPE_STRING, CUDA_TARGETS, NULL));
 
+  ok &= GST_ELEMENT_REGISTER (cudabatchtensor, plugin);
+  ok &= GST_ELEMENT_REGISTER (cudacroptensor, plugin);
   ok &= GST_ELEMENT_REGISTER (cudahomography, plugin);
   ok &= GST_ELEMENT_REGISTER (cudalens, plugin);
+  ok &= GST_ELEMENT_REGISTER (cudaredact, plugin);
   ok &= GST_ELEMENT_REGISTER (cudastabilize, plugin);
   ok &= GST_ELEMENT_REGISTER (cudastitch, plugin);
   ok &= GST_ELEMENT_REGISTER (cudavisiondownload, plugin);

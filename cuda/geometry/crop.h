@@ -21,6 +21,14 @@ typedef struct {
   uint8_t order[4]; /* the region's corner that goes to each corner of the crop */
 } CuvCropping;
 
+/* The points of a crop that landmarks are aligned to. */
+typedef struct {
+  int count; /* 0 for none */
+  struct {
+    float x, y;
+  } point[CUV_MAX_LANDMARKS];
+} CuvTemplate;
+
 /* The points of the frame that go to the corners of a crop, as in CuvQuad. */
 typedef struct {
   float x[4], y[4];

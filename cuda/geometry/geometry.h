@@ -73,6 +73,12 @@ cuv_bounds_extend (CuvBounds *b, double x, double y)
 }
 
 static inline gboolean
+cuv_bounds_have_area (CuvBounds b)
+{
+  return b.left < b.right && b.top < b.bottom;
+}
+
+static inline gboolean
 cuv_bounds_contain (CuvBounds b, CuvPoint p)
 {
   return p.x >= b.left && p.x <= b.right && p.y >= b.top && p.y <= b.bottom;

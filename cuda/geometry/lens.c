@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/geometry/lens.h"
 
+#include <string.h>
+
 #include "cuda/common/error.h"
 
 const char *const cuv_lens_model_names[] = {
@@ -29,6 +31,8 @@ const char *const cuv_view_projection_names[] = {
 /* The limit is sought in this many steps of the angle, and then by halving. */
 #define SCAN_STEPS 128
 #define BISECTIONS 16
+
+#define MAX_NEWTON_STEPS 40
 
 /* A pinhole sees nothing at 90 degrees, and stops short of it here, in radians. */
 #define MAX_PINHOLE_ANGLE 1.56
@@ -254,13 +258,6 @@ cuv_lens_move (CuvLensParams *params, const CuvMatrix *matrix)
     turn_camera (params, &turn);
 }
 
-static void
-to_floats (const CuvMatrix *matrix, float *floats)
-{
-  for (int i = 0; i < 9; i++)
-    floats[i] = (float) matrix->m[i];
-}
-
 CuvLens
 cuv_lens_from_params (const CuvLensParams *params)
 {
@@ -273,8 +270,8 @@ cuv_lens_from_params (const CuvLensParams *params)
   CuvLens lens = { params->model, params->projection, cuv_matrix_invert (&params->new_camera),
     .limit = find_limit (params) };
 
-  to_floats (&rotation, lens.rotation);
-  to_floats (&camera, lens.camera);
+  cuv_matrix_to_floats (&rotation, lens.rotation);
+  cuv_matrix_to_floats (&camera, lens.camera);
 
   const Sphere s = get_sphere (params->model, params->distortion);
   const double sphere[G_N_ELEMENTS (lens.k)] = { s.k1, s.k2, s.p1, s.p2, s.xi, s.alpha, s.beta };
@@ -283,15 +280,6 @@ cuv_lens_from_params (const CuvLensParams *params)
   for (gsize i = 0; i < G_N_ELEMENTS (lens.k); i++)
     lens.k[i] = (float) k[i];
   return lens;
-}
-
-static CuvVector
-transform (const CuvMatrix *matrix, CuvVector v)
-{
-  const double *m = matrix->m;
-
-  return (CuvVector){ m[0] * v.x + m[1] * v.y + m[2] * v.w, m[3] * v.x + m[4] * v.y + m[5] * v.w,
-    m[6] * v.x + m[7] * v.y + m[8] * v.w };
 }
 
 gboolean
@@ -304,7 +292,7 @@ cuv_lens_to_frame (const CuvLens *lens, CuvVector ideal, CuvPoint *frame)
     return ideal.w > 0;
   }
 
-  const CuvVector view = transform (&lens->to_view, ideal);
+  const CuvVector view = cuv_matrix_apply_to_vector (&lens->to_view, ideal);
   const double size = fabs (view.x) + fabs (view.y) + fabs (view.w);
 
   if (!cuv_lens_project (lens,
@@ -315,30 +303,104 @@ cuv_lens_to_frame (const CuvLens *lens, CuvVector ideal, CuvPoint *frame)
   return TRUE;
 }
 
-gboolean
-cuv_lens_to_ideal (const CuvLens *lens, CuvPoint frame, CuvVector *ideal)
+CuvLensInverse
+cuv_lens_invert (const CuvLens *lens)
 {
-  CuvMatrix rotation;
-  CuvRay ray = { 0 };
+  CuvLensInverse self = { lens };
+
+  if (lens->model == CUV_LENS_NONE)
+    return self;
+  for (int i = 0; i < 9; i++) {
+    self.camera.m[i] = lens->camera[i];
+    self.rotation.m[i] = lens->rotation[i];
+  }
+  self.camera = cuv_matrix_invert (&self.camera);
+  self.rotation = cuv_matrix_invert (&self.rotation);
+  self.to_pixels = cuv_matrix_invert (&lens->to_view);
+  return self;
+}
+
+/* A fisheye is radial, so Newton's method needs only the angle. The radius grows with it up to the
+ * limit, which lets bisection take over where a step would leave the bracket. */
+static gboolean
+unproject_fisheye (const CuvLensInverse *self, CuvPoint frame, CuvVector *ray)
+{
+  const float *k = self->lens->k;
+  const CuvPoint p = cuv_matrix_move (&self->camera, frame);
+  const double radius = sqrt (p.x * p.x + p.y * p.y), tolerance = 1e-7;
+  double low = 0, high = self->lens->limit, angle = MIN (radius, high);
+
+  for (int i = 0; i < MAX_NEWTON_STEPS; i++) {
+    const double a = angle * angle;
+    const double excess = angle * (1 + a * (k[0] + a * (k[1] + a * (k[2] + a * k[3])))) - radius;
+
+    if (fabs (excess) < tolerance) {
+      const double scale = radius > 0 ? sinf ((float) angle) / radius : 0;
+
+      *ray = (CuvVector){ p.x * scale, p.y * scale, cosf ((float) angle) };
+      return TRUE;
+    }
+    *(excess < 0 ? &low : &high) = angle;
+    if (!(low < high))
+      break;
+    angle -= excess / (1 + a * (3 * k[0] + a * (5 * k[1] + a * (7 * k[2] + a * 9 * k[3]))));
+    if (!(angle > low && angle < high))
+      angle = high == self->lens->limit ? high : (low + high) / 2;
+  }
+  return FALSE;
+}
+
+static gboolean
+unproject (const CuvLensInverse *self, CuvPoint frame, CuvVector *ray)
+{
+  CuvRay found = { 0 };
+
+  if (self->lens->model == CUV_LENS_FISHEYE)
+    return unproject_fisheye (self, frame, ray);
+  if (!cuv_lens_unproject (self->lens, (float) frame.x, (float) frame.y, &found))
+    return FALSE;
+  *ray = (CuvVector){ found.x, found.y, found.z };
+  return TRUE;
+}
+
+gboolean
+cuv_lens_inverse_to_ideal (const CuvLensInverse *self, CuvPoint frame, CuvVector *ideal)
+{
+  const CuvLens *lens = self->lens;
+  CuvVector view;
 
   *ideal = (CuvVector){ frame.x, frame.y, 1 };
   if (lens->model == CUV_LENS_NONE)
     return TRUE;
-  if (!cuv_lens_unproject (lens, (float) frame.x, (float) frame.y, &ray))
+  if (!unproject (self, frame, &view))
     return FALSE;
 
-  for (int i = 0; i < 9; i++)
-    rotation.m[i] = lens->rotation[i];
-  rotation = cuv_matrix_invert (&rotation);
-
-  const CuvMatrix to_pixels = cuv_matrix_invert (&lens->to_view);
-  CuvVector view = transform (&rotation, (CuvVector){ ray.x, ray.y, ray.z });
-  const double radius = hypot (view.x, view.w);
-
+  view = cuv_matrix_apply_to_vector (&self->rotation, view);
   if (lens->projection != CUV_VIEW_PERSPECTIVE) {
+    const double radius = hypot (view.x, view.w);
+
     view = (CuvVector){ atan2 (view.x, view.w),
       lens->projection == CUV_VIEW_CYLINDRICAL ? view.y / radius : atan2 (view.y, radius), 1 };
   }
-  *ideal = transform (&to_pixels, view);
+  *ideal = cuv_matrix_apply_to_vector (&self->to_pixels, view);
   return isfinite (ideal->y);
+}
+
+gboolean
+cuv_lens_to_ideal (const CuvLens *lens, CuvPoint frame, CuvVector *ideal)
+{
+  const CuvLensInverse inverse = cuv_lens_invert (lens);
+
+  return cuv_lens_inverse_to_ideal (&inverse, frame, ideal);
+}
+
+const CuvLens *
+cuv_lens_cache_get (CuvLensCache *self, const CuvLensParams *params)
+{
+  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): other padding only costs time. */
+  if (params->model != self->params.model || memcmp (params, &self->params, sizeof *params) != 0) {
+    memcpy (&self->params, params, sizeof *params);
+    self->lens = cuv_lens_from_params (params);
+  }
+  return &self->lens;
 }

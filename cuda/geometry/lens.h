@@ -48,3 +48,20 @@ double cuv_lens_get_limit_angle (const CuvLens *lens);
  * nothing, and only a positive w is visible. */
 gboolean cuv_lens_to_frame (const CuvLens *lens, CuvVector ideal, CuvPoint *frame);
 gboolean cuv_lens_to_ideal (const CuvLens *lens, CuvPoint frame, CuvVector *ideal);
+
+/* For many points. The lens must outlive it. */
+typedef struct {
+  const CuvLens *lens;
+  CuvMatrix camera, rotation, to_pixels;
+} CuvLensInverse;
+
+CuvLensInverse cuv_lens_invert (const CuvLens *lens);
+gboolean cuv_lens_inverse_to_ideal (const CuvLensInverse *self, CuvPoint frame, CuvVector *ideal);
+
+/* Keeps the result of cuv_lens_from_params(), which takes microseconds. It starts as zeros. */
+typedef struct {
+  CuvLensParams params;
+  CuvLens lens;
+} CuvLensCache;
+
+const CuvLens *cuv_lens_cache_get (CuvLensCache *self, const CuvLensParams *params);

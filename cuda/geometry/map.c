@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/geometry/map.h"
 
+#include <string.h>
+
 #include "cuda/geometry/clip.h"
 
 /* A curved line is followed in this many steps, which miss about 1/4000 of its bulge. */
@@ -10,28 +12,73 @@
 /* The rows and columns along which the limit of a lens is sought inside a box. */
 #define GRID_LINES 16
 
+/* A box's side is halved until its middle lies within this many pixels of its chord, which leaves a
+ * quarter of that. It is halved at most MAX_DEPTH times, and at least until it is this share of its
+ * picture, since an S-curve has its middle on its chord. */
+#define MAX_BULGE 0.2
+#define MAX_DEPTH 4
+#define LONGEST_PIECE 0.1
+
+/* Three times those of an outline, to leave room for cutting it. */
+#define MAX_CORNERS (3 * 8 << MAX_DEPTH)
+
+CuvMapInverse
+cuv_map_invert (const CuvMap *map)
+{
+  return (CuvMapInverse){ map, cuv_lens_invert (&map->lens), cuv_matrix_invert (&map->matrix) };
+}
+
+/* The result is homogeneous, and lies beyond the horizon unless its w is positive. Towards the
+ * input, only the inverse's `map` is read. */
+static gboolean
+move (const CuvMapInverse *self, CuvMapDirection direction, CuvPoint point, CuvVector *moved)
+{
+  const CuvMap *map = self->map;
+
+  if (direction == CUV_MAP_TO_INPUT) {
+    const gboolean is_seen =
+        cuv_lens_to_frame (&map->lens, cuv_matrix_apply (&map->matrix, point.x, point.y), &point);
+
+    *moved = (CuvVector){ point.x, point.y, 1 };
+    return is_seen;
+  }
+  if (!cuv_lens_inverse_to_ideal (&self->lens, point, moved))
+    return FALSE;
+  *moved = cuv_matrix_apply_to_vector (&self->forward, *moved);
+  return TRUE;
+}
+
+static gboolean
+move_point (const CuvMapInverse *self, CuvMapDirection direction, CuvPoint *point)
+{
+  CuvVector moved;
+
+  if (!move (self, direction, *point, &moved))
+    return FALSE;
+  *point = (CuvPoint){ moved.x / moved.w, moved.y / moved.w };
+  return moved.w > 0;
+}
+
+gboolean
+cuv_map_inverse_move_point (const CuvMapInverse *self, CuvPoint *point)
+{
+  return move_point (self, CUV_MAP_TO_OUTPUT, point);
+}
+
 gboolean
 cuv_map_move_point (const CuvMap *map, CuvMapDirection direction, CuvPoint *point)
 {
-  CuvVector ideal;
+  const CuvMapInverse inverse =
+      direction == CUV_MAP_TO_OUTPUT ? cuv_map_invert (map) : (CuvMapInverse){ map };
 
-  if (direction == CUV_MAP_TO_INPUT)
-    return cuv_lens_to_frame (
-        &map->lens, cuv_matrix_apply (&map->matrix, point->x, point->y), point);
-  if (!cuv_lens_to_ideal (&map->lens, *point, &ideal))
-    return FALSE;
-
-  const CuvMatrix forward = cuv_matrix_invert (&map->matrix);
-  const CuvVector moved = cuv_matrix_apply_to_vector (&forward, ideal);
-
-  *point = (CuvPoint){ moved.x / moved.w, moved.y / moved.w };
-  return moved.w > 0;
+  return move_point (&inverse, direction, point);
 }
 
 /* The search for what a window of the output shows of a window of the input. The arrays are indexed
  * by the direction that leads to their side. */
 typedef struct {
   const CuvMap *map;
+  const CuvMapInverse *inverse;
   CuvBounds window[2], found[2];
 } Search;
 
@@ -44,8 +91,15 @@ reverse (CuvMapDirection direction)
 static void
 include (CuvBounds *b, CuvPoint p)
 {
-  *b = (CuvBounds){ fmin (b->left, p.x), fmin (b->top, p.y), fmax (b->right, p.x),
-    fmax (b->bottom, p.y) };
+  *b = (CuvBounds){ MIN (b->left, p.x), MIN (b->top, p.y), MAX (b->right, p.x),
+    MAX (b->bottom, p.y) };
+}
+
+static CuvBounds
+intersect (CuvBounds a, CuvBounds b)
+{
+  return (CuvBounds){ MAX (a.left, b.left), MAX (a.top, b.top), MIN (a.right, b.right),
+    MIN (a.bottom, b.bottom) };
 }
 
 static CuvPoint
@@ -63,7 +117,7 @@ visit (Search *search, CuvMapDirection side, CuvPoint point)
   CuvPoint at[2] = { point, point };
 
   if (!cuv_bounds_contain (search->window[side], point)
-      || !cuv_map_move_point (map, other, &at[other])
+      || !move_point (search->inverse, other, &at[other])
       || !cuv_bounds_contain (search->window[other], at[other])
       || (map->clips && !cuv_quad_contains (&map->clip, at[CUV_MAP_TO_OUTPUT])))
     return FALSE;
@@ -157,30 +211,186 @@ search_straight (Search *search)
   }
 }
 
-static gboolean
-has_area (CuvBounds b)
+/* A box's outline on the other side, as a polygon of homogeneous points. */
+typedef struct {
+  const Search *search;
+  CuvMapDirection direction;
+  double longest_piece;
+  int count;
+  CuvVector corner[MAX_CORNERS];
+} Outline;
+
+/* A bit for each side of the window that the point lies beyond. */
+static unsigned
+find_sides_passed (CuvVector v, CuvBounds window)
 {
-  return b.left < b.right && b.top < b.bottom;
+  return (unsigned) (v.x < window.left * v.w) | (unsigned) (v.y < window.top * v.w) << 1
+      | (unsigned) (v.x > window.right * v.w) << 2 | (unsigned) (v.y > window.bottom * v.w) << 3;
+}
+
+/* Whether the curve through three points is straight enough, or stays well outside the window. */
+static gboolean
+is_followed (CuvVector from, CuvVector middle, CuvVector to, CuvBounds window)
+{
+  /* The curve lies in the triangle of its ends and this point, which is twice as far from the chord
+   * as a parabola's control point. */
+  const CuvVector beyond = { 4 * middle.x - 1.5 * (from.x + to.x),
+    4 * middle.y - 1.5 * (from.y + to.y), 4 * middle.w - 1.5 * (from.w + to.w) };
+
+  if (find_sides_passed (from, window) & find_sides_passed (to, window)
+      & find_sides_passed (beyond, window))
+    return TRUE;
+
+  const CuvVector chord = { from.y * to.w - from.w * to.y, from.w * to.x - from.x * to.w,
+    from.x * to.y - from.y * to.x };
+  const double distance = cuv_vector_dot (chord, middle), limit = MAX_BULGE * middle.w;
+
+  /* At a panorama's seam the middle lies on the chord too, but next to one of its ends. */
+  const double before = fabs (middle.x * from.w - from.x * middle.w) * to.w;
+  const double after = fabs (middle.x * to.w - to.x * middle.w) * from.w;
+  const double slack = (window.right - window.left) * LONGEST_PIECE * from.w * middle.w * to.w;
+
+  return MIN (MIN (from.w, to.w), middle.w) > 0 && fabs (before - after) < slack
+      && distance * distance <= limit * limit * (chord.x * chord.x + chord.y * chord.y);
+}
+
+/* Adds the points after `a` up to `b`, of which `from` and `to` are the images. */
+static gboolean
+follow_side (Outline *self, CuvPoint a, CuvPoint b, CuvVector from, CuvVector to, int depth)
+{
+  const CuvPoint half = mix (a, b, 0.5);
+  CuvVector middle;
+
+  if (!move (self->search->inverse, self->direction, half, &middle))
+    return FALSE;
+  if (fabs (a.x - b.x) + fabs (a.y - b.y) <= self->longest_piece
+      && is_followed (from, middle, to, self->search->window[self->direction])) {
+    self->corner[self->count++] = middle;
+    self->corner[self->count++] = to;
+    return TRUE;
+  }
+  return depth < MAX_DEPTH && follow_side (self, a, half, from, middle, depth + 1)
+      && follow_side (self, half, b, middle, to, depth + 1);
+}
+
+/* Keeps the part where the dot product with `line` is positive, as Sutherland and Hodgman do. FALSE
+ * if there is no room for that. */
+static gboolean
+cut_outline (Outline *self, CuvVector line)
+{
+  CuvVector kept[MAX_CORNERS];
+  int count = 0, first = 0;
+
+  while (first < self->count && cuv_vector_dot (line, self->corner[first]) >= 0)
+    first++;
+  if (first == self->count || 2 * self->count > MAX_CORNERS)
+    return first == self->count;
+
+  for (int i = 0; i < self->count; i++) {
+    const CuvVector a = self->corner[i], b = self->corner[i + 1 < self->count ? i + 1 : 0];
+    const double at_a = cuv_vector_dot (line, a), at_b = cuv_vector_dot (line, b);
+
+    if (at_a >= 0)
+      kept[count++] = a;
+    if ((at_a >= 0) != (at_b >= 0)) {
+      const double t = at_a / (at_a - at_b);
+
+      kept[count++] =
+          (CuvVector){ a.x + t * (b.x - a.x), a.y + t * (b.y - a.y), a.w + t * (b.w - a.w) };
+    }
+  }
+  memcpy (self->corner, kept, count * sizeof *kept);
+  self->count = count;
+  return TRUE;
+}
+
+static gboolean
+cut_to_quad (Outline *self, const CuvQuad *quad)
+{
+  const CuvPoint inside = mix (quad->corner[0], quad->corner[2], 0.5);
+
+  for (int i = 0; i < 4; i++) {
+    const CuvPoint a = quad->corner[i], b = quad->corner[(i + 1) % 4];
+    const CuvVector line = { a.y - b.y, b.x - a.x, a.x * b.y - a.y * b.x };
+    const double sign = copysign (1, cuv_vector_dot (line, (CuvVector){ inside.x, inside.y, 1 }));
+
+    if (!cut_outline (self, (CuvVector){ sign * line.x, sign * line.y, sign * line.w }))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* The quick way through a lens: moves the box's outline, and cuts it to what is shown. FALSE for a
+ * large box, and one that meets the lens's limit, a panorama's seam or, in the output, the clip. */
+static gboolean
+search_by_outline (Search *search, CuvMapDirection direction)
+{
+  const CuvMap *map = search->map;
+  const CuvSize size = direction == CUV_MAP_TO_OUTPUT ? map->input : map->output;
+  const CuvQuad box = cuv_quad_from_bounds (search->window[reverse (direction)]);
+  const CuvQuad window = cuv_quad_from_bounds (search->window[direction]);
+  CuvVector moved[4];
+  Outline outline;
+
+  outline.search = search;
+  outline.direction = direction;
+  outline.longest_piece = LONGEST_PIECE * MAX (size.width, size.height);
+  outline.count = 0;
+  for (int i = 0; i < 4; i++) {
+    if (!move (search->inverse, direction, box.corner[i], &moved[i])
+        || (direction == CUV_MAP_TO_INPUT && map->clips
+            && !cuv_quad_contains (&map->clip, box.corner[i])))
+      return FALSE;
+  }
+  if (search->window[reverse (direction)].right - box.corner[0].x > size.width / 2.0)
+    return FALSE;
+  for (int i = 0; i < 4; i++) {
+    if (!follow_side (
+            &outline, box.corner[i], box.corner[(i + 1) % 4], moved[i], moved[(i + 1) % 4], 0))
+      return FALSE;
+  }
+  if (!cut_to_quad (&outline, &window)
+      || (direction == CUV_MAP_TO_OUTPUT && map->clips && !cut_to_quad (&outline, &map->clip)))
+    return FALSE;
+
+  for (const CuvVector *v = outline.corner; v < outline.corner + outline.count; v++)
+    include (&search->found[direction], (CuvPoint){ v->x / v->w, v->y / v->w });
+  search->found[direction] = intersect (search->found[direction], search->window[direction]);
+  return TRUE;
+}
+
+static gboolean
+move_box (const CuvMapInverse *inverse, CuvMapDirection direction, CuvBounds *box)
+{
+  const CuvMap *map = inverse->map;
+  Search search = { map, inverse,
+    { cuv_bounds_from_size (map->input, 1), cuv_bounds_from_size (map->output, 1) },
+    { CUV_BOUNDS_EMPTY, CUV_BOUNDS_EMPTY } };
+  CuvBounds *window = &search.window[reverse (direction)];
+
+  *window = intersect (*window, *box);
+  if (!cuv_bounds_have_area (*box) || !cuv_bounds_have_area (*window))
+    return FALSE;
+
+  if (map->lens.model == CUV_LENS_NONE)
+    search_straight (&search);
+  else if (!search_by_outline (&search, direction))
+    search_curved (&search, reverse (direction));
+  *box = search.found[direction];
+  return cuv_bounds_have_area (*box);
+}
+
+gboolean
+cuv_map_inverse_move_box (const CuvMapInverse *self, CuvBounds *box)
+{
+  return move_box (self, CUV_MAP_TO_OUTPUT, box);
 }
 
 gboolean
 cuv_map_move_box (const CuvMap *map, CuvMapDirection direction, CuvBounds *box)
 {
-  const CuvBounds nothing = { INFINITY, INFINITY, -INFINITY, -INFINITY };
-  Search search = { map,
-    { cuv_bounds_from_size (map->input, 1), cuv_bounds_from_size (map->output, 1) },
-    { nothing, nothing } };
-  CuvBounds *window = &search.window[reverse (direction)];
+  const CuvMapInverse inverse =
+      map->lens.model != CUV_LENS_NONE ? cuv_map_invert (map) : (CuvMapInverse){ map };
 
-  *window = (CuvBounds){ fmax (window->left, box->left), fmax (window->top, box->top),
-    fmin (window->right, box->right), fmin (window->bottom, box->bottom) };
-  if (!has_area (*box) || !has_area (*window))
-    return FALSE;
-
-  if (map->lens.model == CUV_LENS_NONE)
-    search_straight (&search);
-  else
-    search_curved (&search, reverse (direction));
-  *box = search.found[direction];
-  return has_area (*box);
+  return move_box (&inverse, direction, box);
 }

@@ -14,3 +14,14 @@ gboolean cuv_map_move_point (const CuvMap *map, CuvMapDirection direction, CuvPo
 /* Replaces a box by the bounding box, on the other side, of the part of it that both pictures show.
  * FALSE if there is no such part. */
 gboolean cuv_map_move_box (const CuvMap *map, CuvMapDirection direction, CuvBounds *box);
+
+/* The same towards the output, for many points or boxes. The map must outlive it. */
+typedef struct {
+  const CuvMap *map;
+  CuvLensInverse lens;
+  CuvMatrix forward;
+} CuvMapInverse;
+
+CuvMapInverse cuv_map_invert (const CuvMap *map);
+gboolean cuv_map_inverse_move_point (const CuvMapInverse *self, CuvPoint *point);
+gboolean cuv_map_inverse_move_box (const CuvMapInverse *self, CuvBounds *box);

@@ -2,6 +2,7 @@
 #include "cuda/placement/crops.h"
 
 #include "cuda/placement/placement.h"
+#include "cuda/text/refuse.h"
 
 void
 cuv_cropping_set_direction (CuvCropping *cropping, CuvDirection direction)
@@ -13,6 +14,40 @@ cuv_cropping_set_direction (CuvCropping *cropping, CuvDirection direction)
 
     cropping->order[i] = (guint8) (corner.y > 0 ? 3 - corner.x : corner.x);
   }
+}
+
+gboolean
+cuv_template_set (CuvTemplate *template, const double *points, int count, GError **error)
+{
+  CuvTemplate parsed = { count };
+  gboolean differ = FALSE;
+
+  if (count > CUV_MAX_LANDMARKS)
+    return REFUSE (error, "it has %d points, and the limit is %d", count, CUV_MAX_LANDMARKS);
+  for (int i = 0; i < count; i++, points += 2) {
+    if (!(fabs (points[0]) + fabs (points[1]) < CUV_CROP_MAX_COORDINATE))
+      return REFUSE (error, "point %d is not within a million pixels of the crop", i + 1);
+    parsed.point[i].x = (float) points[0];
+    parsed.point[i].y = (float) points[1];
+    differ |= parsed.point[i].x != parsed.point[0].x || parsed.point[i].y != parsed.point[0].y;
+  }
+  if (count > 0 && !differ)
+    return REFUSE (error, "it needs at least two different points");
+  *template = parsed;
+  return TRUE;
+}
+
+CuvCropQuad
+cuv_crop_quad_from_landmarks (
+    const CuvCropping *cropping, const CuvTemplate *template, const CuvPoint *landmarks)
+{
+  CuvSimilaritySums sums = { 0 };
+
+  for (int i = 0; i < template->count; i++) {
+    cuv_similarity_add (
+        &sums, cropping, landmarks[i], (CuvPoint){ template->point[i].x, template->point[i].y });
+  }
+  return cuv_crop_quad_from_similarity (cropping, &sums);
 }
 
 CuvMap

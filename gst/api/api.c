@@ -134,6 +134,9 @@ gst_cuda_vision_api_register (void)
     .warp_boxes = gst_cuda_vision_api_warp_boxes,
     .read_lens = read_lens,
     .attach_meta = gst_cuda_vision_api_attach_meta,
+    .read_batch = gst_cuda_vision_api_read_batch,
+    .read_slot = gst_cuda_vision_api_read_slot,
+    .add_region = gst_cuda_vision_api_add_region,
   };
 
   g_type_set_qdata (GST_TYPE_CUDA_VISION_ALLOCATOR,

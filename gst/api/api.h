@@ -12,6 +12,9 @@ void gst_cuda_vision_api_describe_warp (GstCudaVisionWarpInfo *warp, const CuvMa
 
 /* Each implements the public function without "api_" in its name. */
 __typeof__ (gst_cuda_vision_attach_meta) gst_cuda_vision_api_attach_meta;
+__typeof__ (gst_cuda_vision_read_batch) gst_cuda_vision_api_read_batch;
+__typeof__ (gst_cuda_vision_read_slot) gst_cuda_vision_api_read_slot;
+__typeof__ (gst_cuda_vision_add_region) gst_cuda_vision_api_add_region;
 __typeof__ (gst_cuda_vision_view_new) gst_cuda_vision_api_view_new;
 __typeof__ (gst_cuda_vision_view_begin) gst_cuda_vision_api_view_begin;
 __typeof__ (gst_cuda_vision_view_end) gst_cuda_vision_api_view_end;

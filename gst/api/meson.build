@@ -3,6 +3,7 @@
 plugin_sources += files(
   'api.c',
   'attach.c',
+  'batch.c',
   'error.c',
   'view.c',
   'warp.c',

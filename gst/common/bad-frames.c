@@ -25,6 +25,13 @@ gst_cuda_vision_bad_frames_note_good (GstCudaVisionBadFrames *self)
   g_clear_pointer (&self->first_cause, g_free);
 }
 
+void
+gst_cuda_vision_bad_frames_note_dropped (GstCudaVisionBadFrames *self, const GError *cause)
+{
+  if (!self->first_cause)
+    self->first_cause = g_strdup (cause->message);
+}
+
 static gboolean
 is_recoverable (GstCudaVisionBadFrames *self, const GError *cause)
 {
@@ -45,8 +52,7 @@ gst_cuda_vision_bad_frames_should_drop (
     return FALSE;
 
   GST_DEBUG_OBJECT (owner, "dropping a frame: %s", cause->message);
-  if (!self->first_cause)
-    self->first_cause = g_strdup (cause->message);
+  gst_cuda_vision_bad_frames_note_dropped (self, cause);
   if (now < self->next_warning) {
     self->unreported++;
     return TRUE;

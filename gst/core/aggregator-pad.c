@@ -141,6 +141,7 @@ gst_cuda_vision_aggregator_pad_peek (
   GST_OBJECT_LOCK (self);
   gst_caps_replace (&arrival->caps, self->caps);
   arrival->orientation = self->orientation;
+  arrival->segment = self->parent.segment;
   find_running_times (self, arrival);
   GST_OBJECT_UNLOCK (self);
   return TRUE;

@@ -60,6 +60,7 @@ typedef struct {
   GstBuffer *buffer;
   GstCaps *caps; /* may be NULL */
   GstCudaVisionOrientation orientation;
+  GstSegment segment;
 
   /* In running time. Without a duration or a frame rate it lasts a nanosecond. A buffer outside its
    * segment starts and ends at 0. */

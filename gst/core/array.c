@@ -25,7 +25,8 @@ gst_cuda_vision_array_new (GstCudaVisionSession *session, GstAllocator **allocat
       *allocator, count * item_bytes, cuv_capacity_for (count, MIN_CAPACITY) * item_bytes);
 
   if (!memory) {
-    g_set_error (error, CUV_ERROR, CUV_ERROR_NO_MEMORY, "No device memory for %u features", count);
+    g_set_error (
+        error, CUV_ERROR, CUV_ERROR_NO_MEMORY, "No device memory for an array of %u items", count);
     return NULL;
   }
   gst_buffer_append_memory (array, memory);
@@ -60,6 +61,6 @@ gst_cuda_vision_array_import (GstCudaVisionSession *session, GstAllocator **allo
     return g_steal_pointer (&copy);
 
   g_set_error_literal (
-      error, CUV_ERROR, CUV_ERROR_FAILED, "The features could not be copied to the device");
+      error, CUV_ERROR, CUV_ERROR_FAILED, "An array could not be copied to the device");
   return NULL;
 }

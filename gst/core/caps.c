@@ -215,3 +215,17 @@ gst_cuda_vision_caps_explain_refusal (const GstCaps *offered, const GstCaps *sup
   return g_strdup_printf (
       "The format %.40s is not supported. Put videoconvert before the upload", format);
 }
+
+GstCaps *
+gst_cuda_vision_caps_allow_compositions (GstCaps *caps)
+{
+  GstCaps *with_feature = gst_caps_copy (caps);
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    GstCapsFeatures *features = gst_caps_features_copy (gst_caps_get_features (caps, i));
+
+    gst_caps_features_add (features, GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION);
+    gst_caps_set_features (with_feature, i, features);
+  }
+  return gst_caps_merge (caps, with_feature);
+}

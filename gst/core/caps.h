@@ -47,3 +47,6 @@ char *gst_cuda_vision_caps_explain_refusal (const GstCaps *offered, const GstCap
 
 /* Returns `caps` without the formats that nvcodec's memory cannot have, such as gray. */
 GstCaps *gst_cuda_vision_caps_keep_allocatable (GstCaps *caps);
+
+/* Adds each structure once more, with the feature for overlay compositions. Takes `caps`. */
+GstCaps *gst_cuda_vision_caps_allow_compositions (GstCaps *caps);

@@ -123,6 +123,8 @@ gst_cuda_vision_filter_transform_caps (
       ? transform_video_caps (self, direction, caps)
       : transform_frame_rates (direction == GST_PAD_SINK ? trans->srcpad : trans->sinkpad, caps);
 
+  if (direction == GST_PAD_SRC && GST_CUDA_VISION_FILTER_GET_CLASS (self)->takes_compositions)
+    other = gst_cuda_vision_caps_allow_compositions (other);
   if (filter)
     return gst_caps_intersect_full (filter, other, GST_CAPS_INTERSECT_FIRST);
   return g_steal_pointer (&other);
@@ -239,9 +241,15 @@ gst_cuda_vision_filter_propose_allocation (
 
   if (self->pixels == GST_CUDA_VISION_PIXELS_NONE)
     return gst_pad_peer_query (trans->srcpad, query);
-  if (self->in.memory == self->out.memory && self->pixels != GST_CUDA_VISION_PIXELS_NEW_FRAME)
-    return gst_cuda_vision_port_forward_allocation (&self->out, query);
-  return gst_cuda_vision_port_propose_allocation (&self->in, query);
+
+  const gboolean ok =
+      self->in.memory == self->out.memory && self->pixels != GST_CUDA_VISION_PIXELS_NEW_FRAME
+      ? gst_cuda_vision_port_forward_allocation (&self->out, query)
+      : gst_cuda_vision_port_propose_allocation (&self->in, query);
+
+  if (GST_CUDA_VISION_FILTER_GET_CLASS (self)->takes_compositions)
+    gst_query_add_allocation_meta (query, GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, NULL);
+  return ok;
 }
 
 static GstFlowReturn
@@ -467,9 +475,14 @@ gst_cuda_vision_filter_finalize (GObject *object)
 void
 gst_cuda_vision_filter_class_add_pads (GstCudaVisionFilterClass *klass, GstCaps *caps)
 {
+  g_autoptr (GstCaps) sink_caps = gst_caps_ref (caps);
+
+  if (klass->takes_compositions)
+    sink_caps = gst_cuda_vision_caps_allow_compositions (sink_caps);
   GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template (
-      GST_ELEMENT_CLASS (klass), gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
+  GST_MINI_OBJECT_FLAG_SET (sink_caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template (GST_ELEMENT_CLASS (klass),
+      gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink_caps));
   gst_element_class_add_pad_template (
       GST_ELEMENT_CLASS (klass), gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
   gst_caps_unref (caps);

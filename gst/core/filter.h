@@ -56,6 +56,10 @@ typedef struct {
   /* The memory for the output, if downstream accepts it. 0 stands for the input's memory. */
   GstCudaVisionCapsMemory preferred_memory;
 
+  /* The element blends overlay compositions, so upstream may attach them. Set it before adding the
+   * pads. */
+  gboolean takes_compositions;
+
   /* `start` runs with the device open, but must allocate nothing on it: the GPU is final only from
    * the first caps on. `stop` runs before the device closes. It also runs when starting has failed,
    * perhaps before there was a device or a call of `start`. */
@@ -106,6 +110,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaVisionFilter, gst_object_unref)
 
 /* Adds both pad templates. Takes `caps`, which come from caps.h. */
 void gst_cuda_vision_filter_class_add_pads (GstCudaVisionFilterClass *klass, GstCaps *caps);
+
+/* With PIXELS_WRITE: makes *buffer a writable frame on the device, in the colours of the port
+ * `out`.
+ */
+gboolean gst_cuda_vision_filter_import_for_writing (
+    GstCudaVisionFilter *filter, GstBuffer **buffer, GError **error);
 
 /* Declares for how long the element holds frames back, which the base class adds to the answers of
  * latency queries. Upstream may have few buffers, so hold copies: see gst_cuda_vision_port_copy().

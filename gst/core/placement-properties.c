@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/core/placement-properties.h"
 
+#include <string.h>
+
 #include "gst/common/properties.h"
 
 #define FIELD(member) offsetof (GstCudaVisionPlacementProperties, member)
@@ -98,8 +100,16 @@ gst_cuda_vision_last_placement_solve (GstCudaVisionLastPlacement *self, GstCudaV
 {
   g_autoptr (GError) cause = NULL;
 
-  if (cuv_placement_solve (wanted, frames, solution, &cause)) {
+  /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): other padding only costs time. */
+  if (self->is_solved && memcmp (wanted, &self->placement, sizeof *wanted) == 0
+      && memcmp (frames, &self->frames, sizeof *frames) == 0) {
+    /* NOLINTEND(bugprone-suspicious-memory-comparison) */
+    *solution = self->solution;
+  } else if (cuv_placement_solve (wanted, frames, solution, &cause)) {
     self->placement = *wanted;
+    self->frames = *frames;
+    self->solution = *solution;
+    self->is_solved = TRUE;
   } else if ((!self->is_in_use && !gst_cuda_vision_live_is_running (live))
       || !cuv_placement_solve (&self->placement, frames, solution, NULL)) {
     g_propagate_error (error, g_steal_pointer (&cause));

@@ -37,6 +37,11 @@ void gst_cuda_vision_placement_properties_set_coordinate (GstCudaVisionPlacement
 typedef struct {
   CuvPlacement placement;
   gboolean is_in_use; /* in place of a newer one, which has had its warning */
+
+  /*< private >*/
+  gboolean is_solved; /* for these frames */
+  CuvFramePair frames;
+  CuvSolvedPlacement solution;
 } GstCudaVisionLastPlacement;
 
 /* Quads cannot be checked in full until a frame gives the sizes and the lens. If `wanted` proves

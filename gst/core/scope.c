@@ -20,12 +20,20 @@ CuvImage
 gst_cuda_vision_scope_open_frame (
     GstCudaVisionScope *self, GstBuffer *buffer, const GstVideoInfo *info, CuvAccess access)
 {
+  return gst_cuda_vision_scope_open_region (self, buffer, info, NULL, access);
+}
+
+CuvImage
+gst_cuda_vision_scope_open_region (GstCudaVisionScope *self, GstBuffer *buffer,
+    const GstVideoInfo *info, const GstVideoRectangle *region, CuvAccess access)
+{
   g_assert (self->n_frames < G_N_ELEMENTS (self->frames));
 
   GstCudaVisionFrame *frame = &self->frames[self->n_frames];
 
   self->ok = self->ok
-      && gst_cuda_vision_frame_open (frame, buffer, info, NULL, self->stream, access, self->error);
+      && gst_cuda_vision_frame_open (
+          frame, buffer, info, region, self->stream, access, self->error);
   if (!self->ok)
     return (CuvImage){ 0 };
   self->n_frames++;

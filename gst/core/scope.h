@@ -42,6 +42,10 @@ GstCudaVisionScope gst_cuda_vision_scope_begin (GstCudaVisionSession *session, G
 CuvImage gst_cuda_vision_scope_open_frame (
     GstCudaVisionScope *scope, GstBuffer *buffer, const GstVideoInfo *info, CuvAccess access);
 
+/* The same for any region within the buffer's frame. */
+CuvImage gst_cuda_vision_scope_open_region (GstCudaVisionScope *scope, GstBuffer *buffer,
+    const GstVideoInfo *info, const GstVideoRectangle *region, CuvAccess access);
+
 /* Returns the device address of an array from array.h. An array that is NULL or has no memory gives
  * NULL and is no failure, so test `ok` and not the address. */
 gpointer gst_cuda_vision_scope_open_array (

@@ -183,6 +183,43 @@ GST_CUDA_VISION_API gboolean gst_cuda_vision_warp_points (const GstCudaVisionWar
 GST_CUDA_VISION_API gboolean gst_cuda_vision_warp_boxes (const GstCudaVisionWarpInfo *warp,
     GstCudaVisionWarpDirection direction, gdouble *boxes, gsize count, GError **error);
 
+typedef struct {
+  guint count; /* of the slots that are in use, which come first */
+  guint size;  /* of the batch: N of the tensor */
+
+  gpointer _gst_reserved[GST_PADDING];
+} GstCudaVisionBatchInfo;
+
+/* Reads GstCudaVisionBatchMeta, which cudabatchtensor and cudacroptensor attach. */
+GST_CUDA_VISION_API gboolean gst_cuda_vision_read_batch (
+    GstBuffer *buffer, GstCudaVisionBatchInfo *batch, GError **error);
+
+typedef struct {
+  gint pad;         /* the N of cudabatchtensor's sink_N, or -1 for a crop */
+  gint region;      /* a crop's index among the frame's chosen regions, or -1 for a camera */
+  GQuark label;     /* the region's, or 0 */
+  gint id;          /* the region's, or 0 */
+  GstClockTime pts; /* the frame's own */
+
+  /* With keep-frames, the frame on the device; otherwise NULL. It belongs to the meta. */
+  GstSample *sample;
+
+  GstCudaVisionWarpInfo warp; /* from the frame to the slot */
+
+  gpointer _gst_reserved[GST_PADDING];
+} GstCudaVisionSlotInfo;
+
+/* Reads one slot of that meta. `index` is less than the count. */
+GST_CUDA_VISION_API gboolean gst_cuda_vision_read_slot (
+    GstBuffer *buffer, guint index, GstCudaVisionSlotInfo *slot, GError **error);
+
+/* Adds a GstVideoRegionOfInterestMeta to a writable buffer, and with GStreamer 1.24 and later also
+ * an analytics detection. `box` is left, top, right and bottom in the visible region, with pixel
+ * edges at integers, and is rounded outwards. `landmarks` has x and y of up to 128 points, and may
+ * be NULL if there are none. `label` may be NULL. */
+GST_CUDA_VISION_API gboolean gst_cuda_vision_add_region (GstBuffer *buffer, const gdouble box[4],
+    const gchar *label, gint id, const gdouble *landmarks, guint n_landmarks, GError **error);
+
 /* The addresses and layout of a buffer on the device. Only the library allocates views, since later
  * versions may add fields at the end. The values stay the same for the life of the view. */
 typedef struct {

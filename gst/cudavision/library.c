@@ -129,6 +129,40 @@ gst_cuda_vision_warp_boxes (const GstCudaVisionWarpInfo *warp, GstCudaVisionWarp
   return table && table->warp_boxes (warp, direction, boxes, count, error);
 }
 
+gboolean
+gst_cuda_vision_read_batch (GstBuffer *buffer, GstCudaVisionBatchInfo *batch, GError **error)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer) && batch, FALSE);
+
+  const GstCudaVisionTable *table = find_table (error);
+
+  *batch = (GstCudaVisionBatchInfo){ 0 };
+  return table && table->read_batch (buffer, batch, error);
+}
+
+gboolean
+gst_cuda_vision_read_slot (
+    GstBuffer *buffer, guint index, GstCudaVisionSlotInfo *slot, GError **error)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer) && slot, FALSE);
+
+  const GstCudaVisionTable *table = find_table (error);
+
+  *slot = (GstCudaVisionSlotInfo){ 0 };
+  return table && table->read_slot (buffer, index, slot, error);
+}
+
+gboolean
+gst_cuda_vision_add_region (GstBuffer *buffer, const gdouble box[4], const gchar *label, gint id,
+    const gdouble *landmarks, guint n_landmarks, GError **error)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer) && box && (landmarks || n_landmarks == 0), FALSE);
+
+  const GstCudaVisionTable *table = find_table (error);
+
+  return table && table->add_region (buffer, box, label, id, landmarks, n_landmarks, error);
+}
+
 GstCudaVisionView *
 gst_cuda_vision_view_new (
     GstBuffer *buffer, const GstVideoInfo *info, GstMapFlags flags, GError **error)

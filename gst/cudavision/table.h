@@ -28,4 +28,7 @@ typedef struct {
   __typeof__ (gst_cuda_vision_warp_boxes) *warp_boxes;
   __typeof__ (gst_cuda_vision_read_lens) *read_lens;
   __typeof__ (gst_cuda_vision_attach_meta) *attach_meta;
+  __typeof__ (gst_cuda_vision_read_batch) *read_batch;
+  __typeof__ (gst_cuda_vision_read_slot) *read_slot;
+  __typeof__ (gst_cuda_vision_add_region) *add_region;
 } GstCudaVisionTable;

@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 plugin_sources += files(
+  'batch/batch.c',
+  'batch/collector.c',
+  'crop.c',
   'log/line-file.c',
   'log/log.c',
-  'overlay.c',
+  'overlay/composition.c',
+  'overlay/overlay.c',
+  'redact.c',
   'sift.c',
   'transfer.c',
 )

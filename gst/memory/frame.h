@@ -38,8 +38,8 @@ GstCudaVisionLocation gst_cuda_vision_frame_locate (GstBuffer *buffer, CuvDevice
  * nvcodec's within our context. */
 gboolean gst_cuda_vision_frame_is_on_device (GstBuffer *buffer, CuvDevice *device);
 
-/* Checks the buffer against `info` (see bad-frames.h for damaged ones) and opens `region`, which is
- * either the full size in `info` or the visible region. NULL means the visible region. Writing
+/* Checks the buffer against `info` (see bad-frames.h for damaged ones) and opens `region`, which
+ * lies within its frame. NULL means the visible region. Writing
  * needs a writable buffer, and first copies memory that other buffers share. After a failure there
  * is nothing to close. */
 gboolean gst_cuda_vision_frame_open (GstCudaVisionFrame *frame, GstBuffer *buffer,

@@ -6,10 +6,9 @@
 
 #include "gst/common/compat.h"
 #include "gst/common/format.h"
+#include "gst/meta/analytics.h"
 #include "gst/meta/lens.h"
-
-/* This margin, in pixels, keeps rounding errors from widening a region of interest by a pixel. */
-#define EDGE_TOLERANCE 1e-6
+#include "gst/meta/regions.h"
 
 /* Smaller elements of a normalised matrix are rounding errors. */
 #define MATRIX_NOISE 1e-12
@@ -47,37 +46,8 @@ copy_meta (GstBuffer *dst, GstBuffer *src, GstMeta *meta)
     meta->info->transform_func (dst, meta, src, _gst_meta_transform_copy, &whole);
 }
 
-/* A region of interest is relative to the buffer's corner, with pixel edges at integers. The map is
- * relative to the visible region, with pixel centres at integers, hence the shifts by 0.5. */
-static void
-move_region_of_interest (GstBuffer *dst, const GstVideoRegionOfInterestMeta *region,
-    GstVideoRectangle visible, const CuvMap *map)
-{
-  double x = (double) region->x - visible.x - 0.5, y = (double) region->y - visible.y - 0.5;
-  CuvBounds b = { x, y, x + region->w, y + region->h };
-
-  if (!cuv_map_move_box (map, CUV_MAP_TO_OUTPUT, &b))
-    return;
-
-  guint left = (guint) floor (b.left + 0.5 + EDGE_TOLERANCE);
-  guint top = (guint) floor (b.top + 0.5 + EDGE_TOLERANCE);
-  guint right = (guint) ceil (b.right + 0.5 - EDGE_TOLERANCE);
-  guint bottom = (guint) ceil (b.bottom + 0.5 - EDGE_TOLERANCE);
-
-  if (left >= right || top >= bottom)
-    return;
-
-  GstVideoRegionOfInterestMeta *moved = gst_buffer_add_video_region_of_interest_meta_id (
-      dst, region->roi_type, left, top, right - left, bottom - top);
-
-  moved->id = region->id;
-  moved->parent_id = region->parent_id;
-  for (const GList *param = region->params; param; param = param->next)
-    gst_video_region_of_interest_meta_add_param (moved, gst_structure_copy (param->data));
-}
-
 /* Asks a meta to move itself. GStreamer's matrix has pixel edges at integers. */
-static void
+static gboolean
 move_meta (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src,
     const GstVideoInfo *src_info, GstMeta *meta, const CuvMap *map)
 {
@@ -85,7 +55,7 @@ move_meta (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src,
   /* The warp has already applied the crop meta, and a matrix cannot describe a lens. */
   if (!meta->info->transform_func || depends_on_memory (meta)
       || meta->info->api == GST_VIDEO_CROP_META_API_TYPE || map->lens.model != CUV_LENS_NONE)
-    return;
+    return FALSE;
 
   const GstVideoRectangle from = gst_cuda_vision_format_get_visible_region (src_info, src);
   const GstVideoRectangle to = { 0, 0, map->output.width, map->output.height };
@@ -101,8 +71,10 @@ move_meta (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src,
   /* GStreamer moves a rectangle only if certain elements are exactly 0, which rounding spoils. */
   for (int i = 0; i < 9; i++)
     transform.matrix[i / 3][i % 3] = fabs (matrix.m[i]) < MATRIX_NOISE ? 0 : (float) matrix.m[i];
-  meta->info->transform_func (
+  return meta->info->transform_func (
       dst, meta, src, gst_video_meta_transform_matrix_get_quark (), &transform);
+#else
+  return FALSE;
 #endif
 }
 
@@ -112,6 +84,7 @@ carry (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src, const GstVi
     const CuvMap *map, gboolean same_colours)
 {
   const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (src_info, src);
+  CuvMapInverse inverse = { NULL };
   gpointer state = NULL;
   GstMeta *meta;
 
@@ -120,12 +93,24 @@ carry (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src, const GstVi
   while ((meta = gst_buffer_iterate_meta (src, &state))) {
     if (!same_colours && has_tag (meta, GST_META_TAG_VIDEO_COLORSPACE_STR))
       continue;
-    if (map && meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
-      move_region_of_interest (dst, (GstVideoRegionOfInterestMeta *) meta, visible, map);
-    else if (map && depends_on_geometry (meta))
-      move_meta (dst, dst_info, src, src_info, meta, map);
-    else
-      copy_meta (dst, src, meta);
+
+    const gboolean is_region = meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
+
+    if (!map || !(is_region || gst_cuda_vision_is_analytics_meta (meta))) {
+      if (map && depends_on_geometry (meta))
+        move_meta (dst, dst_info, src, src_info, meta, map);
+      else
+        copy_meta (dst, src, meta);
+      continue;
+    }
+
+    if (!inverse.map)
+      inverse = cuv_map_invert (map);
+    if (is_region)
+      gst_cuda_vision_regions_move_meta (dst, (gpointer) meta, visible, &inverse);
+    else if (!gst_cuda_vision_analytics_has_other_geometry (meta)
+        || !move_meta (dst, dst_info, src, src_info, meta, map))
+      gst_cuda_vision_analytics_move (dst, meta, visible, &inverse);
   }
 }
 

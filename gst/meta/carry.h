@@ -11,9 +11,9 @@
 void gst_cuda_vision_carry_to_copy (
     GstBuffer *dst, GstBuffer *src, const GstVideoInfo *info, gboolean cropped);
 
-/* Use this when `dst` is a warp of `src`. Regions of interest move with the pixels. From GStreamer
- * 1.28, and without a lens, so do other metas that can follow a matrix. The rest of those that
- * depend on the geometry are dropped, and so are those that depend on the colours if the format or
- * colorimetry changes. */
+/* Use this when `dst` is a warp of `src`. Regions of interest and detections move with the pixels.
+ * From GStreamer 1.28, and without a lens, so do other metas that can follow a matrix. The rest of
+ * those that depend on the geometry are dropped, and so are those that depend on the colours if the
+ * format or colorimetry changes. */
 void gst_cuda_vision_carry_through_warp (GstBuffer *dst, const GstVideoInfo *dst_info,
     GstBuffer *src, const GstVideoInfo *src_info, const CuvMap *map);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 plugin_sources += files(
+  'batch.c',
   'carry.c',
   'custom.c',
   'element-geometry.c',
@@ -8,6 +9,11 @@ plugin_sources += files(
   'homography.c',
   'lens-event.c',
   'lens.c',
+  'region.c',
+  'regions.c',
   'register.c',
   'warp.c',
 )
+if gst_analytics_dep.found()
+  plugin_sources += files('analytics.c')
+endif

@@ -11,6 +11,7 @@
 
 #include "cuda/common/image.h"
 #include "gst/common/compat.h"
+#include "gst/meta/batch.h"
 #include "gst/meta/element-geometry.h"
 #include "gst/meta/features.h"
 #include "gst/meta/lens.h"
@@ -328,6 +329,8 @@ gst_cuda_vision_register_metas (void)
 
     gst_meta_register_custom (name, tags, transform_custom, (gpointer) name, NULL);
   }
+
+  gst_cuda_vision_batch_meta_register ();
 
 #if GST_CUDA_VISION_HAVE_META_SERIALIZATION
   GstMetaInfo *info =

@@ -40,6 +40,7 @@ LAYERS = [
     "cuda/render/batch",
     "cuda/render/warp",
     "cuda/render/overlay",
+    "cuda/render/redact",
     "cuda/render/deinterlace",
     "cuda/render/sample",
     "cuda/text",

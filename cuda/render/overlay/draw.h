@@ -10,8 +10,8 @@
 #define CUV_OVERLAY_THREADS 256
 #define CUV_OVERLAY_LANES 32 /* threads that draw one keypoint together */
 
-#define CUV_OVERLAY_LINE_BLOCKS 8 /* blocks that draw one line together */
-#define CUV_OVERLAY_MAX_LINES 64  /* in one launch */
+#define CUV_OVERLAY_LINE_BLOCKS 2 /* blocks that draw one line together */
+#define CUV_OVERLAY_MAX_LINES 224 /* in one launch */
 #define CUV_OVERLAY_LINE_RADIUS 1 /* a line is 2 * radius + 1 pixels wide */
 
 /* An image, and the colour to draw in it as the stored value of each channel. */

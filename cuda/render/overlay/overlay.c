@@ -3,8 +3,11 @@
 
 #include "cuda/common/color.h"
 #include "cuda/geometry/clip.h"
+#include "cuda/render/overlay/blend.h"
 #include "cuda/render/overlay/draw.h"
 #include "cuda/runtime/step.h"
+
+#define CURVE_PIECES 64
 
 static CuvPen
 make_pen (const CuvImage *image, guint32 argb)
@@ -47,8 +50,8 @@ bend_side (const CuvLens *lens, const CuvMatrix *map, const CuvPoint *side, CuvB
   gboolean has_last = FALSE;
   guint count = 0;
 
-  for (int i = 0; i <= CUV_OVERLAY_MAX_LINES; i++) {
-    const double share = (double) i / CUV_OVERLAY_MAX_LINES;
+  for (int i = 0; i <= CURVE_PIECES; i++) {
+    const double share = (double) i / CURVE_PIECES;
     const gboolean is_seen = cuv_lens_to_frame (lens,
         cuv_matrix_apply (map, side[0].x + share * (side[1].x - side[0].x),
             side[0].y + share * (side[1].y - side[0].y)),
@@ -70,6 +73,15 @@ draw_lines (CuvStream *stream, const CuvOutlineArgs *args, guint count, GError *
       CUV_OVERLAY_THREADS, *args, error);
 }
 
+/* Lines outside these bounds touch no pixel. */
+static CuvBounds
+get_line_bounds (const CuvImage *image)
+{
+  const double margin = CUV_OVERLAY_LINE_RADIUS + 0.5;
+
+  return (CuvBounds){ -margin, -margin, image->width - 1 + margin, image->height - 1 + margin };
+}
+
 gboolean
 cuv_overlay_outline (CuvStream *stream, const CuvImage *image, const CuvLens *lens,
     const CuvMatrix *matrix, CuvSize reference, guint32 argb, GError **error)
@@ -77,9 +89,7 @@ cuv_overlay_outline (CuvStream *stream, const CuvImage *image, const CuvLens *le
   const double right = reference.width - 0.5, bottom = reference.height - 0.5;
   const CuvPoint corners[] = { { -0.5, -0.5 }, { right, -0.5 }, { right, bottom },
     { -0.5, bottom } };
-  const double margin = CUV_OVERLAY_LINE_RADIUS + 0.5;
-  const CuvBounds bounds = { -margin, -margin, image->width - 1 + margin,
-    image->height - 1 + margin };
+  const CuvBounds bounds = get_line_bounds (image);
   CuvOutlineArgs args = { make_pen (image, argb) };
   const CuvMatrix map = cuv_map_from_view (matrix, (CuvSize){ image->width, image->height });
   guint count = 0;
@@ -95,4 +105,66 @@ cuv_overlay_outline (CuvStream *stream, const CuvImage *image, const CuvLens *le
     }
   }
   return draw_lines (stream, &args, count, error);
+}
+
+/* Lengthens a side by the line's radius at each end, so that corners are closed. */
+static gboolean
+find_side (const CuvQuad *quad, int index, CuvBounds bounds, CuvPoint ends[2])
+{
+  const CuvPoint from = quad->corner[index], to = quad->corner[(index + 1) % 4];
+  const double length = hypot (to.x - from.x, to.y - from.y);
+  const double share = length > 0 ? CUV_OVERLAY_LINE_RADIUS / length : 0;
+  const CuvPoint extra = { share * (to.x - from.x), share * (to.y - from.y) };
+
+  ends[0] = (CuvPoint){ from.x - extra.x, from.y - extra.y };
+  ends[1] = (CuvPoint){ to.x + extra.x, to.y + extra.y };
+  return isfinite (length) && cuv_map_line_to_input (&CUV_MATRIX_IDENTITY, bounds, ends);
+}
+
+gboolean
+cuv_overlay_quads (CuvStream *stream, const CuvImage *image, const CuvQuad *quads, guint n_quads,
+    guint32 argb, GError **error)
+{
+  if (n_quads == 0)
+    return TRUE;
+
+  CuvOutlineArgs args = { make_pen (image, argb) };
+  guint count = 0;
+
+  for (gsize i = 0; i < 4 * (gsize) n_quads; i++) {
+    CuvPoint ends[2];
+
+    if (find_side (&quads[i / 4], (int) (i % 4), get_line_bounds (image), ends))
+      args.lines[count++] = make_line (ends);
+    if (count == CUV_OVERLAY_MAX_LINES) {
+      if (!draw_lines (stream, &args, count, error))
+        return FALSE;
+      count = 0;
+    }
+  }
+  return draw_lines (stream, &args, count, error);
+}
+
+gboolean
+cuv_overlay_blend (
+    CuvStream *stream, const CuvImage *image, const CuvImage *picture, int x, int y, GError **error)
+{
+  const CuvChannel *chroma = &image->channel[MIN (image->n_channels - 1, 1)];
+  const int left = (int) CLAMP (x, 0, image->width), top = (int) CLAMP (y, 0, image->height);
+  const int right = (int) CLAMP ((gint64) x + picture->width, 0, image->width);
+  const int bottom = (int) CLAMP ((gint64) y + picture->height, 0, image->height);
+
+  if (left >= right || top >= bottom)
+    return TRUE;
+
+  CuvBlendArgs args = { *image, *picture, x, y, left >> chroma->sub_x, top >> chroma->sub_y,
+    cuv_color_needs_curve (image, picture) };
+
+  if (args.converts)
+    cuv_color_curve (image, picture, &args.curve, &args.color);
+  else
+    cuv_color_matrix (image, picture, &args.color);
+  return CUV_RUN_STEP (stream, cuv_overlay_blend_picture,
+      cuv_divide_up (((right - 1) >> chroma->sub_x) + 1 - args.first_column, CUV_BLEND_THREADS),
+      ((bottom - 1) >> chroma->sub_y) + 1 - args.first_row, CUV_BLEND_THREADS, args, error);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Draws keypoints and outlines on an image of any format in device memory. */
+/* Draws keypoints, outlines and pictures on an image of any format in device memory. */
 #pragma once
 
 #include "cuda/common/features.h"
@@ -19,3 +19,12 @@ gboolean cuv_overlay_keypoints (CuvStream *stream, const CuvImage *image,
  * cuv_matrix_check(). */
 gboolean cuv_overlay_outline (CuvStream *stream, const CuvImage *image, const CuvLens *lens,
     const CuvMatrix *matrix, CuvSize reference, guint32 argb, GError **error);
+
+/* Queues the drawing of the quads' sides. They need not be finite. */
+gboolean cuv_overlay_quads (CuvStream *stream, const CuvImage *image, const CuvQuad *quads,
+    guint n_quads, guint32 argb, GError **error);
+
+/* Queues the blending of a picture over the image, with its corner at (x, y). The picture is RGB
+ * with straight alpha, of 8 bits, and may reach outside the image. */
+gboolean cuv_overlay_blend (CuvStream *stream, const CuvImage *image, const CuvImage *picture,
+    int x, int y, GError **error);

@@ -8,6 +8,7 @@
  *
  * schedule.c selects the frames for each output time, and output.c stitches them. This file
  * connects the two. */
+#include "gst/common/properties.h"
 #include "gst/common/report.h"
 #include "gst/core/aggregator.h"
 #include "gst/elements/elements.h"
@@ -106,7 +107,7 @@ gst_cuda_vision_stitch_peek_next_sample (GstAggregator *aggregator, GstAggregato
   g_auto (GstCudaVisionArrival) shown =
       gst_cuda_vision_stitch_pad_get_shown (GST_CUDA_VISION_STITCH_PAD (pad));
 
-  return shown.buffer ? gst_sample_new (shown.buffer, shown.caps, &pad->segment, NULL) : NULL;
+  return shown.buffer ? gst_sample_new (shown.buffer, shown.caps, &shown.segment, NULL) : NULL;
 }
 
 static void

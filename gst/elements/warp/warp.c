@@ -52,7 +52,7 @@ static gboolean
 find_solution (GstCudaVisionWarp *self, const CuvPlacement *placement, CuvSize frame,
     const CuvLensParams *lens_params, CuvSolvedPlacement *solution, GError **error)
 {
-  const CuvLens lens = cuv_lens_from_params (lens_params);
+  const CuvLens lens = *cuv_lens_cache_get (&self->lens_cache, lens_params);
   const CuvFramePair frames = get_frame_pair (self, frame, &lens);
   CuvMap *map = &solution->map;
   const double *m = map->matrix.m;

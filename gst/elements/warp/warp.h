@@ -32,6 +32,7 @@ typedef struct {
   GstCudaVisionOrientation orientation;
   CuvDirection turn; /* what video-direction stands for at present */
   GstCudaVisionLastPlacement last_good;
+  CuvLensCache lens_cache;
   gboolean warned_of_horizon;
   CuvBlock *scratch;
 } GstCudaVisionWarp;

@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* cudavisionoverlay draws a frame's keypoints, its inliers and the outline of its reference.
+/* cudavisionoverlay draws a frame's keypoints, its inliers, the outline of its reference, its
+ * regions, and the overlays that elements such as textoverlay attach.
  *
  *   gst-launch-1.0 videotestsrc pattern=ball ! cudavisionupload ! cudasift ! cudavisionoverlay \
  *       ! cudavisiondownload ! videoconvert ! autovideosink
  */
 #include "cuda/render/overlay/overlay.h"
-#include "cuda/render/warp/warp.h"
 #include "gst/common/format.h"
 #include "gst/core/array.h"
-#include "gst/core/colorimetry.h"
 #include "gst/core/filter.h"
 #include "gst/core/scope.h"
 #include "gst/elements/elements.h"
+#include "gst/elements/overlay/composition.h"
 #include "gst/memory/memory.h"
-#include "gst/meta/carry.h"
 #include "gst/meta/features.h"
 #include "gst/meta/homography.h"
 #include "gst/meta/lens-event.h"
+#include "gst/meta/regions.h"
 
 GST_DEBUG_CATEGORY_STATIC (overlay_debug);
 #define GST_CAT_DEFAULT overlay_debug
@@ -24,14 +24,16 @@ GST_DEBUG_CATEGORY_STATIC (overlay_debug);
 #define FIELD(member) offsetof (GstCudaVisionOverlay, member)
 
 typedef struct {
-  guint color, inlier_color, outline_color;
-  gboolean inliers_only;
+  guint color, inlier_color, outline_color, region_color;
+  gboolean inliers_only, draws_regions;
 } Settings;
 
 static const Settings defaults = {
   .color = 0xff00ff00,
   .inlier_color = 0xffffe000,
   .outline_color = 0xffff00ff,
+  .region_color = 0xff00e0ff,
+  .draws_regions = TRUE,
 };
 
 G_DECLARE_FINAL_TYPE (
@@ -42,6 +44,8 @@ struct _GstCudaVisionOverlay {
 
   Settings settings; /* under the object lock */
   GstAllocator *keypoint_allocator, *flag_allocator;
+  GArray *regions;
+  GstCudaVisionCompositions compositions;
 };
 
 G_DEFINE_TYPE (GstCudaVisionOverlay, gst_cuda_vision_overlay, GST_TYPE_CUDA_VISION_FILTER)
@@ -84,32 +88,26 @@ draw_keypoints (GstCudaVisionOverlay *self, const CuvImage *image, const Setting
   return gst_cuda_vision_scope_end (&scope, ok);
 }
 
-/* Replaces a frame of HDR or wide gamut by one in the colours of the source pad. */
 static gboolean
-convert_colours (GstCudaVisionFilter *filter, GstBuffer **buffer, GError **error)
+draw_regions (GstCudaVisionOverlay *self, const CuvImage *image, GstBuffer *buffer, guint32 argb,
+    GError **error)
 {
-  const GstVideoInfo *in = &filter->in.info;
-  const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (in, *buffer);
-  const CuvWarpParams params = { { CUV_MATRIX_IDENTITY }, CUV_INTERPOLATION_LINEAR,
-    CUV_BORDER_REPLICATE };
-  g_autoptr (GstBuffer) output = gst_cuda_vision_port_acquire (&filter->out, error);
+  const GstVideoRectangle visible =
+      gst_cuda_vision_format_get_visible_region (&self->parent.in.info, buffer);
+  g_autofree CuvQuad *quads = g_new (CuvQuad, self->regions->len);
+  guint count = 0;
 
-  if (!output)
-    return FALSE;
-  gst_cuda_vision_carry_to_copy (
-      output, *buffer, in, visible.w == in->width && visible.h == in->height);
+  for (guint i = 0; i < self->regions->len; i++) {
+    GstCudaVisionRegion region = g_array_index (self->regions, GstCudaVisionRegion, i);
+    const CuvBounds b = region.box;
 
-  GstCudaVisionScope scope = gst_cuda_vision_scope_begin (&filter->session, error);
-  CuvImage src = gst_cuda_vision_scope_open_frame (&scope, *buffer, in, CUV_ACCESS_READ);
-  const CuvImage dst =
-      gst_cuda_vision_scope_open_frame (&scope, output, &filter->out.info, CUV_ACCESS_WRITE);
-
-  src.peak_nits = filter->in.peak_nits;
-  if (!gst_cuda_vision_scope_end (
-          &scope, scope.ok && cuv_warp (filter->session.stream, &dst, &src, &params, NULL, error)))
-    return FALSE;
-  gst_buffer_replace (buffer, output);
-  return TRUE;
+    /* The lines run through the box's outermost pixels. */
+    region.box = (CuvBounds){ b.left + 0.5 - visible.x, b.top + 0.5 - visible.y,
+      b.right - 0.5 - visible.x, b.bottom - 0.5 - visible.y };
+    if (cuv_bounds_have_area (b))
+      quads[count++] = gst_cuda_vision_region_get_corners (&region);
+  }
+  return cuv_overlay_quads (self->parent.session.stream, image, quads, count, argb, error);
 }
 
 static GstFlowReturn
@@ -123,15 +121,12 @@ gst_cuda_vision_overlay_process (GstCudaVisionFilter *filter, GstBuffer **buffer
   Settings settings = self->settings;
   GST_OBJECT_UNLOCK (self);
 
-  if (!gst_cuda_vision_port_import (&filter->in, buffer, error))
-    return GST_FLOW_ERROR;
-  if (gst_cuda_vision_colorimetry_exceeds_bt709 (&filter->in.info.colorimetry)
-      && !gst_video_colorimetry_is_equal (
-          &filter->in.info.colorimetry, &filter->out.info.colorimetry)
-      && !convert_colours (filter, buffer, error))
+  if (!gst_cuda_vision_filter_import_for_writing (filter, buffer, error))
     return GST_FLOW_ERROR;
 
-  *buffer = gst_buffer_make_writable (*buffer);
+  g_array_set_size (self->regions, 0);
+  if (settings.draws_regions)
+    gst_cuda_vision_regions_collect (*buffer, self->regions);
 
   gboolean has_keypoints =
       gst_cuda_vision_features_get (*buffer, &filter->in.info, &features) && features.count > 0;
@@ -140,7 +135,8 @@ gst_cuda_vision_overlay_process (GstCudaVisionFilter *filter, GstBuffer **buffer
 
   GST_LOG_OBJECT (self, "drawing %u keypoints and %s outline", has_keypoints ? features.count : 0,
       is_registered ? "the" : "no");
-  if (!has_keypoints && !is_registered)
+  if (!has_keypoints && !is_registered && self->regions->len == 0
+      && !gst_buffer_get_video_overlay_composition_meta (*buffer))
     return GST_FLOW_OK;
 
   CuvLensParams params = { CUV_LENS_NONE };
@@ -164,6 +160,9 @@ gst_cuda_vision_overlay_process (GstCudaVisionFilter *filter, GstBuffer **buffer
     ok = cuv_overlay_outline (filter->session.stream, &image, &lens, &meta.result.matrix,
         meta.reference, settings.outline_color, error);
   }
+  ok = ok && draw_regions (self, &image, *buffer, settings.region_color, error)
+      && gst_cuda_vision_compositions_blend (
+          &self->compositions, &filter->session, &image, *buffer, error);
   return gst_cuda_vision_flow_from_result (gst_cuda_vision_scope_end (&scope, ok));
 }
 
@@ -174,6 +173,14 @@ gst_cuda_vision_overlay_stop (GstCudaVisionFilter *filter)
 
   gst_cuda_vision_allocator_retire (&self->keypoint_allocator);
   gst_cuda_vision_allocator_retire (&self->flag_allocator);
+  gst_cuda_vision_compositions_clear (&self->compositions);
+}
+
+static void
+gst_cuda_vision_overlay_finalize (GObject *object)
+{
+  g_array_unref (GST_CUDA_VISION_OVERLAY (object)->regions);
+  G_OBJECT_CLASS (gst_cuda_vision_overlay_parent_class)->finalize (object);
 }
 
 static void
@@ -195,8 +202,10 @@ gst_cuda_vision_overlay_class_init (GstCudaVisionOverlayClass *klass)
 
   object_class->set_property = gst_cuda_vision_field_set_property;
   object_class->get_property = gst_cuda_vision_field_get_property;
+  object_class->finalize = gst_cuda_vision_overlay_finalize;
 
   filter_class->preferred_memory = GST_CUDA_VISION_CAPS_OURS;
+  filter_class->takes_compositions = TRUE;
   filter_class->stop = gst_cuda_vision_overlay_stop;
   filter_class->process = gst_cuda_vision_overlay_process;
 
@@ -211,11 +220,17 @@ gst_cuda_vision_overlay_class_init (GstCudaVisionOverlayClass *klass)
       g_param_spec_boolean ("inliers-only", "Inliers only",
           "Draw only the keypoints that are inliers of the frame's homography",
           defaults.inliers_only, GST_CUDA_VISION_PARAM_CONTROLLABLE));
+  gst_cuda_vision_field_install (object_class, FIELD (settings.draws_regions),
+      g_param_spec_boolean ("draw-regions", "Draw regions",
+          "Draw the boxes of the frame's regions of interest and detections",
+          defaults.draws_regions, GST_CUDA_VISION_PARAM_CONTROLLABLE));
+  install_color (object_class, FIELD (settings.region_color), defaults.region_color, "region-color",
+      "Region colour", "The colour of those boxes, as 0xAARRGGBB");
 
   gst_cuda_vision_filter_class_add_pads (filter_class, gst_cuda_vision_caps_new_for_kernels ());
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA keypoint overlay",
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA overlay",
       "Filter/Effect/Video/Hardware",
-      "Draws keypoints with their size and angle, inliers, and the outline of the reference",
+      "Draws keypoints, inliers, the outline of the reference, boxes and overlay compositions",
       GST_CUDA_VISION_AUTHOR);
 }
 
@@ -224,4 +239,5 @@ gst_cuda_vision_overlay_init (GstCudaVisionOverlay *self)
 {
   self->parent.pixels = GST_CUDA_VISION_PIXELS_WRITE;
   self->settings = defaults;
+  self->regions = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionRegion));
 }

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The detections of GStreamer's analytics library. In a build without it, there are none. */
+#pragma once
+
+#include "config.h"
+
+#include "gst/meta/region.h"
+
+#ifdef HAVE_ANALYTICS
+
+gboolean gst_cuda_vision_is_analytics_meta (const GstMeta *meta);
+
+/* Appends the buffer's detections to an array of GstCudaVisionRegion. */
+void gst_cuda_vision_analytics_collect (GstBuffer *buffer, GArray *regions);
+
+/* Adds a detection to a writable buffer. Its box is in whole pixels. */
+void gst_cuda_vision_analytics_attach (GstBuffer *buffer, const GstCudaVisionRegion *region);
+
+/* Whether the meta has geometry beside its detections, such as a segmentation's mask. */
+gboolean gst_cuda_vision_analytics_has_other_geometry (GstMeta *meta);
+
+/* Gives `dst` the moved detections that are shown, and all that has no geometry, such as their
+ * classes and tracks, with the relations among them. */
+void gst_cuda_vision_analytics_move (
+    GstBuffer *dst, GstMeta *meta, GstVideoRectangle visible, const CuvMapInverse *map);
+
+#else
+
+#define gst_cuda_vision_is_analytics_meta(meta) FALSE
+#define gst_cuda_vision_analytics_collect(buffer, regions) (void) 0
+#define gst_cuda_vision_analytics_attach(buffer, region) (void) (region)
+#define gst_cuda_vision_analytics_has_other_geometry(meta) FALSE
+#define gst_cuda_vision_analytics_move(dst, meta, visible, map) (void) 0
+
+#endif
