@@ -26,6 +26,7 @@ COORDINATE = re.compile(r"(src|dst)-(top|bottom)-(left|right)-[xy]")
 FIRST_COORDINATE, LAST_COORDINATE = "src-top-left-x", "dst-bottom-left-y"
 # A bound beyond this is only that of the number's type.
 LARGEST_BOUND = 1e8
+CLOCK_TIME_NONE = 2**64 - 1
 
 
 def format_default(spec: Any) -> str:
@@ -34,6 +35,8 @@ def format_default(spec: Any) -> str:
         return f"`{value.value_nick}`"
     if value is None:
         return "unset"
+    if value == CLOCK_TIME_NONE:
+        return "-1"
     if spec.name.endswith("color"):
         return f"`{value:#010x}`"
     return f"{value:g}" if isinstance(value, float) else str(value).lower()

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from embedded import ON_CUDA, TensorRig, gstcudavision, to_numpy
 from pipeline import ROOT, read_picture
-from recipes import camera, read_recipes, run_recipe, save_figure
+from recipes import camera, read_recipes, run_recipe, save_figure, stills
 
-(LINE,) = read_recipes("detection.md").values()
+RECIPES = read_recipes("detection.md")
+LINE = RECIPES["A letterboxed input"]
 PROPERTIES = re.search(r"cudawarptensor ([^!]*)", LINE)[1]
 PROGRAM = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "detection.md").read_text(), re.S)[1]
 BOX = LEFT, TOP, RIGHT, BOTTOM = 301, 123, 778, 501
@@ -94,6 +95,29 @@ def test_things_in_a_photograph(photos):
         outline(frame / 255, boxes), 90, 90, 0, 0, cv2.BORDER_CONSTANT, value=white
     )
     save_figure("detect.jpg", left, right)
+
+
+def test_many_cameras():
+    frames = [np.full((36, 64, 3), 51, np.uint8), np.full((48, 48, 3), 204, np.uint8)]
+    run_recipe(RECIPES["Many cameras"], *stills(frames))
+    batch = np.fromfile("batches.f16", np.float16).reshape(2, 3, 640, 640)
+    assert np.allclose(batch[:, 0, 320, 320], [0.2, 0.8], atol=1e-3)
+    assert np.allclose(batch[:, 0, 100, 320], [0, 0.8], atol=1e-3), "only the first has bars"
+
+
+def test_crops_for_a_second_network():
+    frame = np.zeros((80, 160, 3), np.uint8)
+    frame[40:] = np.repeat([51, 102, 153, 204], 40)[:, None]
+    run_recipe(RECIPES["Crops for a second network"], camera([frame]))
+    crops = np.fromfile("crops.f32", np.float32).reshape(3, 3, 96, 96)
+    assert np.allclose(crops[..., 4:-4, 4:-4].T, [0.2, 0.4, 0.6], atol=1e-4)
+
+
+def test_hiding_and_drawing_boxes():
+    frame = np.random.default_rng(1).integers(0, 256, (240, 320, 3), np.uint8)
+    shown = run_recipe(RECIPES["Hiding and drawing boxes"], camera([frame]))
+    assert shown[:60, 240:].std() < frame.std() / 5
+    assert (shown[80:] == frame[80:]).all()
 
 
 def test_torchvision_takes_the_tensor_without_a_copy():

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from pipeline import launch
+from pipeline import has_element, launch
 from recipes import SNAPSHOTS, WINDOW, read_recipes
 
 RECIPES = read_recipes("elements.md")
@@ -13,6 +13,8 @@ RECIPES = read_recipes("elements.md")
 
 @pytest.mark.parametrize("heading", RECIPES)
 def test_line_gives_output(heading):
+    if "clockoverlay" in RECIPES[heading] and not has_element("clockoverlay"):
+        pytest.skip("there is no clockoverlay element")
     line = re.sub(
         r"videotestsrc( num-buffers=\d+)?", "videotestsrc num-buffers=2", RECIPES[heading]
     )

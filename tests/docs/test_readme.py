@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from pipeline import DATA, matrix_onto_frame, read_picture
-from recipes import camera, read_table, run_recipe
+from recipes import camera, read_table, run_recipe, stills
 
 JOBS = read_table("README.md", "Launch lines")
 WIDTH, HEIGHT = 320, 240
@@ -62,8 +62,27 @@ def test_feed_a_network():
     assert abs(tensor[:, 80:560].mean() - view().mean() / 255) < 0.01
 
 
+def test_batch_cameras():
+    frames = view(left=100), view(left=280)
+    run_recipe(JOBS["Batch cameras"], *stills(frames))
+    tensor = np.fromfile("batches.f32", np.float32).reshape(2, 3, 640, 640)
+    levels = tensor[:, :, 80:560] * 255
+    assert np.allclose(levels.mean((1, 2, 3)), np.mean(frames, (1, 2, 3)), atol=1)
+
+
+def test_crop_regions():
+    run_recipe(JOBS["Crop regions"], camera([view()]))
+    tensor = np.fromfile("crops.f32", np.float32).reshape(2, 3, 224, 224)
+    halves = np.hsplit(view(), 2)
+    assert np.allclose(tensor.mean((1, 2, 3)) * 255, np.mean(halves, (1, 2, 3)), atol=1)
+
+
+def test_redact():
+    shown = run_recipe(JOBS["Redact"], camera([view()]))
+    assert len(np.unique(shown[60:180, 80:240].reshape(-1, 3), axis=0)) <= 6 * 4
+    assert (shown[:60] == view()[:60]).all()
+
+
 def test_stitch():
-    cv2.imwrite("left.png", view(left=100))
-    cv2.imwrite("right.png", view(left=280))
-    sources = [f"filesrc location={side}.png ! pngdec" for side in ("left", "right")]
+    sources = stills([view(left=100), view(left=280)])
     assert abs(run_recipe(JOBS["Stitch"], *sources).shape[1] - (WIDTH + 180)) < 10

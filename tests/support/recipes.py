@@ -53,6 +53,13 @@ def camera(frames):
     return "multifilesrc location=in-%d.png caps=image/png,framerate=30/1 ! pngdec"
 
 
+def stills(frames):
+    """A stand-in for each frame, which gives only that."""
+    for index, frame in enumerate(frames):
+        cv2.imwrite(f"still-{index}.png", frame)
+    return [f"filesrc location=still-{index}.png ! pngdec" for index in range(len(frames))]
+
+
 def save_figure(name, *panels):
     """Writes a picture for the manual, if CUDAVISION_FIGURES names a folder."""
     if folder := os.environ.get("CUDAVISION_FIGURES"):
