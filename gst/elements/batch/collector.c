@@ -6,6 +6,9 @@
 #include "gst/memory/memory.h"
 #include "gst/meta/batch.h"
 
+/* GStreamer counts the maps of a memory in 8 bits, and a batch maps all its frames at once. */
+#define MAX_MEMORY_USERS 128
+
 /* What is kept of one pad. Its frames hold references, so it can outlast the pad's release. */
 typedef struct {
   GstCudaVisionAggregatorPad *pad;
@@ -204,6 +207,16 @@ drop_or_fail (GstCudaVisionCollector *self, Camera *camera, GError *cause, GErro
   return TRUE;
 }
 
+/* A tee or imagefreeze can put one memory into any number of slots. Each of them holds a reference
+ * to it, or to a buffer that does. */
+static gboolean
+has_too_many_users (GstBuffer *buffer)
+{
+  const gint64 n_buffers = GST_MINI_OBJECT_REFCOUNT_VALUE (gst_buffer_peek_memory (buffer, 0));
+
+  return n_buffers * GST_MINI_OBJECT_REFCOUNT_VALUE (buffer) > MAX_MEMORY_USERS;
+}
+
 static gboolean
 import_frame (GstCudaVisionCollector *self, Frame *frame, gboolean keeps, GError **error)
 {
@@ -222,7 +235,8 @@ import_frame (GstCudaVisionCollector *self, Frame *frame, gboolean keeps, GError
 
   gboolean is_in_place = gst_cuda_vision_nvcodec_owns (buffer);
 
-  if (is_in_place && (keeps || camera->n_in_place >= GST_CUDA_VISION_BATCH_HELD_FRAMES)) {
+  if ((is_in_place && (keeps || camera->n_in_place >= GST_CUDA_VISION_BATCH_HELD_FRAMES))
+      || has_too_many_users (buffer)) {
     if (!gst_cuda_vision_port_copy (port, &buffer, error))
       return FALSE;
     is_in_place = FALSE;
