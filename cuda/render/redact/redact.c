@@ -16,6 +16,12 @@ round_outwards (double from, double to, int size, int block, int *first, int *co
   *count = to > 0 && from < size && to > from ? end - *first : 0;
 }
 
+static int
+count_cells (int size, double cell)
+{
+  return size < 2 * MIN_CELL ? 1 : CLAMP ((int) lround (size / cell), 1, size / MIN_CELL);
+}
+
 static CuvRedactArea
 make_area (const CuvImage *image, gboolean is_interlaced, CuvBounds box)
 {
@@ -31,12 +37,11 @@ make_area (const CuvImage *image, gboolean is_interlaced, CuvBounds box)
   round_outwards (box.top, box.bottom, image->height, 1 << (chroma->sub_y << !!is_interlaced),
       &r->y, &r->height);
 
-  const double cell = MAX (MAX ((double) MAX (r->width, r->height) / CUV_REDACT_LONG_CELLS,
-                               (double) MIN (r->width, r->height) / CUV_REDACT_SHORT_CELLS),
-      MIN_CELL);
+  const double cell = MAX ((double) MAX (r->width, r->height) / CUV_REDACT_LONG_CELLS,
+      (double) MIN (r->width, r->height) / CUV_REDACT_SHORT_CELLS);
 
-  area.columns = MAX ((int) lround (r->width / cell), 1);
-  area.rows = MAX ((int) lround (r->height / cell), 1);
+  area.columns = count_cells (r->width, cell);
+  area.rows = count_cells (r->height, cell);
   return area;
 }
 
