@@ -13,6 +13,7 @@ typedef struct {
   CuvImage image, picture;
   int x, y;                    /* of the picture in the image */
   int first_column, first_row; /* of the samples of chroma that it touches */
+  float opacity;               /* multiplies the picture's alpha */
   bool converts;               /* `curve` comes before `color` */
   CuvLightCurve curve;
   CuvColorMatrix color;
@@ -40,7 +41,7 @@ cuv_blend_read_picture (const CuvBlendArgs *args, int x, int y, float *color)
 
     color[c] = row[0] * value[0] + row[1] * value[1] + row[2] * value[2] + row[CUV_MAX_CHANNELS];
   }
-  return value[3] / 255;
+  return args->opacity * value[3] / 255;
 }
 
 /* Mixes `share` of a colour into a sample. `weighted` is the colour times that share. */

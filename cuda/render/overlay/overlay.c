@@ -146,8 +146,8 @@ cuv_overlay_quads (CuvStream *stream, const CuvImage *image, const CuvQuad *quad
 }
 
 gboolean
-cuv_overlay_blend (
-    CuvStream *stream, const CuvImage *image, const CuvImage *picture, int x, int y, GError **error)
+cuv_overlay_blend (CuvStream *stream, const CuvImage *image, const CuvImage *picture, int x, int y,
+    float opacity, GError **error)
 {
   const CuvChannel *chroma = &image->channel[MIN (image->n_channels - 1, 1)];
   const int left = (int) CLAMP (x, 0, image->width), top = (int) CLAMP (y, 0, image->height);
@@ -158,7 +158,7 @@ cuv_overlay_blend (
     return TRUE;
 
   CuvBlendArgs args = { *image, *picture, x, y, left >> chroma->sub_x, top >> chroma->sub_y,
-    cuv_color_needs_curve (image, picture) };
+    opacity, cuv_color_needs_curve (image, picture) };
 
   if (args.converts)
     cuv_color_curve (image, picture, &args.curve, &args.color);

@@ -25,6 +25,7 @@ gboolean cuv_overlay_quads (CuvStream *stream, const CuvImage *image, const CuvQ
     guint n_quads, guint32 argb, GError **error);
 
 /* Queues the blending of a picture over the image, with its corner at (x, y). The picture is RGB
- * with straight alpha, of 8 bits, and may reach outside the image. */
+ * with straight alpha, of 8 bits, and may reach outside the image. `opacity` multiplies its alpha.
+ */
 gboolean cuv_overlay_blend (CuvStream *stream, const CuvImage *image, const CuvImage *picture,
-    int x, int y, GError **error);
+    int x, int y, float opacity, GError **error);

@@ -10,7 +10,6 @@
 typedef struct {
   GstBuffer *bytes;
   GstVideoInfo info;
-  float global_alpha; /* which is in the bytes. A rectangle keeps its number when it is resized */
 } Picture;
 
 static void
@@ -32,13 +31,13 @@ gst_cuda_vision_compositions_clear (GstCudaVisionCompositions *self)
 }
 
 /* GStreamer scales the pixels to the size at which they are shown, and makes their alpha straight.
- */
+ * It must not apply the global alpha, which it would write into the shared rectangle. */
 static Picture *
 upload (GstCudaVisionCompositions *self, GstCudaVisionSession *session,
     GstVideoOverlayRectangle *rectangle, GError **error)
 {
-  GstBuffer *pixels =
-      gst_video_overlay_rectangle_get_pixels_argb (rectangle, GST_VIDEO_OVERLAY_FORMAT_FLAG_NONE);
+  GstBuffer *pixels = gst_video_overlay_rectangle_get_pixels_argb (
+      rectangle, GST_VIDEO_OVERLAY_FORMAT_FLAG_GLOBAL_ALPHA);
   const GstVideoMeta *meta = pixels ? gst_buffer_get_video_meta (pixels) : NULL;
   const gsize size = meta
       ? meta->offset[0] + (gsize) (meta->height - 1) * meta->stride[0] + 4 * (gsize) meta->width
@@ -52,20 +51,18 @@ upload (GstCudaVisionCompositions *self, GstCudaVisionSession *session,
   }
   picture->info.offset[0] = meta->offset[0];
   picture->info.stride[0] = meta->stride[0];
-  picture->global_alpha = gst_video_overlay_rectangle_get_global_alpha (rectangle);
   picture->bytes = gst_cuda_vision_array_import (session, &self->allocator, pixels, size, 1, error);
   return picture->bytes ? g_steal_pointer (&picture) : NULL;
 }
 
+/* A rectangle keeps its sequence number, which is the key, when it is resized. */
 static Picture *
-take_picture (GHashTable *pictures, GstVideoOverlayRectangle *rectangle, gpointer key, guint width,
-    guint height)
+take_picture (GHashTable *pictures, gpointer key, guint width, guint height)
 {
   g_autoptr (Picture) picture = NULL;
 
   if (!pictures || !g_hash_table_steal_extended (pictures, key, NULL, (gpointer *) &picture)
-      || (guint) picture->info.width != width || (guint) picture->info.height != height
-      || picture->global_alpha != gst_video_overlay_rectangle_get_global_alpha (rectangle))
+      || (guint) picture->info.width != width || (guint) picture->info.height != height)
     return NULL;
   return g_steal_pointer (&picture);
 }
@@ -88,7 +85,7 @@ blend_rectangle (GstCudaVisionCompositions *self, GHashTable *earlier,
   if (MIN (width, height) == 0)
     return TRUE;
 
-  Picture *picture = take_picture (earlier, rectangle, key, width, height);
+  Picture *picture = take_picture (earlier, key, width, height);
 
   if (!picture && !(picture = upload (self, session, rectangle, error)))
     return FALSE;
@@ -104,8 +101,9 @@ blend_rectangle (GstCudaVisionCompositions *self, GHashTable *earlier,
   const CuvImage source = gst_cuda_vision_format_get_image (
       &picture->info, planes, picture->info.width, picture->info.height);
 
-  return gst_cuda_vision_scope_end (
-      &scope, cuv_overlay_blend (session->stream, image, &source, x, y, error));
+  return gst_cuda_vision_scope_end (&scope,
+      cuv_overlay_blend (session->stream, image, &source, x, y,
+          gst_video_overlay_rectangle_get_global_alpha (rectangle), error));
 }
 
 gboolean
