@@ -12,6 +12,9 @@ typedef enum {
   CUV_FIT_COVER,
 } CuvFitMode;
 
+/* In pixels. It makes a length that ends in a half round up, whatever its rounding errors. */
+#define CUV_FIT_TIE_MARGIN 1e-3
+
 /* Centres a length on an axis of `size` pixels, and gives where it starts and ends. */
 CUV_INLINE void
 cuv_fit_centre (double length, int size, int block, double *start, double *end)
@@ -19,6 +22,7 @@ cuv_fit_centre (double length, int size, int block, double *start, double *end)
   double margin = (size - length) / 2;
 
   if (length < size) {
+    length += CUV_FIT_TIE_MARGIN;
     length = length > size - 0.5 ? size
                                  : fmin (fmax (round (length / block), 1.0) * block, (double) size);
     margin = floor ((size - length) / 2 / block) * block;
