@@ -6,6 +6,7 @@ programs += [[['cuda'], files(
   'nvcodec-traffic.c',
   'nvcodec-transfer.c',
 )]]
+programs += [[['cuda', 'emulated-nvcodec', 'c-api'], files('nvcodec-batch.c')]]
 programs += [[['cuda', 'emulated-nvcodec'], files(
   'nvcodec-memory.c',
   'nvcodec-sharing.c',

@@ -32,15 +32,6 @@ GST_START_TEST (test_decoder_feeds_the_warp)
 }
 GST_END_TEST;
 
-/* From 1.24 on, a decoder with more than one surface gives out the surfaces and not copies. */
-static void
-give_out_surfaces (Rig *rig)
-{
-  if (g_object_class_find_property (
-          G_OBJECT_GET_CLASS (rig_element (rig, "decoder")), "num-output-surfaces"))
-    rig_set (rig, "decoder", "num-output-surfaces", "2");
-}
-
 static const char *const filters[] = {
   "cudawarpperspective matrix=1,0.1,3,0,1,2,0,0.0002,1",
   DETECTOR " ! cudavisionoverlay",
@@ -62,7 +53,7 @@ GST_START_TEST (test_between_decoder_and_converter)
       filter);
 
   if (__i__ % 2)
-    give_out_surfaces (direct);
+    nvcodec_give_out_surfaces (direct, "decoder");
   for (int n = 0; n < N_FRAMES; n++) {
     g_autoptr (Frame) out = rig_pull_frame (direct), expected = rig_pull_frame (host);
     g_autofree char *what = g_strdup_printf ("frame %d of %s", n, filter);

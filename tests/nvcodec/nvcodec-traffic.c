@@ -14,6 +14,8 @@
 #define SOURCE \
   "videotestsrc pattern=snow num-buffers=%d ! video/x-raw,format=NV12,width=1024,height=576"
 #define FRAME_BYTES (1024 * 576 * 1.5)
+#define DECODE "filesrc location=" DATA_DIR "/pattern.h264 ! h264parse ! nvh264dec"
+#define THEIRS "video/x-raw(memory:CUDAMemory)"
 #define DECODED_FRAMES 40
 #define DECODED_BYTES (320 * 240 * 1.5)
 #define RECORD_BUFFER_BYTES (1 << 20)
@@ -73,19 +75,32 @@ start_counting (void)
     suite_skip ("CUPTI cannot trace this process");
 }
 
+static void
+reset_counts (void)
+{
+  flush_all (0);
+  memset (bytes_moved, 0, sizeof bytes_moved);
+}
+
+/* Takes the rig. */
+static void
+finish_counts (Rig *rig)
+{
+  flush_all (0);
+  rig_free (rig);
+  flush_all (0);
+}
+
 /* Takes the rig, and reads all its frames. Returns the copies on the device for each frame. */
 static double
 assert_traffic (Rig *rig, int frames, double frame_bytes, double uploads)
 {
   g_autofree char *description = g_strdup (rig->description);
 
-  flush_all (0);
-  memset (bytes_moved, 0, sizeof bytes_moved);
+  reset_counts ();
   for (int n = 0; n < frames; n++)
     frame_free (rig_pull_frame (rig));
-  flush_all (0);
-  rig_free (rig);
-  flush_all (0);
+  finish_counts (rig);
 
   const double up = (double) bytes_moved[HOST_TO_DEVICE] / frame_bytes / frames;
   const double down = (double) bytes_moved[DEVICE_TO_HOST] / frame_bytes / frames;
@@ -108,9 +123,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_decoded_frames_are_not_uploaded)
 {
-  assert_traffic (rig_new_with_source ("filesrc location=" DATA_DIR
-                                       "/pattern.h264 ! h264parse ! nvh264dec ! " FILTERS
-                                       " ! " DOWNLOAD " ! video/x-raw"),
+  assert_traffic (rig_new_with_source (DECODE " ! " FILTERS " ! " DOWNLOAD " ! video/x-raw"),
       DECODED_FRAMES, DECODED_BYTES, 0);
 }
 GST_END_TEST;
@@ -149,6 +162,32 @@ GST_START_TEST (test_decodebin_gets_our_context)
 }
 GST_END_TEST;
 
+/* Returns the bytes that are copied on the device while two decoders feed `element`. */
+static guint64
+count_copies_into (const char *element, int n_outputs)
+{
+  Rig *rig = rig_new_with_source (
+      DECODE " ! " THEIRS " ! e.sink_0 " DECODE " ! " THEIRS " ! e.sink_1 %s name=e", element);
+
+  reset_counts ();
+  for (int n = 0; n < n_outputs; n++)
+    gst_sample_unref (rig_pull (rig, "sink"));
+  finish_counts (rig);
+  fail_unless (bytes_moved[DEVICE_TO_HOST] < DECODED_BYTES);
+  return bytes_moved[DEVICE_TO_DEVICE] + bytes_moved[PEER_TO_PEER];
+}
+
+/* A funnel shows what the decoders copy by themselves. */
+GST_START_TEST (test_batch_copies_no_decoded_frame)
+{
+  const guint64 by_decoders = count_copies_into ("funnel", 2 * DECODED_FRAMES);
+  const guint64 in_all = count_copies_into ("cudabatchtensor width=64 height=64", DECODED_FRAMES);
+
+  fail_unless (in_all < by_decoders + DECODED_BYTES, "%.1f frames are copied",
+      (double) (in_all - by_decoders) / DECODED_BYTES);
+}
+GST_END_TEST;
+
 void
 suite_add_tests (TCase *quick, TCase *heavy)
 {
@@ -157,5 +196,6 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_loop_test (quick, test_one_upload_and_one_download, 0, N_MIXES);
   tcase_add_test (quick, test_decoded_frames_are_not_uploaded);
   tcase_add_loop_test (quick, test_their_frames_are_not_copied, 0, G_N_ELEMENTS (in_place_filters));
+  tcase_add_test (quick, test_batch_copies_no_decoded_frame);
   tcase_add_test (quick, test_decodebin_gets_our_context);
 }

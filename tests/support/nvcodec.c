@@ -65,3 +65,11 @@ nvcodec_assert_input (Rig *rig, const char *element)
   fail_unless (
       strstr (text, "(memory:CUDAMemory)"), "%s: %s gets %s", rig->description, element, text);
 }
+
+void
+nvcodec_give_out_surfaces (Rig *rig, const char *decoder)
+{
+  if (g_object_class_find_property (
+          G_OBJECT_GET_CLASS (rig_element (rig, decoder)), "num-output-surfaces"))
+    rig_set (rig, decoder, "num-output-surfaces", "2");
+}

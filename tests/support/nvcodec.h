@@ -26,3 +26,6 @@ GstContext *nvcodec_new_context (GstObject **object);
 
 /* Asserts that frames reach the element as memory:CUDAMemory. */
 void nvcodec_assert_input (Rig *rig, const char *element);
+
+/* From 1.24 on, a decoder with more than one surface gives out the surfaces and not copies. */
+void nvcodec_give_out_surfaces (Rig *rig, const char *decoder);

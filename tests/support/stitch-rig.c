@@ -7,16 +7,24 @@
 #define PATIENCE (120 * GST_SECOND)
 
 StitchRig *
-stitch_rig_new (const char *output, gboolean is_live)
+stitch_rig_new_around (const char *line, gboolean is_live)
 {
   StitchRig *self = g_new0 (StitchRig, 1);
 
-  self->rig = rig_new_with_source (PLAIN_STITCH " ! %s", output);
+  self->rig = rig_new_with_source ("%s", line);
   if (is_live) {
     self->clock = gst_test_clock_new ();
     gst_pipeline_use_clock (GST_PIPELINE (self->rig->pipeline), self->clock);
   }
   return self;
+}
+
+StitchRig *
+stitch_rig_new (const char *output, gboolean is_live)
+{
+  g_autofree char *line = g_strconcat (PLAIN_STITCH " ! ", output, NULL);
+
+  return stitch_rig_new_around (line, is_live);
 }
 
 StitchRig *
@@ -64,17 +72,15 @@ answer_query (GstPad *source, GstObject *parent, GstQuery *query)
 }
 
 void
-stitch_rig_add (StitchRig *self, int number, const char *front)
+stitch_rig_link (StitchRig *self, int number, const char *front)
 {
   g_autofree char *name = g_strdup_printf ("sink_%d", number);
-  g_autofree char *matrix = g_strdup_printf ("1,0,%d,0,1,0", number * TILE_WIDTH);
   GstElement *bin = gst_parse_bin_from_description (front, TRUE, NULL);
   g_autoptr (GstPad) entrance = gst_element_get_static_pad (bin, "sink");
   g_autoptr (GstPad) way_out = gst_element_get_static_pad (bin, "src");
   GstPad *pad = gst_element_request_pad_simple (rig_element (self->rig, "s"), name);
   GstPad *source = gst_object_ref_sink (gst_pad_new ("camera", GST_PAD_SRC));
 
-  g_object_set (pad, "matrix", matrix, NULL);
   gst_pad_set_element_private (source, self);
   gst_pad_set_query_function (source, answer_query);
   gst_bin_add (GST_BIN (self->rig->pipeline), bin);
@@ -85,6 +91,15 @@ stitch_rig_add (StitchRig *self, int number, const char *front)
   self->camera[number].source = source;
   self->camera[number].pad = pad;
   self->camera[number].front = bin;
+}
+
+void
+stitch_rig_add (StitchRig *self, int number, const char *front)
+{
+  g_autofree char *matrix = g_strdup_printf ("1,0,%d,0,1,0", number * TILE_WIDTH);
+
+  stitch_rig_link (self, number, front);
+  g_object_set (self->camera[number].pad, "matrix", matrix, NULL);
 }
 
 void

@@ -23,12 +23,16 @@ typedef struct {
 
 /* `output` follows the element, and is caps or more elements. */
 StitchRig *stitch_rig_new (const char *output, gboolean is_live);
+/* The same around another aggregator, whose name must be "s". `line` ends before the sink. */
+StitchRig *stitch_rig_new_around (const char *line, gboolean is_live);
 void stitch_rig_free (StitchRig *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (StitchRig, stitch_rig_free)
 
 /* Links a camera to sink_N through the elements of `front`, in any state, and places it N tiles
  * from the left. */
 void stitch_rig_add (StitchRig *self, int number, const char *front);
+/* The same without a placement. */
+void stitch_rig_link (StitchRig *self, int number, const char *front);
 void stitch_rig_remove (StitchRig *self, int number);
 /* A rig with that many cameras behind uploads. */
 StitchRig *stitch_rig_new_row (const char *output, gboolean is_live, int n_cameras);
