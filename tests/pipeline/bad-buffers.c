@@ -110,9 +110,7 @@ count_gaps (GstPad *pad, GstPadProbeInfo *info, gpointer count)
 static void
 probe (Rig *rig, const char *element, GstPadProbeType type, GstPadProbeCallback call, gpointer data)
 {
-  g_autoptr (GstPad) pad = gst_element_get_static_pad (rig_element (rig, element), "sink");
-
-  gst_pad_add_probe (pad, type, call, data, NULL);
+  gst_pad_add_probe (rig_element (rig, element)->sinkpads->data, type, call, data, NULL);
 }
 
 static void
@@ -160,7 +158,10 @@ static Rig *
 rig_new_with (const char *element)
 {
   return rig_new (EVERY_UPLOAD " ! " EVERY_FILTER " ! %s",
-      g_str_equal (element, "tensor") ? EVERY_TENSOR : EVERY_DOWNLOAD " ! video/x-raw");
+      g_str_equal (element, "tensor")      ? EVERY_TENSOR
+          : g_str_equal (element, "crops") ? EVERY_CROPS
+          : g_str_equal (element, "batch") ? EVERY_BATCH
+                                           : EVERY_DOWNLOAD " ! video/x-raw");
 }
 
 /* The first camera's frames 0 and 2 are damaged. The other camera's still go out. */
@@ -207,7 +208,8 @@ assert_damage_costs_the_frame (const char *element, Damage damage)
   expect_frame (rig, 1);
   expect_frame (rig, 3);
 
-  fail_unless_equals_int (g_atomic_int_get (&gaps), 2);
+  /* Batches have no steady rate, and so no gaps. */
+  fail_unless_equals_int (g_atomic_int_get (&gaps), g_str_equal (element, "batch") ? 0 : 2);
   fail_unless_equals_int (count_drop_warnings (rig, causes[damage]) > 0, damage != GAP);
 }
 

@@ -8,7 +8,8 @@
 
 #define DEVICE_CAPS "video/x-raw(memory:CUDAVisionMemory)"
 
-static const char *const filters[] = { "cudawarpperspective", "cudavisionoverlay", DETECTOR };
+static const char *const filters[] = { "cudawarpperspective", "cudavisionoverlay", "cudaredact",
+  DETECTOR };
 
 static GstHarness *
 harness_new (const char *filter, const Frame *frame)

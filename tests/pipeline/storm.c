@@ -29,7 +29,10 @@
   "! queue max-size-buffers=2 ! stitch.sink_0 tee. ! queue max-size-buffers=2 ! "          \
   "stitch.sink_1 " EVERY_STITCH " ! " EVERY_DOWNLOAD " ! video/x-raw "                     \
   "! " SINK " name=sink signal-handoffs=true "                                             \
-  "tee. ! " SIDE_QUEUE " ! " EVERY_TENSOR " ! " SINK
+  "tee. ! " SIDE_QUEUE " ! " EVERY_TENSOR " ! " SINK " "                                   \
+  "tee. ! " SIDE_QUEUE " ! " EVERY_CROPS " ! " SINK " "                                    \
+  "tee. ! " SIDE_QUEUE " ! batch.sink_0 tee. ! " SIDE_QUEUE " ! batch.sink_1 " EVERY_BATCH \
+  " ! " SINK
 
 /* Stock elements fail if they are changed in the middle of a negotiation, so that is left to the
  * thread that negotiates. */
@@ -184,7 +187,9 @@ static void
 toggle_branch (Storm *storm)
 {
   static const char *const lines[] = { DOWNLOAD, ("cudavisionoverlay ! " DOWNLOAD),
-    "cudawarptensor", "cudawarpperspective matrix=0,1,0,1,0,0", "cudavisionlog location=/dev/null",
+    "cudawarptensor", "cudaredact regions=0,0,50%,50%",
+    "cudacroptensor regions=0,0,50%,50% width=8 height=8", "cudawarpperspective matrix=0,1,0,1,0,0",
+    "cudavisionlog location=/dev/null",
     (DETECTOR " ! cudahomography mode=previous ! cudastabilize look-ahead=0.1") };
   GstElement **branch = &PICK (storm, storm->branches);
 

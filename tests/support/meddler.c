@@ -48,11 +48,21 @@ static const Row rows[] = {
   { "stabilize.max-zoom", "0|1|1.2", "0.5" },
   { "stabilize.look-ahead", "0|0.05|0.2" },
   { "log.location", "/dev/null", "missing/log.jsonl" },
-  { "tensor.width", "32|0|17" },
-  { "tensor.height", "32|0|9" },
-  { "tensor.mean", "0|0.5", "1,2,3|1,2" },
-  { "tensor.std", "1|0.25", "1,2,3|0" },
-  { "tensor.dtype", "float32|float16", "uint8" },
+  { "crops.width", "16|1|33" },
+  { "crops.height", "16|1|9" },
+  { "crops.batch-size", "2|1|5" },
+  { "crops.template", "|2,2 12,2 7,12", "1,2,3" },
+  { "batch.batch-size", "0|1|5" },
+  { "batch.timeout", "18446744073709551615|0|1000000" },
+  { "*.regions", "10,10,20,20||0,0,50%,50% 500,500,9,9 5,5,1,1", "1,2,3" },
+  { "*.roi-type", "|face|face,car" },
+  { "*.margin", "0|0.2|10" },
+  { "*.width", "32|0|17" },
+  { "*.height", "32|0|9" },
+  { "*.mean", "0|0.5", "1,2,3|1,2" },
+  { "*.std", "1|0.25", "1,2,3|0" },
+  { "*.dtype", "float32|float16", "uint8" },
+  { "*.max-last-buffer-repeat", "18446744073709551615|0|50000000" },
   { "stitch.location", "" },
   { "sink_1.matrix", "1,0,40,0,1,0|0.9,0.1,30,-0.05,1.1,2,0.001,0,1|1,0,-500,0,1,0",
       "0,0,0,0,0,0" },
@@ -123,7 +133,7 @@ change (GstObject *owner, GParamSpec *pspec, GRand *rand, gboolean may_be_unfit)
   }
 }
 
-/* Returns each element, and each sink pad of the stitcher. */
+/* Returns each element, and each sink pad of an aggregator. */
 static GPtrArray *
 list_owners (GstBin *pipeline)
 {

@@ -80,8 +80,11 @@ static void
 sweep (const char *function, CUresult result, EmuFaultKind kind)
 {
   sweep_run ((RunOptions){ .n_frames = N_FRAMES }, function, result, kind);
-  if (!strstr (function, "Current"))
+  if (!strstr (function, "Current")) {
     sweep_run ((RunOptions){ .n_frames = 1, .stitches = TRUE }, function, result, kind);
+    sweep_run ((RunOptions){ .n_frames = 1, .batches = TRUE }, function, result, kind);
+    sweep_run ((RunOptions){ .n_frames = 1, .crops = TRUE }, function, result, kind);
+  }
   /* Matching is slow on the emulator, and a lost device or context is met by shared code. */
   if (kind == EMU_FAULT_ONCE && !strstr (function, "Current")) {
     sweep_run ((RunOptions){ .n_frames = 1, .registers = TRUE }, function, result, kind);

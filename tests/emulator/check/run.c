@@ -19,20 +19,38 @@ typedef struct {
   const RunOptions *options;
 } Sink;
 
-static void
-append_checksum (GString *lines, const GstVideoFrame *frame)
+static gboolean
+sum_tensor (GChecksum *checksum, GstBuffer *buffer)
 {
-  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_MD5);
+  GstMapInfo map;
+
+  if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
+    return FALSE;
+  g_checksum_update (checksum, map.data, (gssize) map.size);
+  gst_buffer_unmap (buffer, &map);
+  return TRUE;
+}
+
+static gboolean
+sum_frame (GChecksum *checksum, GstBuffer *buffer, const GstCaps *caps)
+{
+  GstVideoInfo info;
+  GstVideoFrame frame;
+
+  if (!gst_video_info_from_caps (&info, caps)
+      || !gst_video_frame_map (&frame, &info, buffer, GST_MAP_READ))
+    return FALSE;
 
   /* Both planes of NV12 have rows of as many bytes as the frame is wide. */
   for (int plane = 0; plane < 2; plane++) {
-    const guint8 *row = GST_VIDEO_FRAME_PLANE_DATA (frame, plane);
+    const guint8 *row = GST_VIDEO_FRAME_PLANE_DATA (&frame, plane);
 
     for (int y = 0; y < RUN_HEIGHT >> plane;
-         y++, row += GST_VIDEO_FRAME_PLANE_STRIDE (frame, plane))
+         y++, row += GST_VIDEO_FRAME_PLANE_STRIDE (&frame, plane))
       g_checksum_update (checksum, row, RUN_WIDTH);
   }
-  g_string_append_printf (lines, "%s\n", g_checksum_get_string (checksum));
+  gst_video_frame_unmap (&frame);
+  return TRUE;
 }
 
 /* A download may first fail when its frame is mapped. Like a real sink, this then stops the flow.
@@ -42,17 +60,15 @@ read_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Sink *sink = data;
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
-  GstVideoInfo info;
-  GstVideoFrame frame;
+  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_MD5);
+  const gboolean is_tensor = sink->options->batches || sink->options->crops;
 
-  if (!gst_video_info_from_caps (&info, caps)
-      || !gst_video_frame_map (&frame, &info, probe->data, GST_MAP_READ)) {
+  if (!(is_tensor ? sum_tensor (checksum, probe->data) : sum_frame (checksum, probe->data, caps))) {
     gst_buffer_unref (probe->data);
     GST_PAD_PROBE_INFO_FLOW_RETURN (probe) = GST_FLOW_ERROR;
     return GST_PAD_PROBE_HANDLED;
   }
-  append_checksum (sink->run->frames, &frame);
-  gst_video_frame_unmap (&frame);
+  g_string_append_printf (sink->run->frames, "%s\n", g_checksum_get_string (checksum));
   sink->run->n_frames++;
   if (sink->options->after_frame)
     sink->options->after_frame (sink->run->n_frames);
@@ -108,6 +124,19 @@ describe (const RunOptions *options, const char *log_path)
         " ! imagefreeze num-buffers=%d ! cudavisionupload ! tee name=t ! queue ! cudastitch.sink_0 "
         "t. ! queue ! cudastitch.sink_1 cudastitch name=cudastitch sink_0::matrix=0.6,0,0,0,1,0 "
         "sink_1::matrix=0.6,0,25,0,1,0 ! cudavisiondownload ! " CAPS " ! fakesink name=sink",
+        options->n_frames);
+  }
+  if (options->batches) {
+    return g_strdup_printf (STILL
+        " ! imagefreeze num-buffers=%d ! cudavisionupload ! cudaredact regions=8,8,30,20 "
+        "! tee name=t ! queue ! cudabatch.sink_0 t. ! queue ! cudabatch.sink_1 "
+        "cudabatchtensor name=cudabatch width=16 height=16 batch-size=3 ! fakesink name=sink",
+        options->n_frames);
+  }
+  if (options->crops) {
+    return g_strdup_printf (STILL
+        " ! imagefreeze num-buffers=%d ! cudavisionupload ! cudacroptensor width=16 height=16 "
+        "batch-size=2 regions=\"0,0,20,20 9,9,40,30 30,5,8,8\" ! fakesink name=sink",
         options->n_frames);
   }
   if (options->sift_only) {

@@ -20,6 +20,8 @@ typedef struct {
   gboolean registers; /* runs the elements of registration on a still picture */
   gboolean sift_only; /* runs cudasift and the log, and nothing else */
   gboolean stitches;  /* runs cudastitch on two cameras that overlap */
+  gboolean batches;   /* runs cudaredact, and then cudabatchtensor on two cameras */
+  gboolean crops;     /* runs cudacroptensor */
 } RunOptions;
 
 typedef struct {
