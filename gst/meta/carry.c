@@ -78,6 +78,24 @@ move_meta (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src,
 #endif
 }
 
+/* GStreamer reports success even if it drops the detections that it cannot move, as under a
+ * perspective. They must survive, since cudaredact may be meant to hide them. */
+static gboolean
+has_lost_detections (
+    GstBuffer *dst, GstBuffer *src, GstVideoRectangle visible, const CuvMapInverse *map)
+{
+  g_autoptr (GArray) before = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionRegion));
+  g_autoptr (GArray) after = g_array_new (FALSE, FALSE, sizeof (GstCudaVisionRegion));
+  guint shown = 0;
+
+  gst_cuda_vision_analytics_collect (src, before);
+  gst_cuda_vision_analytics_collect (dst, after);
+  for (guint i = 0; i < before->len; i++)
+    shown +=
+        gst_cuda_vision_region_move (&g_array_index (before, GstCudaVisionRegion, i), visible, map);
+  return after->len < shown;
+}
+
 /* `map` is NULL if the geometry is unchanged. */
 static void
 carry (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src, const GstVideoInfo *src_info,
@@ -109,7 +127,8 @@ carry (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src, const GstVi
     if (is_region)
       gst_cuda_vision_regions_move_meta (dst, (gpointer) meta, visible, &inverse);
     else if (!gst_cuda_vision_analytics_has_other_geometry (meta)
-        || !move_meta (dst, dst_info, src, src_info, meta, map))
+        || !move_meta (dst, dst_info, src, src_info, meta, map)
+        || has_lost_detections (dst, src, visible, &inverse))
       gst_cuda_vision_analytics_move (dst, meta, visible, &inverse);
   }
 }
