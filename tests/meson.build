@@ -49,14 +49,15 @@ endif
 # gives the test its name. The traits are the keys of `environments` that it runs in, and:
 #   accuracy, source, tools   the suites of those names (docs/testing.md)
 #   alone                     measures the memory of the whole GPU, so nothing runs beside it
+#   analytics                 links GStreamer's analytics library, if the build has it
 #   c-api                     links the C library
 #   each-detector             is compiled once more as NAME-sift, where cudasurf is the default
 #   emulate-one-detector      NAME-sift would run no new kernel, so it is not emulated
 programs = []
 on_devices = ['cpu', 'cuda']
 everywhere = on_devices + ['emulated']
-foreach subject : ['warp', 'features', 'motion', 'lens', 'stitch', 'pipeline', 'nvcodec', 'python',
-  'docs', 'release']
+foreach subject : ['warp', 'features', 'motion', 'lens', 'stitch', 'regions', 'batch', 'pipeline',
+  'nvcodec', 'python', 'docs', 'release']
   subdir(subject)
 endforeach
 
@@ -80,7 +81,8 @@ foreach group : programs
       else
         program = executable('test-' + name, source,
           c_args: suffix != '' or name == 'sift' ? '-DWITH_SIFT' : [],
-          dependencies: [support_dep, 'c-api' in traits ? [api_dep, cuv_dep] : []])
+          dependencies: [support_dep, 'c-api' in traits ? [api_dep, cuv_dep] : [],
+            'analytics' in traits ? gst_analytics_dep : []])
       endif
 
       foreach place, env : environments
