@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/features/surf/surf.h"
+#include "cuda/render/warp/tensor.h"
 #include "cuda/render/warp/warp.h"
 #include "cuda/runtime/block.h"
 #include "cuda/runtime/context.h"
@@ -77,12 +78,17 @@ gboolean npp_open (Bench *bench);
 void npp_warp (const Picture *dst, const Picture *src, const double *map, int interpolation);
 /* For pictures of one plane. `table` holds all x, and then all y, as floats without padding. */
 void npp_remap (const Picture *dst, const Picture *src, const float *table);
+/* Times affine warps of RGB pictures of one size, one for each slot, into bytes of the tensor. */
+double npp_time_batch (
+    Bench *bench, const CuvTensor *tensor, const Picture **sources, const CuvMatrix *maps);
 
 /* pipeline.c */
 
 /* Loads our plugin, once. */
 void load_plugin (const Bench *bench);
 GstElement *parse_pipeline (const Bench *bench, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* Adds a source of NV12 1080p to a launch line. Its frame is uploaded once, and then repeated. */
+void append_still_camera (GString *line, int frames);
 /* Sends the frame through the element called "source", a GstAppSrc. */
 void push_frame (GstElement *pipeline, GstBuffer *frame);
 void probe (GstElement *pipeline, const char *element, const char *pad,
@@ -161,6 +167,7 @@ void bench_search (Bench *bench);
 void bench_transfers (Bench *bench);
 void bench_nvcodec (Bench *bench);
 void bench_stitch_pipeline (Bench *bench);
+void bench_batch (Bench *bench);
 void bench_crowd (Bench *bench);
 void bench_main_pipeline (Bench *bench);
 void bench_live (Bench *bench);

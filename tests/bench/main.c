@@ -94,6 +94,7 @@ main (int argc, char **argv)
   bench_transfers (&bench);
   bench_nvcodec (&bench);
   bench_stitch_pipeline (&bench);
+  bench_batch (&bench);
   bench_crowd (&bench);
 #ifdef HAVE_SURF
   bench_registration (&bench);

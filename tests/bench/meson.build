@@ -6,8 +6,8 @@ bench_fatbin = custom_target('bench.fatbin',
   command: [nvcc, '-fatbin', nvcc_args, '-o', '@OUTPUT@', '@INPUT@'])
 
 executable('cudavision-bench',
-  'calibration.c', 'crowd.c', 'everyday.c', 'features.c', 'frames.c', 'interlaced.c', 'main.c', 'npp.c',
-  'nvcodec.c', 'pipeline.c', 'report.c',
+  'batch.c', 'calibration.c', 'crowd.c', 'everyday.c', 'features.c', 'frames.c', 'interlaced.c',
+  'main.c', 'npp.c', 'nvcodec.c', 'pipeline.c', 'report.c',
   'sift.c', 'stitch.c', 'stitch-pipeline.c', 'timing.c', 'transfers.c', 'warp.c',
   have_surf ? ['live.c', 'main-pipeline.c', 'matching.c', 'registration.c', 'search.c',
     'stabilize.c', 'surf.c', 'tracking.c'] : [],

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* NPP's perspective warp and remap. It is opened at run time, so a ready build finds the host's own
- * NPP. */
+/* NPP's warps and remap. It is opened at run time, so a ready build finds the host's own NPP. */
 #include <gmodule.h>
 
+#include "cuda/geometry/geometry.h"
 #include "tests/bench/bench.h"
 
 /* NppiSize, NppiRect and NppStreamContext. */
@@ -29,6 +29,20 @@ typedef int (*Warp) (const guint8 *src, Size src_size, int src_pitch, Rect src_r
 typedef int (*Remap) (const guint8 *src, Size src_size, int src_pitch, Rect src_roi, const float *x,
     int x_pitch, const float *y, int y_pitch, guint8 *dst, int dst_pitch, Size dst_size,
     int interpolation, Context context);
+
+/* NppiWarpAffineBatchCXR. It is in device memory. */
+typedef struct {
+  const guint8 *src;
+  int src_pitch;
+  guint8 *dst;
+  int dst_pitch;
+  const double *forward;
+  double prepared[6];
+} BatchEntry;
+
+static int (*prepare_batch) (BatchEntry *entries, unsigned count, Context context);
+static int (*warp_batch) (Size src_size, Rect src_roi, Rect dst_roi, int interpolation,
+    BatchEntry *entries, unsigned count, Context context);
 
 static Context context;
 
@@ -68,6 +82,8 @@ npp_open (Bench *bench)
     .stream_flags = CU_STREAM_NON_BLOCKING,
   };
   return module
+      && g_module_symbol (module, "nppiWarpAffineBatchInit_Ctx", (gpointer *) &prepare_batch)
+      && g_module_symbol (module, "nppiWarpAffineBatch_8u_C3R_Ctx", (gpointer *) &warp_batch)
       && g_module_symbol (module, "nppiWarpPerspectiveBack_8u_C1R_Ctx", (gpointer *) &warps[1])
       && g_module_symbol (module, "nppiWarpPerspectiveBack_8u_C3R_Ctx", (gpointer *) &warps[3])
       && g_module_symbol (module, "nppiWarpPerspectiveBack_8u_C4R_Ctx", (gpointer *) &warps[4])
@@ -104,4 +120,54 @@ npp_remap (const Picture *dst, const Picture *src, const float *table)
 
   if (status < 0)
     g_error ("NPP's remap failed with status %d", status);
+}
+
+typedef struct {
+  Size src, dst;
+  BatchEntry *entries;
+  int count;
+} Batch;
+
+static void
+run_batch (Bench *bench, int index, gpointer data)
+{
+  const Batch *batch = data;
+  const int status = warp_batch (batch->src, (Rect){ 0, 0, batch->src.width, batch->src.height },
+      (Rect){ 0, 0, batch->dst.width, batch->dst.height }, 1 << CUV_INTERPOLATION_LINEAR,
+      batch->entries, batch->count, context);
+
+  if (status < 0)
+    g_error ("NPP's batch failed with status %d", status);
+}
+
+double
+npp_time_batch (
+    Bench *bench, const CuvTensor *tensor, const Picture **sources, const CuvMatrix *maps)
+{
+  const int count = tensor->n_slots, pitch = 3 * tensor->size.width;
+  g_autofree BatchEntry *entries = g_new0 (BatchEntry, count);
+  g_autofree CuvMatrix *forward = g_new (CuvMatrix, count);
+  g_autoptr (CuvBlock) list = NULL;
+  g_autoptr (CuvBlock) matrices = NULL;
+
+  MUST (list = cuv_block_new (bench->device, CUV_MEMORY_DEVICE, count * sizeof *entries, &error));
+  MUST (matrices = cuv_block_new (bench->device, CUV_MEMORY_DEVICE, count * sizeof *maps, &error));
+  for (int i = 0; i < count; i++) {
+    const CuvChannel *from = sources[i]->image.channel;
+
+    forward[i] = cuv_matrix_invert (&maps[i]);
+    for (int k = 0; k < 6; k++)
+      forward[i].m[k] /= forward[i].m[8];
+    entries[i] = (BatchEntry){ from->data, from->pitch,
+      tensor->data + (gsize) i * pitch * tensor->size.height, pitch,
+      ((const CuvMatrix *) cuv_block_get_data (matrices))[i].m };
+  }
+  block_write (list, bench->stream, entries);
+  block_write (matrices, bench->stream, forward);
+
+  Batch batch = { { sources[0]->image.width, sources[0]->image.height },
+    { tensor->size.width, tensor->size.height }, (BatchEntry *) cuv_block_get_data (list), count };
+
+  MUST (prepare_batch (batch.entries, count, context) >= 0);
+  return time_on_device (bench, run_batch, &batch);
 }

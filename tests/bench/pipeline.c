@@ -30,6 +30,17 @@ parse_pipeline (const Bench *bench, const char *format, ...)
 }
 
 void
+append_still_camera (GString *line, int frames)
+{
+  g_string_append_printf (line,
+      "videotestsrc pattern=snow num-buffers=1 "
+      "! video/x-raw,format=NV12,width=1920,height=1080,framerate=30/1 ! cudavisionupload "
+      "! video/x-raw(memory:CUDAVisionMemory) ! imagefreeze num-buffers=%d "
+      "! video/x-raw(memory:CUDAVisionMemory),framerate=30/1 ",
+      frames);
+}
+
+void
 push_frame (GstElement *pipeline, GstBuffer *frame)
 {
   g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "source");

@@ -27,17 +27,6 @@ describe_matrix (int left)
       g_ascii_dtostr (text, sizeof text, scale), left);
 }
 
-/* The frame is uploaded once, and then repeated. */
-static void
-append_camera (GString *line)
-{
-  g_string_append_printf (line,
-      "videotestsrc pattern=snow num-buffers=1 "
-      "! video/x-raw,format=NV12,width=1920,height=1080,framerate=30/1 ! cudavisionupload ! " OURS
-      " ! imagefreeze num-buffers=%d ! " OURS ",framerate=30/1 ",
-      SPAN.warm_up + SPAN.frames);
-}
-
 static double
 time_stitch (Bench *bench, const char *blend)
 {
@@ -52,7 +41,7 @@ time_stitch (Bench *bench, const char *blend)
   }
   g_string_append (line, "! " OURS OUTPUT);
   for (int i = 0; i < N_CAMERAS; i++) {
-    append_camera (line);
+    append_still_camera (line, SPAN.warm_up + SPAN.frames);
     g_string_append_printf (line, "! s.sink_%d ", i);
   }
   MUST (time_pipeline (bench, parse_pipeline (bench, "%s", line->str), "s", SPAN, &us, &error));
@@ -70,7 +59,7 @@ describe_peer (void)
     g_string_append_printf (line, "sink_%d::xpos=%d ", i, i * CAMERA_STEP);
   g_string_append (line, "! " THEIRS OUTPUT);
   for (int i = 0; i < N_CAMERAS; i++) {
-    append_camera (line);
+    append_still_camera (line, SPAN.warm_up + SPAN.frames);
     g_string_append_printf (line,
         "! cudawarpperspective matrix=%s ! " THEIRS
         ",format=NV12,width=%d,height=1080 ! c.sink_%d ",
