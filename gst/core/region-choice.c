@@ -17,10 +17,8 @@ gst_cuda_vision_region_choice_install (GObjectClass *klass, gsize offset)
           NULL, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (klass, offset + FIELD (rectangles_text),
       g_param_spec_string ("regions", "Regions",
-          "Fixed rectangles x,y,width,height in pixels or percent, in place of the frame's "
-          "regions, "
-          "or beside those that roi-type names",
-          NULL, GST_CUDA_VISION_PARAM_LIVE));
+          "Fixed rectangles x,y,width,height in pixels or percent", NULL,
+          GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (klass, offset + FIELD (margin),
       g_param_spec_double ("margin", "Margin",
           "The share of its width and height by which each box grows on every side", 0, MAX_MARGIN,
@@ -85,7 +83,7 @@ gst_cuda_vision_region_choice_set (
 GstCudaVisionRegionChoice
 gst_cuda_vision_region_choice_copy (const GstCudaVisionRegionChoice *self)
 {
-  return (GstCudaVisionRegionChoice){ self->margin,
+  return (GstCudaVisionRegionChoice){ self->margin, self->adds_rectangles,
     .labels = self->labels ? g_array_ref (self->labels) : NULL,
     .rectangles = self->rectangles ? g_array_ref (self->rectangles) : NULL };
 }
@@ -117,7 +115,7 @@ gst_cuda_vision_region_choice_find (
 
   guint kept = regions->len;
 
-  if (self->labels || !self->rectangles)
+  if (self->labels || !self->rectangles || self->adds_rectangles)
     gst_cuda_vision_regions_collect (buffer, regions);
   for (guint i = kept; i < regions->len; i++) {
     GstCudaVisionRegion *all = (GstCudaVisionRegion *) regions->data;

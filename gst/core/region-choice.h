@@ -8,6 +8,7 @@
 /* Use it under the element's object lock. It starts as zeros. */
 typedef struct {
   double margin;
+  gboolean adds_rectangles; /* to the frame's regions, even without roi-type */
 
   /*< private >*/
   char *labels_text, *rectangles_text;

@@ -9,6 +9,7 @@
 #include "gst/core/region-choice.h"
 #include "gst/core/scope.h"
 #include "gst/elements/elements.h"
+#include "gst/meta/analytics.h"
 
 #define FIELD(member) offsetof (GstCudaVisionRedact, member)
 
@@ -57,6 +58,12 @@ gst_cuda_vision_redact_process (GstCudaVisionFilter *filter, GstBuffer **buffer,
   g_auto (GstCudaVisionRegionChoice) choice = gst_cuda_vision_region_choice_copy (&self->choice);
   GST_OBJECT_UNLOCK (self);
 
+  if (gst_cuda_vision_analytics_are_unreadable (*buffer)) {
+    g_set_error_literal (error, GST_CORE_ERROR, GST_CORE_ERROR_DISABLED,
+        "The frame has analytics detections, which this build cannot read and so cannot hide. "
+        "Install libgstreamer-plugins-bad1.0-dev, and build again");
+    return GST_FLOW_ERROR;
+  }
   if (!gst_cuda_vision_filter_import_for_writing (filter, buffer, error))
     return GST_FLOW_ERROR;
 
@@ -153,4 +160,5 @@ static void
 gst_cuda_vision_redact_init (GstCudaVisionRedact *self)
 {
   self->parent.pixels = GST_CUDA_VISION_PIXELS_WRITE;
+  self->choice.adds_rectangles = TRUE;
 }

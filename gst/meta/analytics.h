@@ -8,6 +8,9 @@
 
 #ifdef HAVE_ANALYTICS
 
+/* Whether the buffer may have detections that this build cannot read. */
+#define gst_cuda_vision_analytics_are_unreadable(buffer) FALSE
+
 gboolean gst_cuda_vision_is_analytics_meta (const GstMeta *meta);
 
 /* Appends the buffer's detections to an array of GstCudaVisionRegion. */
@@ -25,6 +28,14 @@ void gst_cuda_vision_analytics_move (
     GstBuffer *dst, GstMeta *meta, GstVideoRectangle visible, const CuvMapInverse *map);
 
 #else
+
+static inline gboolean
+gst_cuda_vision_analytics_are_unreadable (GstBuffer *buffer)
+{
+  const GType api = g_type_from_name ("GstAnalyticsRelationMetaAPI");
+
+  return api && gst_buffer_get_meta (buffer, api);
+}
 
 #define gst_cuda_vision_is_analytics_meta(meta) FALSE
 #define gst_cuda_vision_analytics_collect(buffer, regions) (void) 0

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudaredact leaves nothing of a region but the means of a few cells, and changes nothing else. */
+#include "config.h"
+
 #include "tests/regions/regions.h"
 
 #define WIDTH 97
@@ -119,7 +121,8 @@ static const struct {
 } choices[] = {
   { "roi-type=car" },
   { "roi-type=car,face margin=0.25", { { 15, 15, 30, 30 } } },
-  { "regions=60,1,20,20", { { 60, 1, 20, 20 } } },
+  { "regions=60,1,20,20", { { 60, 1, 20, 20 }, { 20, 20, 20, 20 } } },
+  { "regions=60,1,20,20 roi-type=car", { { 60, 1, 20, 20 } } },
   { "regions=60,1,20,20 roi-type=face", { { 60, 1, 20, 20 }, { 20, 20, 20, 20 } } },
 };
 
@@ -133,6 +136,30 @@ GST_START_TEST (test_choice_of_regions)
   assert_hidden (out, in, FILL, choices[__i__].hidden, 2);
 }
 GST_END_TEST;
+
+#ifndef HAVE_ANALYTICS
+static gboolean
+init_meta (GstMeta *meta, gpointer params, GstBuffer *buffer)
+{
+  return TRUE;
+}
+
+GST_START_TEST (test_unreadable_detections_stop_the_frame)
+{
+  const GType api =
+      gst_meta_api_type_register ("GstAnalyticsRelationMetaAPI", (const char *[]){ 0 });
+  const GstMetaInfo *info =
+      gst_meta_register (api, "GstAnalyticsRelationMeta", sizeof (GstMeta), init_meta, NULL, NULL);
+  g_autoptr (Frame) in = new_checkerboard ("RGB", HEIGHT);
+  g_autoptr (GstSample) sample = regions_sample_new (in, NULL, 0);
+  g_autoptr (Rig) rig = redact_rig_new (FILL, "");
+
+  gst_buffer_add_meta (gst_sample_get_buffer (sample), info, NULL);
+  rig_push_sample (rig, sample);
+  rig_expect_message (rig, GST_MESSAGE_ERROR, "analytics", NULL);
+}
+GST_END_TEST;
+#endif
 
 /* There are more than fit one launch. Some are empty or invisible, and the last is huge. */
 GST_START_TEST (test_many_and_odd_boxes)
@@ -221,4 +248,7 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_loop_test (quick, test_shared_frames, 0, 2);
   tcase_add_loop_test (quick, test_flagged_frames, 0, 2);
   tcase_add_test (quick, test_crop_meta);
+#ifndef HAVE_ANALYTICS
+  tcase_add_test (quick, test_unreadable_detections_stop_the_frame);
+#endif
 }
