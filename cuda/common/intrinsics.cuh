@@ -104,6 +104,23 @@ wait_for_previous_kernel ()
 #endif
 }
 
+/* Lets a kernel that starts early do so before this one has ended. */
+CUV_DEVICE void
+let_next_kernel_start ()
+{
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+CUV_DEVICE void
+prefetch_to_l2 (const void *address)
+{
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
 /* Gives every lane the sum over the warp, by a butterfly reduction. */
 template <typename T>
 CUV_DEVICE T

@@ -35,10 +35,22 @@
     wait_for_previous_kernel ();                         \
     step (&args, blockIdx.x, blockIdx.y);                \
   }
+
+/* For a step of a few blocks that does its own waiting, before it touches global memory. Several in
+ * a row run side by side until then. */
+#define CUV_WAIT_FOR_PREVIOUS_STEP() wait_for_previous_kernel ()
+#define CUV_DEFINE_EAGER_STEP_KERNEL(step, Args, threads) \
+  extern "C" __global__ void __launch_bounds__ (threads)  \
+      step##_kernel (const Args __grid_constant__ args)   \
+  {                                                       \
+    let_next_kernel_start ();                             \
+    step (&args, blockIdx.x, blockIdx.y);                 \
+  }
 #else
 /* The CPU calls a step through a pointer, so it cannot always be inlined. */
 #define CUV_STEP static inline
 #define CUV_SHARED
+#define CUV_WAIT_FOR_PREVIOUS_STEP()
 #define CUV_FOR_THREADS(thread, threads) for (int thread = 0; thread < (threads); thread++)
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -144,12 +144,18 @@ init_meta (GstMeta *meta, gpointer params, GstBuffer *buffer)
   return TRUE;
 }
 
+static gboolean
+copy_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpointer data)
+{
+  return gst_buffer_add_meta (to, meta->info, NULL) != NULL;
+}
+
 GST_START_TEST (test_unreadable_detections_stop_the_frame)
 {
   const GType api =
       gst_meta_api_type_register ("GstAnalyticsRelationMetaAPI", (const char *[]){ 0 });
-  const GstMetaInfo *info =
-      gst_meta_register (api, "GstAnalyticsRelationMeta", sizeof (GstMeta), init_meta, NULL, NULL);
+  const GstMetaInfo *info = gst_meta_register (
+      api, "GstAnalyticsRelationMeta", sizeof (GstMeta), init_meta, NULL, copy_meta);
   g_autoptr (Frame) in = new_checkerboard ("RGB", HEIGHT);
   g_autoptr (GstSample) sample = regions_sample_new (in, NULL, 0);
   g_autoptr (Rig) rig = redact_rig_new (FILL, "");

@@ -200,14 +200,11 @@ begin_launch (CuvBatcher *self, const CuvTensor *tensor, int first_slot, int n_s
 
   /* A narrow tile wastes fewer lanes at the end of a row, and a turned one reads fewer rows. */
   batch->tile_width_log2 = size.width < 256 ? 4 : 5;
-  if (g_getenv ("TW"))
-    batch->tile_width_log2 = atoi (g_getenv ("TW"));
   batch->tiles_across = cuv_divide_up (size.width, 1 << batch->tile_width_log2);
-  for (int samples = g_getenv ("TS") ? atoi (g_getenv ("TS")) : MAX_SAMPLES;; samples /= 2) {
+  for (int samples = MAX_SAMPLES;; samples /= 2) {
     batch->tile_height = samples * 32 >> batch->tile_width_log2;
     batch->n_tiles = batch->tiles_across * cuv_divide_up (size.height, batch->tile_height);
-    if (samples <= CUV_GENERAL_BATCH || (gint64) batch->n_tiles * n_slots >= wanted
-        || g_getenv ("TS"))
+    if (samples <= CUV_GENERAL_BATCH || (gint64) batch->n_tiles * n_slots >= wanted)
       return TRUE;
   }
 }

@@ -7,11 +7,6 @@
 #include "cuda/render/batch/window.cuh"
 #include "cuda/render/warp/column.cuh"
 
-#ifndef BATCH_BLOCKS
-#define BATCH_BLOCKS 8
-#define LINEAR_ROWS 2
-#endif
-
 namespace batch
 {
 
@@ -26,6 +21,7 @@ struct Job {
   Column column;
   ColumnMap column_map;
   bool is_clipped;
+  bool prefetches; /* not for crops, whose one frame is soon in the cache */
 
   /* The tile's largest box, which is also every box of it if `is_uniform`. */
   float2 largest;
@@ -112,6 +108,15 @@ struct Reader {
   {
     const int last = job.column.get_last_row (job.tile);
 
+    /* The lanes share out the rows, so that only the first batch waits for memory. */
+    if (job.prefetches) {
+      const Spot ahead = locate<(N > 2)> (job, threadIdx.x % job.tile.height);
+
+      luma.template prefetch<N> (ahead);
+      if (has_chroma)
+        chroma.template prefetch<(IS_NV12 ? N / 2 + 1 : N)> (ahead);
+    }
+
 #pragma unroll 1
     for (int y = job.column.y; y <= last; y += ROWS * job.column.step) {
       CuvFiltered samples[ROWS] = {};
@@ -176,7 +181,7 @@ struct Reader {
     else if (box > SLACK)
       warp_small_boxes<3, 2> (job);
     else
-      warp_small_boxes<2, LINEAR_ROWS> (job);
+      warp_small_boxes<2, 4> (job);
     return true;
   }
 };
@@ -256,7 +261,8 @@ struct TileShared {
  * split. All lanes must call it. */
 template <bool ANY_MAP>
 CUV_DEVICE bool
-warp_tile (const CuvWarpGeneralArgs &args, const Rect &tile, Column column, TileShared &shared)
+warp_tile (const CuvWarpGeneralArgs &args, const Rect &tile, Column column, bool prefetches,
+    TileShared &shared)
 {
   constexpr int LOWEST_STRIP = 4;
   const CuvWarpGrid &grid = args.grid[0];
@@ -287,7 +293,7 @@ warp_tile (const CuvWarpGeneralArgs &args, const Rect &tile, Column column, Tile
         fabsf (shared.map.w[0]) + fabsf (shared.map.w[1]) < 1e-7f * shared.map.w[2];
     Job job = { args, shared.map, tile, column,
       ColumnMap (shared.map, is_curved ? &shared.curve : nullptr, min (column.x, tile.width - 1)),
-      kept.low < 1, { 1, 1 }, !has_boxes || (!is_curved && is_affine) };
+      kept.low < 1, prefetches, { 1, 1 }, !has_boxes || (!is_curved && is_affine) };
 
     if (warp_quickly (job))
       return true;
@@ -318,7 +324,7 @@ warp_block (const CuvBatchArgs &batch)
   Rect strip = { tile.x, tile.y, tile.width, tile.height };
 
   do {
-    if (warp_tile<ANY_MAP> (plan.args, strip, column, shared[warp])) {
+    if (warp_tile<ANY_MAP> (plan.args, strip, column, !batch.maps, shared[warp])) {
       strip.y += strip.height;
       strip.height = min (strip.height, tile.y + tile.height - strip.y);
     } else {
@@ -329,7 +335,7 @@ warp_block (const CuvBatchArgs &batch)
 
 } // namespace batch
 
-/* The second does without the registers that a lens's polynomial takes. */
+/* The second does without a lens's polynomial, which leaves more registers for the rows. */
 extern "C" __global__ void
 __launch_bounds__ (CUV_TEAM_THREADS, 5)
     cuv_batch_warp_any_map (const CuvBatchArgs __grid_constant__ args)
@@ -338,7 +344,7 @@ __launch_bounds__ (CUV_TEAM_THREADS, 5)
 }
 
 extern "C" __global__ void
-__launch_bounds__ (CUV_TEAM_THREADS, BATCH_BLOCKS)
+__launch_bounds__ (CUV_TEAM_THREADS, 5)
     cuv_batch_warp_homography (const CuvBatchArgs __grid_constant__ args)
 {
   batch::warp_block<false> (args);

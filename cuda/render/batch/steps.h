@@ -125,7 +125,16 @@ typedef struct {
   CuvCropQuad quads[CUV_QUADS_PER_LAUNCH];
 } CuvPlaceQuadsArgs;
 
-/* A thread makes the map of one slot. */
+CUV_INLINE CuvSlotMap
+cuv_slot_map_from_quad (const CuvCropping *cropping, CuvBorder border, const CuvCropQuad *quad)
+{
+  const CuvCropPlace place = cuv_crop_place (cropping, quad);
+
+  return cuv_slot_map_from_crop (cropping, border, &place, quad->is_aligned);
+}
+
+/* A thread makes the map of one slot. It reads only its argument, so it need not wait for the
+ * previous kernel until it writes. */
 CUV_STEP void
 cuv_batch_place_quads (const void *data, int block, int unused)
 {
@@ -135,14 +144,13 @@ cuv_batch_place_quads (const void *data, int block, int unused)
     const int slot = block * CUV_TEAM_THREADS + thread;
     CuvCropQuad quad = { { 0 }, { 0 }, 0 };
 
-    if (slot >= args->n_slots)
-      break;
     if (slot < args->n_quads)
       quad = args->quads[slot];
 
-    const CuvCropPlace place = cuv_crop_place (&args->cropping, &quad);
+    const CuvSlotMap map = cuv_slot_map_from_quad (&args->cropping, args->border, &quad);
 
-    args->maps[slot] =
-        cuv_slot_map_from_crop (&args->cropping, args->border, &place, quad.is_aligned);
+    CUV_WAIT_FOR_PREVIOUS_STEP ();
+    if (slot < args->n_slots)
+      args->maps[slot] = map;
   }
 }

@@ -126,6 +126,18 @@ struct InPlaceGroup {
     }
   }
 
+  /* Asks for the rows that read_small() will read. */
+  template <int N>
+  __device__ __forceinline__ void prefetch (Spot spot) const
+  {
+    const Window x (across, spot.at.x, fmaxf (spot.box.x * across.scale, 1), N);
+    const Window y (down, spot.at.y, fmaxf (spot.box.y * down.scale, 1), N);
+
+#pragma unroll
+    for (int j = 0; j < N; j++)
+      prefetch_to_l2 (data[0] + (locate (x, y) + j * pitch));
+  }
+
   /* The samples that a window takes for a box, in whole groups. */
   static __device__ __forceinline__ int count_samples (
       const ChannelAxis &axis, float box, int group)
