@@ -53,6 +53,9 @@ typedef struct {
   uint8_t transfer;   /* a CuvTransfer */
   uint8_t primaries;  /* a CuvPrimaries */
   uint16_t peak_nits; /* of PQ's brightest content, or 0 if that is not known */
+  /* 2 or 4 if the samples are float16 or float32, else 0. Such an image is gray or RGB, full-range
+   * SDR of depth 8, and its value 1.0 stands for level 255. Values may be of any range. */
+  uint8_t float_bytes;
 } CuvImage;
 
 #ifndef __cplusplus
