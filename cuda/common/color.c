@@ -37,7 +37,10 @@ get_range (const CuvImage *image, int channel, double *zero, double *span)
   const double unit = 1 << (image->depth - 8);
   const bool chroma = image->model == CUV_MODEL_YUV && channel > 0 && channel != ALPHA;
 
-  if (image->full_range || channel == ALPHA) {
+  if (image->float_bytes) {
+    *zero = 0;
+    *span = channel == ALPHA ? CUV_FLOAT_ALPHA_SCALE : 1;
+  } else if (image->full_range || channel == ALPHA) {
     *zero = chroma ? 128 * unit : 0;
     *span = 256 * unit - 1;
   } else {
@@ -118,7 +121,8 @@ static bool
 have_same_colors (const CuvImage *a, const CuvImage *b)
 {
   return a->model == b->model && a->n_channels == b->n_channels && a->has_alpha == b->has_alpha
-      && a->full_range == b->full_range && a->depth == b->depth && a->kr == b->kr && a->kb == b->kb;
+      && a->full_range == b->full_range && a->depth == b->depth && a->kr == b->kr && a->kb == b->kb
+      && a->float_bytes == b->float_bytes;
 }
 
 const CuvColorMatrix *

@@ -5,6 +5,10 @@
 
 #include "cuda/common/light.h"
 
+/* The stored values of a float image are taken as they are, except that its fourth channel counts
+ * this many times. That is exact, and gives its alpha about the range of an 8-bit one. */
+#define CUV_FLOAT_ALPHA_SCALE 256
+
 /* Channel c of the result is the sum of m[c][k] times channel k, plus m[c][CUV_MAX_CHANNELS]. */
 typedef struct {
   float m[CUV_MAX_CHANNELS][CUV_MAX_CHANNELS + 1];

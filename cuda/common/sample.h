@@ -33,3 +33,68 @@ cuv_sample_store (const CuvImage *image, uint8_t *address, int value)
   else
     *address = (uint8_t) value;
 }
+
+/* Rounds to the nearest 16-bit float. */
+CUV_INLINE uint16_t
+cuv_float_to_half (float value)
+{
+#ifdef __CUDA_ARCH__
+  uint16_t half;
+
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
+  return half;
+#else
+  /* A half has 10 bits of fraction, and its least normal number is 2^-14. A fraction that rounds up
+   * to 2 carries into the exponent, and the largest exponent is infinity's. */
+  const float size = fminf (fabsf (value), 65536);
+  const int exponent = size >= 0x1p-14f ? ilogbf (size) : -14;
+
+  if (isnan (value))
+    return 0x7fff;
+  return (uint16_t) ((signbit (value) ? 0x8000 : 0) + ((exponent + 14) << 10)
+      + (int) rintf (ldexpf (size, 10 - exponent)));
+#endif
+}
+
+CUV_INLINE float
+cuv_half_to_float (uint16_t half)
+{
+#ifdef __CUDA_ARCH__
+  float value;
+
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half));
+  return value;
+#else
+  const int exponent = half >> 10 & 31, fraction = half & 1023;
+  const float size = exponent == 31 ? (fraction ? NAN : INFINITY)
+      : exponent == 0               ? (float) fraction * 0x1p-24f
+                      : (float) (1024 + fraction) * (float) (1 << exponent) * 0x1p-25f;
+
+  return half & 0x8000 ? -size : size;
+#endif
+}
+
+/* In these two, `float_bytes` is 2 or 4. */
+CUV_INLINE float
+cuv_float_load (int float_bytes, const uint8_t *address)
+{
+  return float_bytes == 4 ? *(const float *) address
+                          : cuv_half_to_float (*(const uint16_t *) address);
+}
+
+CUV_INLINE void
+cuv_float_store (int float_bytes, uint8_t *address, float value)
+{
+  if (float_bytes == 4)
+    *(float *) address = value;
+  else
+    *(uint16_t *) address = cuv_float_to_half (value);
+}
+
+/* Adds a weighted value to a sum. A float image may hold NaN or infinity, which must have no effect
+ * if its weight is 0. */
+CUV_INLINE float
+cuv_add_weighted (float sum, float weight, float value, bool is_float)
+{
+  return is_float && weight == 0 ? sum : sum + weight * value;
+}

@@ -30,6 +30,7 @@ cuda_kernel_sources += files(
   'stitch/rgba.cu',
   'stitch/steps.cu',
   'stitch/yuv420.cu',
+  'warp/floats.cu',
   'warp/general.cu',
   'warp/plain.cu',
   'warp/planes.cu',

@@ -239,6 +239,14 @@ warp_plainly (const CuvWarpGeneralArgs &args, Rect tile, Column column)
   }
 }
 
+static __device__ __noinline__ void
+warp_floats (const CuvWarpGeneralArgs &args, Rect tile, Column column)
+{
+#pragma unroll 1
+  for (int y = column.y; y < tile.height && column.x < tile.width; y += column.step)
+    cuv_warp_one_float_sample (&args, tile.x + column.x, tile.y + y);
+}
+
 CUV_DEVICE void
 fill_with_border (const CuvWarpGeneralArgs &args, const Rect &tile, Column column)
 {
@@ -323,6 +331,10 @@ warp_block (const CuvBatchArgs &batch)
   const CuvRect tile = cuv_batch_get_tile (&batch, &plan.args.grid[0], index);
   Rect strip = { tile.x, tile.y, tile.width, tile.height };
 
+  if (plan.args.sampler.image.float_bytes) {
+    warp_floats (plan.args, strip, column);
+    return;
+  }
   do {
     if (warp_tile<ANY_MAP> (plan.args, strip, column, !batch.maps, shared[warp])) {
       strip.y += strip.height;

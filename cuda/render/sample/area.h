@@ -150,10 +150,10 @@ cuv_area_choose_copy (const CuvImageSampler *sampler, CuvBoxes boxes)
 /* Describes the first channel of a reduced copy. The others follow, each a whole plane of that
  * size. */
 CUV_INLINE CuvChannel
-cuv_area_find_copy (const CuvImageSampler *sampler, int copy)
+cuv_area_find_copy (const CuvImageSampler *sampler, int copy, int float_bytes)
 {
-  CuvChannel plane = { sampler->copies, 0, sampler->image.depth > 8 ? 2 : 1, sampler->image.width,
-    sampler->image.height };
+  const int step = float_bytes ? float_bytes : sampler->image.depth > 8 ? 2 : 1;
+  CuvChannel plane = { sampler->copies, 0, step, sampler->image.width, sampler->image.height };
 
   for (int i = 0; i <= copy; i++) {
     plane.data += (size_t) sampler->image.n_channels * plane.pitch * plane.height;
@@ -175,9 +175,9 @@ cuv_area_get_copy_channel (CuvChannel first, int c)
 /* The mean of the input channels in the mask `reads` over one box. */
 CUV_INLINE void
 cuv_area_sample_box (const CuvImageSampler *sampler, unsigned reads, CuvPosition at, CuvBoxes boxes,
-    int copy, CuvFiltered *sample)
+    int copy, int float_bytes, CuvFiltered *sample)
 {
-  const CuvChannel reduced = cuv_area_find_copy (sampler, copy);
+  const CuvChannel reduced = cuv_area_find_copy (sampler, copy, float_bytes);
   const CuvChannel alpha =
       copy < 0 ? sampler->image.channel[CUV_ALPHA] : cuv_area_get_copy_channel (reduced, CUV_ALPHA);
 
@@ -212,10 +212,11 @@ cuv_area_sample_box (const CuvImageSampler *sampler, unsigned reads, CuvPosition
           const float weight = x < 0 ? 0 : cuv_span_weigh (across, i);
 
           if (is_read && x >= 0)
-            row += weight * cuv_filter_read_tap (sampler, &channel, &alpha, c, x, y);
+            row = cuv_add_weighted (row, weight,
+                cuv_filter_read_tap (sampler, &channel, &alpha, c, x, y, float_bytes), float_bytes);
           inside_x += weight;
         }
-        sum += cuv_span_weigh (down, j) * row;
+        sum = cuv_add_weighted (sum, cuv_span_weigh (down, j), row, float_bytes);
         inside_y += cuv_span_weigh (down, j);
       }
     }
@@ -239,8 +240,8 @@ cuv_area_is_border (const CuvImageSampler *sampler, CuvPosition at, CuvJacobian 
 
 /* The mean of the input channels in the mask `reads` over a footprint. */
 CUV_INLINE void
-cuv_sample_area (const CuvImageSampler *sampler, unsigned reads, CuvPosition centre,
-    CuvJacobian footprint, CuvFiltered *mean)
+cuv_sample_area_as (const CuvImageSampler *sampler, unsigned reads, CuvPosition centre,
+    CuvJacobian footprint, int float_bytes, CuvFiltered *mean)
 {
   CuvBoxes boxes = cuv_area_find_boxes (footprint);
   const int copy = cuv_area_choose_copy (sampler, boxes);
@@ -263,9 +264,16 @@ cuv_sample_area (const CuvImageSampler *sampler, unsigned reads, CuvPosition cen
 
     at.dx += offset * boxes.dx;
     at.dy += offset * boxes.dy;
-    cuv_area_sample_box (sampler, reads, at, boxes, copy, &sample);
+    cuv_area_sample_box (sampler, reads, at, boxes, copy, float_bytes, &sample);
     cuv_filter_add (sampler, &sum, &sample, cuv_reciprocal ((float) boxes.count));
   }
   cuv_filter_unweigh (sampler, &sum);
   *mean = sum;
+}
+
+CUV_INLINE void
+cuv_sample_area (const CuvImageSampler *sampler, unsigned reads, CuvPosition centre,
+    CuvJacobian footprint, CuvFiltered *mean)
+{
+  cuv_sample_area_as (sampler, reads, centre, footprint, 0, mean);
 }

@@ -2,6 +2,7 @@
 /* The nearest, linear and cubic filters of the plain sampler: an image's value at one position. */
 #pragma once
 
+#include "cuda/common/color.h"
 #include "cuda/geometry/locate.h"
 #include "cuda/render/sample/sampler.h"
 
@@ -34,18 +35,27 @@ cuv_filter_get_border (const CuvImageSampler *sampler, int c)
                                                             : sampler->border;
 }
 
+CUV_INLINE float
+cuv_filter_load (
+    const CuvImageSampler *sampler, const CuvChannel *channel, int c, int x, int y, int float_bytes)
+{
+  const uint8_t *address = cuv_sample_address (channel, x, y);
+
+  if (!float_bytes)
+    return (float) cuv_sample_load (&sampler->image, address);
+  return cuv_float_load (float_bytes, address) * (c == CUV_ALPHA ? CUV_FLOAT_ALPHA_SCALE : 1);
+}
+
 /* One tap of channel c, weighted by its alpha where that applies. */
 CUV_INLINE float
 cuv_filter_read_tap (const CuvImageSampler *sampler, const CuvChannel *channel,
-    const CuvChannel *alpha, int c, int x, int y)
+    const CuvChannel *alpha, int c, int x, int y, int float_bytes)
 {
-  const float value = (float) cuv_sample_load (&sampler->image, cuv_sample_address (channel, x, y));
+  const float value = cuv_filter_load (sampler, channel, c, x, y, float_bytes);
 
   if (!sampler->weighs_alpha || c == CUV_ALPHA)
     return value;
-  return value
-      * ((float) cuv_sample_load (&sampler->image, cuv_sample_address (alpha, x, y))
-          + CUV_ALPHA_FLOOR);
+  return value * (cuv_filter_load (sampler, alpha, CUV_ALPHA, x, y, float_bytes) + CUV_ALPHA_FLOOR);
 }
 
 /* Finds the taps along one axis of a channel, which may be subsampled, for a position in pixels. */
@@ -60,8 +70,8 @@ cuv_filter_find_taps (int whole, float part, int sub, float site, int size,
 
 /* Interpolates the input channels in the mask `reads` at one position. */
 CUV_INLINE void
-cuv_sample_point (const CuvImageSampler *sampler, unsigned reads, CuvPosition at,
-    CuvInterpolation interpolation, CuvFiltered *sample)
+cuv_sample_point_as (const CuvImageSampler *sampler, unsigned reads, CuvPosition at,
+    CuvInterpolation interpolation, int float_bytes, CuvFiltered *sample)
 {
   const int count = cuv_tap_count (interpolation);
   CuvTaps across = { { 0 }, { 0 }, 0 }, down = across;
@@ -77,7 +87,7 @@ cuv_sample_point (const CuvImageSampler *sampler, unsigned reads, CuvPosition at
     /* A channel reuses the taps of the one before it, unless their subsampling differs. */
     const CuvChannel *chroma = &sampler->image.channel[1];
 
-    if (c == 0 || (c != 2 && reads >> c && (chroma->sub_x || chroma->sub_y))) {
+    if (c == 0 || (!float_bytes && c != 2 && reads >> c && (chroma->sub_x || chroma->sub_y))) {
       cuv_filter_find_taps (at.x, at.dx, c == 1 ? channel->sub_x : 0, channel->site_x,
           channel->width, interpolation, border, &across);
       cuv_filter_find_taps (at.y, at.dy, c == 1 ? channel->sub_y : 0, channel->site_y,
@@ -89,14 +99,22 @@ cuv_sample_point (const CuvImageSampler *sampler, unsigned reads, CuvPosition at
         float row = 0;
         CUV_UNROLL
         for (int i = 0; i < count; i++) {
-          row += across.weight[i]
-              * cuv_filter_read_tap (sampler, channel, &sampler->image.channel[CUV_ALPHA], c,
-                  across.index[i], down.index[j]);
+          row = cuv_add_weighted (row, across.weight[i],
+              cuv_filter_read_tap (sampler, channel, &sampler->image.channel[CUV_ALPHA], c,
+                  across.index[i], down.index[j], float_bytes),
+              float_bytes);
         }
-        sum += down.weight[j] * row;
+        sum = cuv_add_weighted (sum, down.weight[j], row, float_bytes);
       }
     }
     cuv_filter_finish_channel (sampler, c, sum, across.inside * down.inside, sample);
   }
   cuv_filter_unweigh (sampler, sample);
+}
+
+CUV_INLINE void
+cuv_sample_point (const CuvImageSampler *sampler, unsigned reads, CuvPosition at,
+    CuvInterpolation interpolation, CuvFiltered *sample)
+{
+  cuv_sample_point_as (sampler, reads, at, interpolation, 0, sample);
 }

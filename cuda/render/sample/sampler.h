@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The plain sampler, which reads an image of any format between its pixels. The warp and the
  * stitcher both use it, on both back ends, and their tuned kernels are tested against it. This file
- * has its description and its results; point.h and area.h have the filters. */
+ * has its description and its results; point.h and area.h have the filters.
+ *
+ * Functions whose names end in _as also read floats. Their `float_bytes` is the image's. A kernel
+ * passes a constant, so that one for integers has no code for floats. */
 #pragma once
 
 #include "cuda/common/sample.h"

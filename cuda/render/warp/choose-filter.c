@@ -55,9 +55,35 @@ halves_exactly (const CuvWarpGeneralArgs *args)
       && fabs (m[2] - floor (m[2]) - 0.5) + fabs (m[5] - floor (m[5]) - 0.5) < slack;
 }
 
+/* Tests whether the warp only shifts by whole pixels, flips, or swaps the axes. */
+static gboolean
+moves_whole_pixels (const CuvWarpGeneralArgs *args)
+{
+  const double *m = args->grid[0].map.matrix.m;
+
+  for (int i = 0; i < 6; i++) {
+    if (m[i] != floor (m[i]))
+      return FALSE;
+  }
+  return args->map_kind == CUV_MAP_HOMOGRAPHY && m[6] == 0 && m[7] == 0 && m[8] == 1
+      && fabs (m[0]) + fabs (m[1]) == 1 && fabs (m[3]) + fabs (m[4]) == 1;
+}
+
+/* Where no pixels are mixed, weighing colours by alpha would only add rounding errors. */
+static void
+keep_floats_exact (CuvWarpGeneralArgs *args)
+{
+  if (moves_whole_pixels (args))
+    args->interpolation = CUV_INTERPOLATION_NEAREST;
+  if (args->interpolation == CUV_INTERPOLATION_NEAREST && !args->clips)
+    args->sampler.weighs_alpha = FALSE;
+}
+
 float
 cuv_warp_choose_filter (CuvWarpGeneralArgs *args)
 {
+  if (args->sampler.image.float_bytes)
+    keep_floats_exact (args);
   if (args->interpolation != CUV_INTERPOLATION_AREA)
     return 0;
 

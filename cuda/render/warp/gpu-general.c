@@ -53,7 +53,7 @@ describe_output (CuvWarpGeneralArgs *args)
     args->dst.shift, 1 / largest };
 
   cuv_sample_border (&args->sampler, &border);
-  cuv_warp_convert (args, border, args->converts, output->border);
+  cuv_warp_convert (args, border, args->converts, false, output->border);
   for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
     output->border[c] = cuv_saturate (output->border[c] / largest);
     for (int k = 0; k <= CUV_MAX_CHANNELS; k++)

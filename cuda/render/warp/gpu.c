@@ -2,6 +2,7 @@
 #include "cuda/render/warp/gpu.h"
 
 #include "cuda/render/sample/point.h"
+#include "cuda/render/warp/floats.h"
 #include "cuda/render/warp/gpu-general.h"
 #include "cuda/render/warp/gpu-planes.h"
 #include "cuda/render/warp/gpu-resize.h"
@@ -65,11 +66,42 @@ border_needs_share (const CuvWarpGeneralArgs *args)
   return args->sampler.chroma_follows_luma || args->border_opacity < 1;
 }
 
+static gboolean
+has_uniform_strides (const CuvImage *image)
+{
+  for (int c = 1; c < image->n_channels; c++) {
+    if (image->channel[c].pitch != image->channel[0].pitch
+        || image->channel[c].step != image->channel[0].step)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static const char *
+get_float_kernel (const CuvWarpGeneralArgs *args)
+{
+  const CuvImage *src = &args->sampler.image, *dst = &args->dst;
+
+  if (args->interpolation != CUV_INTERPOLATION_LINEAR || args->map_kind != CUV_MAP_HOMOGRAPHY
+      || args->clips || dst->float_bytes != src->float_bytes || dst->n_channels != src->n_channels
+      || dst->has_alpha != src->has_alpha || !has_uniform_strides (src))
+    return "cuv_warp_floats";
+  return src->float_bytes == 4 ? "cuv_warp_linear_float32" : "cuv_warp_linear_float16";
+}
+
 gboolean
 cuv_warp_choose_kernel (
     const CuvDevice *device, CuvWarpGeneralArgs *general, CuvTunedArgs *tuned, CuvLaunch *launch)
 {
   const CuvInterpolation interpolation = general->interpolation;
+
+  if (general->sampler.image.float_bytes) {
+    *launch = (CuvLaunch){ get_float_kernel (general),
+      cuv_divide_up (general->dst.width, CUV_FLOATS_TILE_WIDTH),
+      cuv_divide_up (general->dst.height, CUV_FLOATS_TILE_HEIGHT), CUV_FLOATS_THREADS, general,
+      sizeof *general, .starts_early = TRUE };
+    return TRUE;
+  }
 
   general->source = describe_source (general);
   general->border_needs_share = border_needs_share (general);

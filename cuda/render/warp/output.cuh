@@ -63,7 +63,7 @@ convert_at_edge (const CuvWarpGeneralArgs &args, const CuvFiltered &sample, bool
 {
   Units units;
 
-  cuv_warp_convert (&args, sample, converts, units.value);
+  cuv_warp_convert (&args, sample, converts, false, units.value);
 #pragma unroll
   for (float &value : units.value)
     value = __saturatef (value * args.output.unit);

@@ -14,7 +14,8 @@ typedef enum {
 } CuvStoreType;
 
 /* For floats, the output image is 8-bit RGB or gray whose steps and pitches are those of the
- * floats. Channel c gets its level, clamped but not rounded, times scale[c] plus offset[c]. */
+ * floats. Channel c gets its unrounded level times scale[c] plus offset[c]. The level is clamped,
+ * unless the input is a float image. */
 typedef struct {
   CuvStoreType type;
   float scale[3], offset[3];

@@ -155,7 +155,7 @@ cuv_warp_plan (CuvWarpGeneralArgs *args, const CuvWarpParams *params)
     cuv_color_matrix (dst, &args->sampler.image, &args->color);
   cuv_color_from_argb (&args->sampler.image, params->border_argb, args->sampler.border_color);
   cuv_color_from_argb (dst, params->border_argb, args->border_residual);
-  for (int k = 0; k < CUV_MAX_CHANNELS; k++)
+  for (int k = 0; k < CUV_MAX_CHANNELS && !args->sampler.image.float_bytes; k++)
     args->sampler.border_color[k] =
         (float) cuv_sample_quantize (&args->sampler.image, args->sampler.border_color[k]);
 

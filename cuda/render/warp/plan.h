@@ -11,7 +11,8 @@
 void cuv_warp_plan (CuvWarpGeneralArgs *args, const CuvWarpParams *params);
 
 /* Changes a planned warp's area filter to the linear one if that gives the same, or lets it read
- * wide boxes. Returns the width of the boxes for which it needs reduced copies, or 0. */
+ * wide boxes. It makes a warp that only moves floats exact. Returns the width of the boxes for
+ * which it needs reduced copies, or 0. */
 float cuv_warp_choose_filter (CuvWarpGeneralArgs *args);
 
 /* Whether the warp only scales and shifts the input's axes, which it may flip or swap, repeats the

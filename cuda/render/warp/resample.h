@@ -47,24 +47,67 @@ cuv_warp_finish_sample (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid,
 
   if (args->clips)
     cuv_warp_clip (args, grid, x, y, &sample);
-  cuv_warp_convert (args, sample, converts, values);
+  cuv_warp_convert (args, sample, converts, false, values);
   cuv_warp_store (args, grid->writes, x, y, values);
 }
 
+/* Filters the input for one output sample. */
+CUV_INLINE void
+cuv_warp_filter_as (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, int x, int y,
+    CuvInterpolation interpolation, int float_bytes, CuvFiltered *sample)
+{
+  CuvPosition at;
+
+  if (!cuv_map_locate (&grid->map, x, y, &at))
+    cuv_sample_border (&args->sampler, sample);
+  else if (interpolation == CUV_INTERPOLATION_AREA)
+    cuv_sample_area_as (&args->sampler, grid->reads, at,
+        cuv_warp_get_footprint (args, grid, x, y, at), float_bytes, sample);
+  else
+    cuv_sample_point_as (&args->sampler, grid->reads, at, interpolation, float_bytes, sample);
+}
+
+/* Makes one sample from a float image. The output has one grid. */
+CUV_STEP void
+cuv_warp_one_float_sample (const CuvWarpGeneralArgs *args, int x, int y)
+{
+  const CuvWarpGrid *grid = args->grid;
+  /* This tells the compiler that it is not 0. */
+  const int float_bytes = args->sampler.image.float_bytes == 2 ? 2 : 4;
+  float values[CUV_MAX_CHANNELS];
+  CuvFiltered sample;
+
+  /* What is clipped away may be NaN, so it is not read. */
+  if (args->clips && cuv_warp_get_kept_share (grid, x, y) <= 0)
+    cuv_sample_border (&args->sampler, &sample);
+  else if (args->interpolation == CUV_INTERPOLATION_LINEAR)
+    cuv_warp_filter_as (args, grid, x, y, CUV_INTERPOLATION_LINEAR, float_bytes, &sample);
+  else if (args->interpolation == CUV_INTERPOLATION_NEAREST)
+    cuv_warp_filter_as (args, grid, x, y, CUV_INTERPOLATION_NEAREST, float_bytes, &sample);
+  else if (args->interpolation == CUV_INTERPOLATION_CUBIC)
+    cuv_warp_filter_as (args, grid, x, y, CUV_INTERPOLATION_CUBIC, float_bytes, &sample);
+  else
+    cuv_warp_filter_as (args, grid, x, y, CUV_INTERPOLATION_AREA, float_bytes, &sample);
+  if (args->clips)
+    cuv_warp_clip (args, grid, x, y, &sample);
+  cuv_warp_convert (args, sample, false, true, values);
+  cuv_warp_store_from_floats (args, grid->writes, x, y, values);
+}
+
+/* In a kernel the input must have integers, since floats have kernels of their own. */
 CUV_INLINE void
 cuv_warp_one_sample (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, int x, int y,
     CuvInterpolation interpolation, bool converts)
 {
   CuvFiltered sample;
-  CuvPosition at;
 
-  if (!cuv_map_locate (&grid->map, x, y, &at))
-    cuv_sample_border (&args->sampler, &sample);
-  else if (interpolation == CUV_INTERPOLATION_AREA)
-    cuv_sample_area (
-        &args->sampler, grid->reads, at, cuv_warp_get_footprint (args, grid, x, y, at), &sample);
-  else
-    cuv_sample_point (&args->sampler, grid->reads, at, interpolation, &sample);
+#ifndef __cplusplus
+  if (args->sampler.image.float_bytes) {
+    cuv_warp_one_float_sample (args, x, y);
+    return;
+  }
+#endif
+  cuv_warp_filter_as (args, grid, x, y, interpolation, 0, &sample);
   cuv_warp_finish_sample (args, grid, x, y, sample, converts);
 }
 

@@ -5,30 +5,9 @@
 
 #include "cuda/render/warp/args.h"
 
-/* Rounds to the nearest 16-bit float. */
-CUV_INLINE uint16_t
-cuv_float_to_half (float value)
-{
-#ifdef __CUDA_ARCH__
-  uint16_t half;
-
-  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
-  return half;
-#else
-  /* A half has 10 bits of fraction, and its least normal number is 2^-14. A fraction that rounds up
-   * to 2 carries into the exponent, and the largest exponent is infinity's. */
-  const float size = fminf (fabsf (value), 65536);
-  const int exponent = size >= 0x1p-14f ? ilogbf (size) : -14;
-
-  return (uint16_t) ((signbit (value) ? 0x8000 : 0) + ((exponent + 14) << 10)
-      + (int) rintf (ldexpf (size, 10 - exponent)));
-#endif
-}
-
-/* Blends in the border by the share of output sample (x, y) that is clipped. */
-CUV_INLINE void
-cuv_warp_clip (
-    const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, int x, int y, CuvFiltered *sample)
+/* The share of output sample (x, y) that lies within the clip. */
+CUV_INLINE float
+cuv_warp_get_kept_share (const CuvWarpGrid *grid, int x, int y)
 {
   float kept = 1;
 
@@ -37,6 +16,16 @@ cuv_warp_clip (
     const CuvEdge edge = grid->clip[i];
     kept *= fminf (fmaxf (edge.a * (float) x + edge.b * (float) y + edge.c, 0), 1);
   }
+  return kept;
+}
+
+/* Blends in the border by the share of output sample (x, y) that is clipped. */
+CUV_INLINE void
+cuv_warp_clip (
+    const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, int x, int y, CuvFiltered *sample)
+{
+  const float kept = cuv_warp_get_kept_share (grid, x, y);
+
   if (kept < 1) {
     CuvFiltered sum = { { 0, 0, 0, 0 }, 0 }, border;
 
@@ -49,9 +38,10 @@ cuv_warp_clip (
 }
 
 /* Converts a sample to the output's channels, without rounding. `converts` is that of `args`, which
- * kernels pass as a constant. */
+ * kernels pass as a constant, as they do `is_float` for the input. */
 CUV_INLINE void
-cuv_warp_convert (const CuvWarpGeneralArgs *args, CuvFiltered sample, bool converts, float *values)
+cuv_warp_convert (
+    const CuvWarpGeneralArgs *args, CuvFiltered sample, bool converts, bool is_float, float *values)
 {
   float colored = sample.outside; /* the border's share of the colour */
 
@@ -76,7 +66,7 @@ cuv_warp_convert (const CuvWarpGeneralArgs *args, CuvFiltered sample, bool conve
         + args->border_residual[c] * (c == CUV_ALPHA ? sample.outside : colored);
     CUV_UNROLL
     for (int k = 0; k < CUV_MAX_CHANNELS; k++)
-      values[c] += args->color.m[c][k] * sample.value[k];
+      values[c] = cuv_add_weighted (values[c], args->color.m[c][k], sample.value[k], is_float);
   }
 }
 
@@ -95,12 +85,14 @@ cuv_warp_pack_word (const int *levels, unsigned selector)
 CUV_INLINE void
 cuv_warp_store_float (const CuvStore *store, int c, uint8_t *address, float level)
 {
-  const float value = fminf (fmaxf (level, 0), 255) * store->scale[c] + store->offset[c];
+  cuv_float_store (store->type == CUV_STORE_FLOAT32 ? 4 : 2, address,
+      level * store->scale[c] + store->offset[c]);
+}
 
-  if (store->type == CUV_STORE_FLOAT32)
-    *(float *) address = value;
-  else
-    *(uint16_t *) address = cuv_float_to_half (value);
+CUV_INLINE float
+cuv_warp_clamp_level (float level)
+{
+  return fminf (fmaxf (level, 0), 255);
 }
 
 /* Stores the channels in the mask `writes`. */
@@ -126,6 +118,42 @@ cuv_warp_store (const CuvWarpGeneralArgs *args, unsigned writes, int x, int y, c
     uint8_t *address = cuv_sample_address (&args->dst.channel[c], x, y);
     if (c == CUV_ALPHA || args->store.type == CUV_STORE_LEVELS)
       cuv_sample_store (&args->dst, address, cuv_sample_quantize (&args->dst, values[c]));
+    else
+      cuv_warp_store_float (&args->store, c, address, cuv_warp_clamp_level (values[c]));
+  }
+}
+
+/* Stores the channels in the mask `writes` of a float image. */
+CUV_INLINE void
+cuv_warp_store_to_floats (
+    const CuvImage *dst, unsigned writes, int x, int y, const float *values, int float_bytes)
+{
+  CUV_UNROLL
+  for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
+    if (writes >> c & 1)
+      cuv_float_store (float_bytes, cuv_sample_address (&dst->channel[c], x, y),
+          values[c] * (c == CUV_ALPHA ? 1.0f / CUV_FLOAT_ALPHA_SCALE : 1));
+  }
+}
+
+/* Stores what came from a float image, which is clamped only if the output has integers. */
+CUV_INLINE void
+cuv_warp_store_from_floats (
+    const CuvWarpGeneralArgs *args, unsigned writes, int x, int y, const float *values)
+{
+  if (args->dst.float_bytes) {
+    cuv_warp_store_to_floats (&args->dst, writes, x, y, values, args->dst.float_bytes);
+    return;
+  }
+
+  CUV_UNROLL
+  for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
+    if (!(writes >> c & 1))
+      continue;
+
+    uint8_t *address = cuv_sample_address (&args->dst.channel[c], x, y);
+    if (c == CUV_ALPHA || args->store.type == CUV_STORE_LEVELS)
+      *address = (uint8_t) cuv_sample_quantize (&args->dst, cuv_warp_clamp_level (values[c]));
     else
       cuv_warp_store_float (&args->store, c, address, values[c]);
   }

@@ -26,7 +26,7 @@ run (CuvStream *stream, CuvWarpGeneralArgs *args, GError **error)
 static CuvImage
 get_copy (const CuvImageSampler *sampler, int index)
 {
-  const CuvChannel first = cuv_area_find_copy (sampler, index);
+  const CuvChannel first = cuv_area_find_copy (sampler, index, sampler->image.float_bytes);
   CuvImage image = sampler->image;
 
   for (int c = 0; index >= 0 && c < image.n_channels; c++)
@@ -42,6 +42,7 @@ cuv_warp_make_reduced_copies (
     CuvStream *stream, CuvImageSampler *sampler, float box, CuvBlock **scratch, GError **error)
 {
   CuvSize size = { sampler->image.width, sampler->image.height };
+  const int step = cuv_area_find_copy (sampler, -1, sampler->image.float_bytes).step;
   gsize bytes = 0;
 
   sampler->n_copies = 0;
@@ -50,9 +51,8 @@ cuv_warp_make_reduced_copies (
   for (; box > CUV_AREA_MAX_BOX / 2.0f && MAX (size.width, size.height) > 1; sampler->n_copies++) {
     size = (CuvSize){ cuv_divide_up (size.width, CUV_AREA_REDUCTION),
       cuv_divide_up (size.height, CUV_AREA_REDUCTION) };
-    bytes += cuv_align_up (
-                 (gsize) size.width * (sampler->image.depth > 8 ? 2 : 1), CUV_AREA_COPY_ALIGNMENT)
-        * size.height * sampler->image.n_channels;
+    bytes += cuv_align_up ((gsize) size.width * step, CUV_AREA_COPY_ALIGNMENT) * size.height
+        * sampler->image.n_channels;
     box /= CUV_AREA_REDUCTION;
   }
   if (bytes == 0)

@@ -10,6 +10,10 @@
  * not overlap, and may differ in size, layout, depth, colour model, range, matrix, transfer
  * function and primaries.
  *
+ * `dst` may be a float image only if `src` is one. The output of a float image is SDR, and is a
+ * float image, a tensor, or 8-bit RGB or gray. Only integers are clamped. A NaN or an infinity
+ * spoils just the samples that give it weight. If both images have alpha, it must not be negative.
+ *
  * Where it antialiases a shrink of more than 16, or of 64 in plain scaling, it first makes reduced
  * copies of the input in *scratch, a fifteenth of its size in all. *scratch starts as NULL and
  * serves one stream, which must be idle when the caller frees it. `scratch` itself may be NULL for
