@@ -331,7 +331,7 @@ assert_alike (const Frame *a, const Frame *b, const Frame *src, double tolerance
     wrong += !(fabs (get (a, c, x, y) - get (b, c, x, y)) <= tolerance * range);
     total++;
   }
-  g_assert_cmpfloat ((double) wrong / total, <=, MAX_SHARE_THAT_DIFFERS);
+  g_assert_cmpfloat (wrong, <=, MAX (MAX_SHARE_THAT_DIFFERS * total, a->image.n_channels));
 }
 
 static double

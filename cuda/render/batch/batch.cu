@@ -312,7 +312,7 @@ warp_tile (const CuvWarpGeneralArgs &args, const Rect &tile, Column column, bool
   return true;
 }
 
-template <bool ANY_MAP>
+template <bool ANY_MAP, bool FLOATS = false>
 CUV_DEVICE void
 warp_block (const CuvBatchArgs &batch)
 {
@@ -333,6 +333,10 @@ warp_block (const CuvBatchArgs &batch)
 
   if (plan.args.sampler.image.float_bytes) {
     warp_floats (plan.args, strip, column);
+    return;
+  }
+  if constexpr (FLOATS) {
+    warp_plainly (plan.args, strip, column);
     return;
   }
   do {
@@ -360,4 +364,12 @@ __launch_bounds__ (CUV_TEAM_THREADS, 5)
     cuv_batch_warp_homography (const CuvBatchArgs __grid_constant__ args)
 {
   batch::warp_block<false> (args);
+}
+
+/* For a launch in which any frame has floats. Their code would make the other kernels spill. */
+extern "C" __global__ void
+__launch_bounds__ (CUV_TEAM_THREADS, 4)
+    cuv_batch_warp_floats (const CuvBatchArgs __grid_constant__ args)
+{
+  batch::warp_block<true, true> (args);
 }

@@ -152,8 +152,11 @@ cuv_area_choose_copy (const CuvImageSampler *sampler, CuvBoxes boxes)
 CUV_INLINE CuvChannel
 cuv_area_find_copy (const CuvImageSampler *sampler, int copy, int float_bytes)
 {
-  const int step = float_bytes ? float_bytes : sampler->image.depth > 8 ? 2 : 1;
-  CuvChannel plane = { sampler->copies, 0, step, sampler->image.width, sampler->image.height };
+  CuvChannel plane = { sampler->copies, 0,
+    float_bytes                    ? float_bytes
+        : sampler->image.depth > 8 ? 2
+                                   : 1,
+    sampler->image.width, sampler->image.height };
 
   for (int i = 0; i <= copy; i++) {
     plane.data += (size_t) sampler->image.n_channels * plane.pitch * plane.height;

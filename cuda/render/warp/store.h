@@ -85,8 +85,12 @@ cuv_warp_pack_word (const int *levels, unsigned selector)
 CUV_INLINE void
 cuv_warp_store_float (const CuvStore *store, int c, uint8_t *address, float level)
 {
-  cuv_float_store (store->type == CUV_STORE_FLOAT32 ? 4 : 2, address,
-      level * store->scale[c] + store->offset[c]);
+  const float value = level * store->scale[c] + store->offset[c];
+
+  if (store->type == CUV_STORE_FLOAT32)
+    cuv_float_store (4, address, value);
+  else
+    cuv_float_store (2, address, value);
 }
 
 CUV_INLINE float
