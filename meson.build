@@ -47,10 +47,17 @@ config.set_quoted('VERSION', meson.project_version())
 config.set('HAVE_SURF', have_surf)
 config.set('HAVE_ANALYTICS', gst_analytics_dep.found())
 
-# The Python package suits any Python 3.10 or newer. This one only says where it is installed.
+# The Python package suits any Python 3.10 or newer. This one gives the headers of the stable ABI,
+# and says where it is installed.
 is_wheel = get_option('wheel')
-python = import('python').find_installation(required: is_wheel ? true : get_option('python'))
+python_option = is_wheel ? true : get_option('python')
+python = import('python').find_installation(required: python_option)
+have_python = false
 if python.found()
+  python_dep = python.dependency(required: python_option, include_type: 'system')
+  have_python = python_dep.found()
+endif
+if have_python
   python_dir = python.get_install_dir(pure: false) / 'gstcudavision'
 
   # Debian's Meson 1.0 gives the layout of /usr for every prefix, and no Python looks there.
@@ -91,17 +98,19 @@ if not is_wheel
     variables: {'pluginsdir': '${libdir}/gstreamer-1.0'})
 endif
 
-if python.found()
+if have_python
   install_data(python_sources, install_dir: python_dir)
-  python_glue = shared_module('glue', python_glue_sources,
-    dependencies: api_source_dep,
+  python_native = shared_module('_native', python_native_sources,
+    name_prefix: '',
+    name_suffix: 'abi3.so',
+    dependencies: [api_source_dep, python_dep],
     gnu_symbol_visibility: 'hidden',
     install: true,
     install_dir: python_dir)
 
   # Assembles a package that PYTHONPATH=build/python finds.
   python_package = custom_target('python',
-    input: [python_sources, python_glue],
+    input: [python_sources, python_native],
     output: 'python',
     command: ['sh', '-c', 'install -D -t "$0/gstcudavision" "$@" && touch "$0"', '@OUTPUT@', '@INPUT@'],
     build_by_default: true)
@@ -121,5 +130,5 @@ summary({
   'CUDA back end': have_cuda ? ' '.join(cuda_targets) : 'no: the CPU back end alone is built',
   'cudasurf': have_surf,
   'Analytics detections': gst_analytics_dep.found(),
-  'Python module': python.found() ? python_dir : false,
+  'Python module': have_python ? python_dir : false,
 }, bool_yn: true)

@@ -2,6 +2,7 @@
 
 plugin_sources = files('plugin.c')
 subdir('api')
+subdir('arrays')
 subdir('common')
 subdir('core')
 subdir('detect')
@@ -19,22 +20,46 @@ gstcudavision = shared_library('gstcudavision', plugin_sources,
   install: true,
   install_dir: plugin_dir)
 
-# GStreamer tries every library under build/gst as a plugin. So the C library and the Python glue
-# are only listed here, and the top meson.build declares them.
+# GStreamer tries every library under build/gst as a plugin. So the C library and the Python
+# extension are only listed here, and the top meson.build declares them.
 api_sources = files('cudavision/library.c')
 api_headers = files('cudavision/cudavision.h')
-python_glue_sources = files('python/dlpack.c', 'python/glue.c', 'python/probe.c')
+python_native_sources = files(
+  'python/native/array.c',
+  'python/native/batch.c',
+  'python/native/boxed.c',
+  'python/native/calls.c',
+  'python/native/dlpack.c',
+  'python/native/element.c',
+  'python/native/errors.c',
+  'python/native/frames.c',
+  'python/native/metas.c',
+  'python/native/module.c',
+  'python/native/plugin.c',
+)
 python_commands = files('python/_gstcudavision_commands.py')
 python_sources = files(
   'python/__init__.py',
   'python/_array.py',
+  'python/_batch.py',
+  'python/_crop.py',
+  'python/_elements.py',
+  'python/_errors.py',
   'python/_features.py',
   'python/_fields.py',
+  'python/_frames.py',
   'python/_gi.py',
   'python/_homography.py',
+  'python/_images.py',
   'python/_lens.py',
-  'python/_native.py',
+  'python/_native.pyi',
+  'python/_options.py',
+  'python/_output.py',
+  'python/_pictures.py',
+  'python/_places.py',
   'python/_plugin.py',
+  'python/_regions.py',
+  'python/_register.py',
   'python/_tensor.py',
   'python/_warp.py',
   'python/py.typed',

@@ -3,6 +3,7 @@
 #include "config.h"
 
 #include "gst/api/api.h"
+#include "gst/arrays/arrays.h"
 #include "gst/common/debug.h"
 #include "gst/elements/elements.h"
 #include "gst/meta/register.h"
@@ -19,6 +20,7 @@ plugin_init (GstPlugin *plugin)
   GST_DEBUG_CATEGORY_INIT (gst_cuda_vision_debug, "cudavision", 0, "The device, memory and copies");
   gst_cuda_vision_register_metas ();
   gst_cuda_vision_api_register ();
+  gst_cuda_vision_arrays_register ();
 
   /* For cudavision-doctor. The registry keeps this, so it is known without loading the plugin. */
   gst_plugin_set_cache_data (

@@ -61,7 +61,7 @@ foreach subject : ['warp', 'features', 'motion', 'lens', 'stitch', 'regions', 'b
   subdir(subject)
 endforeach
 
-user_programs = [examples, doctor, api_lib, python.found() ? python_package : []]
+user_programs = [examples, doctor, api_lib, have_python ? python_package : []]
 
 foreach group : programs
   traits = group[0]

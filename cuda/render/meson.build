@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 cuv_sources += files(
+  'array/array.c',
   'batch/batch.c',
   'deinterlace/deinterlace.c',
   'overlay/overlay.c',
@@ -22,6 +23,7 @@ cuv_sources += files(
   'warp/warp.c',
 )
 cuda_kernel_sources += files(
+  'array/items.cu',
   'batch/batch.cu',
   'batch/steps.cu',
   'deinterlace/deinterlace.cu',

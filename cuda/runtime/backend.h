@@ -91,6 +91,8 @@ struct CuvStream {
   CuvInterruptFunc is_interrupted;
   gpointer interrupt_data;
   guint cpu_threads; /* see cuv_stream_set_cpu_threads() */
+  CuvLendFunc lend;  /* see cuv_stream_set_lender() */
+  gpointer lender;
 };
 
 static inline gboolean

@@ -69,9 +69,14 @@ cuv_block_new_wrapped (CuvDevice *device, guint8 *data, gsize size, GError **err
 {
   g_return_val_if_fail (size > 0, NULL);
 
-  if (!device->backend->check_memory (device, data, size, error))
-    return NULL;
+  return device->backend->check_memory (device, data, size, error)
+      ? cuv_block_new_lent (device, data, size)
+      : NULL;
+}
 
+CuvBlock *
+cuv_block_new_lent (CuvDevice *device, guint8 *data, gsize size)
+{
   CuvBlock *block = block_new (device, CUV_MEMORY_DEVICE, data, size);
 
   block->wrapped = TRUE;

@@ -23,6 +23,9 @@ CuvBlock *cuv_block_new (CuvDevice *device, CuvMemoryKind kind, gsize size, GErr
  * memory. On a GPU, it fails if kernels cannot access the memory. */
 CuvBlock *cuv_block_new_wrapped (CuvDevice *device, guint8 *data, gsize size, GError **error);
 
+/* The same without that check. */
+CuvBlock *cuv_block_new_lent (CuvDevice *device, guint8 *data, gsize size);
+
 /* Waits for the work that still uses the block. */
 void cuv_block_free (CuvBlock *block);
 

@@ -221,3 +221,10 @@ cuv_stream_set_cpu_threads (CuvStream *stream, guint threads)
 {
   stream->cpu_threads = threads;
 }
+
+void
+cuv_stream_set_lender (CuvStream *stream, CuvLendFunc lend, gpointer lender)
+{
+  stream->lend = lend;
+  stream->lender = lender;
+}

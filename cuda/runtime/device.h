@@ -31,9 +31,9 @@ CuvStream *cuv_stream_new (CuvDevice *device, GError **error);
 void cuv_stream_free (CuvStream *stream);
 CuvDevice *cuv_stream_get_device (const CuvStream *stream);
 
-/* Wraps a CUstream that the caller owns in the device's context, or CUV_ALL_STREAMS. Use the result
- * only to order work, and queue none on it. Freeing it neither waits nor destroys the handle. The
- * CPU back end ignores the handle. */
+/* Wraps a CUstream that the caller owns in the device's context, or CUV_ALL_STREAMS. The latter
+ * only orders work. Freeing the result neither waits nor destroys the handle. The CPU back end
+ * ignores the handle. */
 CuvStream *cuv_stream_borrow (CuvDevice *device, gpointer handle);
 
 /* These order `stream` against a CUstream that the caller owns in the device's context, without a
@@ -48,6 +48,10 @@ gboolean cuv_stream_redirect (CuvStream *stream, gpointer handle, GError **error
 
 /* Blocks until the work queued so far is done. Failures of that work are reported here. */
 gboolean cuv_stream_wait (CuvStream *stream, GError **error);
+
+/* From now on, scratch memory on the device (scratch.h) comes from `lend`, and stays the lender's.
+ * `lend` gives aligned memory, or NULL after it has set the error of the call that needs it. */
+void cuv_stream_set_lender (CuvStream *stream, CuvLendFunc lend, gpointer lender);
 
 #define CUV_MAX_CPU_THREADS 256
 

@@ -8,6 +8,7 @@ cuv_sources += files(
   'interrupt.c',
   'pace.c',
   'presence.c',
+  'scratch.c',
   'staging.c',
   'timeline.c',
   'workers.c',

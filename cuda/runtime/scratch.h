@@ -17,16 +17,8 @@ cuv_scratch_take (guintptr *next, gsize bytes)
 
 /* Replaces *block, which may be NULL, by one of `size` bytes. It is for a block that only `stream`
  * uses. Such a block records no events, so this first waits for the stream. */
-static inline gboolean
-cuv_scratch_replace (
-    CuvBlock **block, CuvStream *stream, CuvMemoryKind kind, gsize size, GError **error)
-{
-  if (*block && !cuv_stream_wait (stream, error))
-    return FALSE;
-  g_clear_pointer (block, cuv_block_free);
-  *block = cuv_block_new (cuv_stream_get_device (stream), kind, size, error);
-  return *block != NULL;
-}
+gboolean cuv_scratch_replace (
+    CuvBlock **block, CuvStream *stream, CuvMemoryKind kind, gsize size, GError **error);
 
 /* Replaces such a block unless it still suits `size`, so any call may lose the contents. */
 static inline gboolean

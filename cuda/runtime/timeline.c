@@ -221,8 +221,12 @@ cuv_timeline_hand_over (CuvStream *from, CuvStream *to, GError **error)
 {
   const CuvBackend *backend = from->device->backend;
   const CuvTimeline *self = from->timeline ? from->timeline : to->timeline;
+  CuvMark mark;
 
-  return !self || from->handle == to->handle
-      || (backend->event_record (from, self->events[self->ring_size], error)
-          && backend->stream_wait_event (to, self->events[self->ring_size], error));
+  if (!backend->is_cuda || from->handle == to->handle)
+    return TRUE;
+  if (!self)
+    return record_on_borrowed (from, &mark, error) && cuv_mark_order (mark, to, error);
+  return backend->event_record (from, self->events[self->ring_size], error)
+      && backend->stream_wait_event (to, self->events[self->ring_size], error);
 }

@@ -8,6 +8,7 @@ typedef struct CuvDevice CuvDevice;
 typedef struct CuvStream CuvStream;
 typedef gboolean (*CuvInterruptFunc) (gpointer data);
 typedef struct CuvBlock CuvBlock;
+typedef guint8 *(*CuvLendFunc) (gpointer lender, gsize size);
 
 typedef enum {
   CUV_MEMORY_DEVICE, /* the CPU must not touch it, on either back end */

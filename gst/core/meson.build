@@ -4,6 +4,7 @@ plugin_sources += files(
   'aggregator-pad.c',
   'aggregator.c',
   'array.c',
+  'backend.c',
   'batch-properties.c',
   'caps.c',
   'colorimetry.c',

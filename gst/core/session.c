@@ -1,23 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/core/session.h"
 
-#include "cuda/runtime/presence.h"
 #include "gst/common/context.h"
 #include "gst/common/debug.h"
 #include "gst/common/flushing.h"
 #include "gst/common/properties.h"
 #include "gst/common/report.h"
+#include "gst/core/backend.h"
 #include "gst/memory/nvcodec/context.h"
-
-#define BACKEND_VARIABLE "GST_CUDA_VISION_BACKEND"
-
-static const char *
-get_backend_choice (void)
-{
-  const char *choice = g_getenv (BACKEND_VARIABLE);
-
-  return choice && *choice ? choice : "auto";
-}
 
 static void
 weak_ref_free (gpointer ref)
@@ -52,45 +42,18 @@ share_notice (GstElement *element, GObject **notice)
   return TRUE;
 }
 
-/* Opens GPU `ordinal` or the CPU, as the environment asks. */
 static CuvDevice *
 open_backend (GstElement *element, int ordinal, GObject **notice, GError **error)
 {
-  const char *choice = get_backend_choice ();
-
-  if (g_str_equal (choice, "cpu"))
-    return cuv_device_open_cpu ();
-  if (g_str_equal (choice, "cuda"))
-    return cuv_device_open_cuda (ordinal, error);
-
-  if (!g_str_equal (choice, "auto")) {
-    g_autofree char *escaped = g_strescape (choice, NULL);
-
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-        BACKEND_VARIABLE " is \"%.40s\", but must be auto, cuda or cpu", escaped);
-    return NULL;
-  }
-
   g_autoptr (GError) cause = NULL;
-  CuvDevice *device = cuv_device_open_cuda (ordinal, &cause);
+  CuvDevice *device = gst_cuda_vision_backend_open (ordinal, &cause, error);
 
-  if (device)
-    return device;
-
-  if (cuv_gpu_is_present ()) {
-    g_set_error (error, cause->domain, cause->code,
-        "This machine has an NVIDIA GPU, but it cannot be used: %s. To run on the CPU, which is "
-        "much slower, set " BACKEND_VARIABLE "=cpu",
-        cause->message);
-    return NULL;
-  }
-  if (!*notice && share_notice (element, notice)) {
-    GST_ELEMENT_WARNING (element, RESOURCE, NOT_FOUND,
-        ("Running on the CPU, which is much slower than a GPU: %s", cause->message),
-        ("Set " BACKEND_VARIABLE
+  if (cause && !*notice && share_notice (element, notice)) {
+    GST_ELEMENT_WARNING (element, RESOURCE, NOT_FOUND, ("%s", cause->message),
+        ("Set " GST_CUDA_VISION_BACKEND_VARIABLE
          " to cpu to silence this warning, or to cuda to make it an error"));
   }
-  return cuv_device_open_cpu ();
+  return device;
 }
 
 void
@@ -138,23 +101,6 @@ is_flushing (gpointer pad)
   return gst_cuda_vision_pad_is_flushing (pad);
 }
 
-static gboolean
-apply_thread_count (CuvStream *stream, GError **error)
-{
-  const char *text = g_getenv ("GST_CUDA_VISION_THREADS");
-  guint64 threads;
-
-  if (!text || !*text)
-    return TRUE;
-  if (!g_ascii_string_to_unsigned (text, 10, 1, CUV_MAX_CPU_THREADS, &threads, NULL)) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-        "GST_CUDA_VISION_THREADS must be a whole number from 1 to %d", CUV_MAX_CPU_THREADS);
-    return FALSE;
-  }
-  cuv_stream_set_cpu_threads (stream, (guint) threads);
-  return TRUE;
-}
-
 gboolean
 gst_cuda_vision_session_open (GstCudaVisionSession *self, GError **error)
 {
@@ -178,8 +124,8 @@ gst_cuda_vision_session_open (GstCudaVisionSession *self, GError **error)
   if (cuv_device_is_cuda (self->device))
     gst_cuda_vision_nvcodec_prepare_for_decoders (self->element, ordinal);
 
-  self->stream = cuv_stream_new (self->device, error);
-  if (!self->stream || !apply_thread_count (self->stream, error)) {
+  self->stream = gst_cuda_vision_backend_new_stream (self->device, error);
+  if (!self->stream) {
     release_device (self);
     return FALSE;
   }
@@ -241,5 +187,5 @@ gst_cuda_vision_session_may_use_gpu (GstCudaVisionSession *self)
   gboolean on_cpu = self->on_cpu;
   GST_OBJECT_UNLOCK (self->element);
 
-  return !on_cpu && !g_str_equal (get_backend_choice (), "cpu");
+  return !on_cpu && !gst_cuda_vision_backend_is_cpu_only ();
 }

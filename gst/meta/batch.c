@@ -50,3 +50,24 @@ gst_cuda_vision_batch_meta_get (GstBuffer *buffer, guint *size)
     return NULL;
   return g_value_get_boxed (slots);
 }
+
+GstSample *
+gst_cuda_vision_slot_sample_new (
+    GstBuffer *frame, GstCaps *caps, const GstSegment *segment, CuvDirection orientation)
+{
+  return gst_sample_new (frame, caps, segment,
+      gst_structure_new (
+          "frame", "video-direction", GST_TYPE_VIDEO_ORIENTATION_METHOD, orientation, NULL));
+}
+
+CuvDirection
+gst_cuda_vision_slot_sample_get_orientation (GstSample *sample)
+{
+  const GstStructure *info = gst_sample_get_info (sample);
+  int orientation = CUV_DIRECTION_IDENTITY;
+
+  if (info)
+    gst_structure_get_enum (
+        info, "video-direction", GST_TYPE_VIDEO_ORIENTATION_METHOD, &orientation);
+  return orientation <= CUV_DIRECTION_UR_LL ? orientation : CUV_DIRECTION_IDENTITY;
+}

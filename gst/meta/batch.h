@@ -3,8 +3,9 @@
  * one shared array, since a structure for each would cost more than the kernel. */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/video/video.h>
 
+#include "cuda/placement/direction.h"
 #include "cuda/geometry/locate.h"
 
 #define GST_CUDA_VISION_BATCH_META_NAME "GstCudaVisionBatchMeta"
@@ -29,3 +30,8 @@ void gst_cuda_vision_batch_meta_add (GstBuffer *buffer, GArray *slots, guint siz
 
 /* Returns the slots, which belong to the meta, or NULL. */
 const GArray *gst_cuda_vision_batch_meta_get (GstBuffer *buffer, guint *size);
+
+/* A kept frame has left its stream's tags behind, so its sample's info has the orientation. */
+GstSample *gst_cuda_vision_slot_sample_new (
+    GstBuffer *frame, GstCaps *caps, const GstSegment *segment, CuvDirection orientation);
+CuvDirection gst_cuda_vision_slot_sample_get_orientation (GstSample *sample);

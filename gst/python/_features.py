@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import copy
-import ctypes
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _fields, _native
-from ._array import DeviceArray, Hold
+from ._array import DeviceArray
+from ._errors import MissingMetaError, NotOnDeviceError
 
 if TYPE_CHECKING:
     from gi.repository import Gst
@@ -29,17 +29,6 @@ _SETTINGS = (
 )
 
 
-def _ref_buffer(buffer: int | None) -> _native.Reference | None:
-    return _native.Reference(_native.ref(buffer), _native.unref) if buffer else None
-
-
-def _download(buffer: _native.Reference | None, array: NDArray[Any]) -> NDArray[Any]:
-    size = array.nbytes
-    if buffer and size and _native.extract(buffer.address, 0, array.ctypes.data, size) != size:
-        raise _native.Error("The features could not be read from the device")
-    return array
-
-
 class Features:
     """A frame's features, strongest first. Each array is downloaded when it is first used.
 
@@ -50,28 +39,22 @@ class Features:
         truncated: Whether weaker keypoints were left out.
         descriptor_size: A multiple of 32 up to 256, or 0 if there are no descriptors.
         detector: "surf" or "sift", or None if the meta names no detector.
+        settings: The detector's settings that the meta has, by the names of their properties.
     """
 
-    def __init__(self, info: _native.FeaturesInfo) -> None:
-        self.count: int = info.count
-        self.truncated = bool(info.truncated)
-        self.descriptor_size: int = info.descriptor_size
-        self.detector: str | None = info.detector and info.detector.decode(errors="replace")
-        self._fields = _native.Reference(
-            _native.copy_structure(info.fields), _native.free_structure
-        )
-        self._mask = _ref_buffer(info.mask)
-        self._mask_shape = (info.height, info.width)
-        self._keypoints = _ref_buffer(info.keypoints)
-        self._descriptors = _ref_buffer(info.descriptors)
+    def __init__(self, source: object) -> None:
+        count, truncated, size, detector, numbers, shape, buffers = _native.read_features(source)
+        self.count: int = count
+        self.truncated = bool(truncated)
+        self.descriptor_size: int = size
+        self.detector: str | None = detector
+        self.settings: dict[str, float] = {k: numbers[k] for k in _SETTINGS if k in numbers}
+        self._mask_shape = shape
+        self._buffers = {name: buffer for name, buffer in buffers.items() if buffer}
 
     def __getstate__(self) -> dict[str, Any]:
-        values = ("keypoints", "descriptors", "mask", "settings")
-        return (
-            vars(self)
-            | {name: getattr(self, name) for name in values}
-            | dict.fromkeys(("_keypoints", "_descriptors", "_mask", "_fields"))
-        )
+        arrays = {name: getattr(self, name) for name in ("keypoints", "descriptors", "mask")}
+        return vars(self) | arrays | {"_buffers": {}}
 
     # Unlike a pickle, these two keep the buffers, which nothing writes to.
     def __copy__(self) -> Features:
@@ -81,13 +64,19 @@ class Features:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Features:
         twin = memo[id(self)] = object.__new__(type(self))
+        memo[id(self._buffers)] = self._buffers
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
+
+    def _download(self, name: str, dtype: Any, count: int = -1) -> NDArray[Any]:
+        if name not in self._buffers or count == 0:
+            return np.empty(0, dtype)
+        return np.frombuffer(_native.download(self._buffers[name]), dtype, count)
 
     @cached_property
     def keypoints(self) -> NDArray[np.void]:
         """An array of `count` records of KEYPOINT_DTYPE."""
-        return _download(self._keypoints, np.empty(self.count, KEYPOINT_DTYPE))
+        return self._download("keypoints", KEYPOINT_DTYPE, self.count)
 
     @property
     def points(self) -> NDArray[np.float32]:
@@ -97,45 +86,37 @@ class Features:
     @cached_property
     def descriptors(self) -> NDArray[np.float32]:
         """The descriptors in host memory, with the shape (count, descriptor_size)."""
-        return _download(self._descriptors, np.empty((self.count, self.descriptor_size), "f4"))
-
-    @cached_property
-    def settings(self) -> dict[str, float]:
-        """The detector's settings that the meta has, by the names of their properties."""
-        values = ((name, _native.read_number(self._fields.address, name)) for name in _SETTINGS)
-        return {name: value for name, value in values if value is not None}
+        floats = self._download("descriptors", np.float32, self.count * self.descriptor_size)
+        return floats.reshape(self.count, self.descriptor_size)
 
     @cached_property
     def mask(self) -> NDArray[np.uint8] | None:
         """0 for each pixel that the detector ignored and 255 for the rest, or None."""
-        if not self._mask:
+        if "mask" not in self._buffers:
             return None
-        pixels = _download(self._mask, np.empty(_native.get_size(self._mask.address), np.uint8))
+        pixels = self._download("mask", np.uint8)
         return pixels.reshape(self._mask_shape) if all(self._mask_shape) else pixels
 
     @property
     def device_descriptors(self) -> DeviceArray:
         """The descriptors in device memory, without a copy."""
         if not self.descriptor_size:
-            raise _native.MissingMetaError("These features have no descriptors")
-        if not self._descriptors:
-            raise _native.NotOnDeviceError(
+            raise MissingMetaError("These features have no descriptors")
+        if "descriptors" not in self._buffers:
+            raise NotOnDeviceError(
                 "These features hold no device memory, as after pickling: use `descriptors`"
             )
-        hold = Hold(_native.hold_bytes(self._descriptors.address))
-        shape = (self.count, self.descriptor_size)
-        return DeviceArray(hold, hold.view.data[0], shape, (4 * self.descriptor_size, 4), "f4")
+        memory = _native.from_buffer(self._buffers["descriptors"])
+        return DeviceArray(memory.view(0, "float32", (self.count, self.descriptor_size)))
 
 
 def get_features(source: Gst.Sample | Gst.Buffer | Gst.PadProbeInfo) -> Features:
     """Reads a detector's meta, or raises MissingMetaError. The result keeps no frame alive."""
-    info = _native.FeaturesInfo()
-    _native.read_features(_native.buffer_address(source), ctypes.byref(info))
-    return Features(info)
+    return Features(source)
 
 
 def set_features(
-    target: Gst.Buffer | Gst.PadProbeInfo,
+    target: Gst.Sample | Gst.Buffer | Gst.PadProbeInfo,
     keypoints: NDArray[np.void],
     descriptors: ArrayLike | None = None,
     *,
@@ -170,4 +151,4 @@ def set_features(
         "keypoints": _fields.buffer(keypoints),
         "descriptors": _fields.buffer(floats),
     }
-    _fields.attach(target, "GstCudaVisionFeaturesMeta", fields)
+    _native.attach_meta(target, "GstCudaVisionFeaturesMeta", fields)

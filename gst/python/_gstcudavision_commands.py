@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The commands of the wheel. They stand outside the package, which needs PyGObject to import."""
+"""The commands of the wheel. They stand outside the package, so they work if it does not load."""
 
 import argparse
 import os

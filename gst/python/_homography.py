@@ -3,15 +3,16 @@
 
 from __future__ import annotations
 
-import ctypes
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _fields, _native
-from ._gi import Gst
+
+if TYPE_CHECKING:
+    from gi.repository import Gst
 
 ReferenceKind = Literal["previous", "earlier", "fixed", "stabilized"]
 
@@ -45,37 +46,17 @@ class Homography:
     sequence: int = 0
 
 
-def _message_to_buffer(message: Gst.Message) -> Gst.Buffer:
-    """Attaches the message's fields to a new buffer as a meta, so that one reader serves both."""
-    address = _native.address_of(message)
-    if not _native.message_has_name(address, b"cudahomography"):
-        raise _native.MissingMetaError("The message is not the element message cudahomography")
-    buffer = Gst.Buffer.new()
-    fields = _native.get_message_fields(address)
-    _native.attach_meta(_native.address_of(buffer), _META.encode(), fields)
-    return buffer
-
-
 def get_homography(source: Gst.Sample | Gst.Buffer | Gst.PadProbeInfo | Gst.Message) -> Homography:
     """Reads cudahomography's meta or its bus message, or raises MissingMetaError."""
-    if isinstance(source, Gst.Message):
-        source = _message_to_buffer(source)
-    info = _native.HomographyInfo()
-    _native.read_homography(_native.buffer_address(source), ctypes.byref(info))
-    return Homography(
-        bool(info.valid),
-        np.array(info.matrix).reshape(3, 3),
-        info.matches,
-        info.inliers,
-        info.error,
-        info.reference_width,
-        info.reference_height,
-        info.uncertainty,
-        info.coverage,
-        bool(info.cut),
-        get_args(ReferenceKind)[info.reference_kind],
-        (info.reference_par_n, info.reference_par_d) if info.reference_par_d else None,
-        info.sequence,
+    valid, matrix, figures, cut, kind, ratio, sequence, _ = _native.read_homography(source)
+    return Homography(  # type: ignore[misc]
+        bool(valid),
+        _fields.read_matrix(matrix),
+        *figures,
+        cut=bool(cut),
+        reference_kind=get_args(ReferenceKind)[kind],
+        reference_pixel_aspect_ratio=ratio if ratio[1] else None,
+        sequence=sequence,
     )
 
 
@@ -85,19 +66,12 @@ def get_inliers(source: Gst.Sample | Gst.Buffer | Gst.PadProbeInfo) -> NDArray[n
     Returns None if the meta has no flags, as for a lost frame. Without the meta it raises
     MissingMetaError.
     """
-    info = _native.HomographyInfo()
-    _native.read_homography(_native.buffer_address(source), ctypes.byref(info))
-    if not info.inlier_flags:
-        return None
-    flags = np.empty(_native.get_size(info.inlier_flags), np.uint8)
-    size = flags.size
-    if size and _native.extract(info.inlier_flags, 0, flags.ctypes.data, size) != size:
-        raise _native.Error("The inliers could not be read from the device")
-    return flags.astype(np.bool_)
+    flags = _native.read_homography(source)[-1]
+    return None if flags is None else np.frombuffer(_native.download(flags), np.uint8) != 0
 
 
 def set_homography(
-    target: Gst.Buffer | Gst.PadProbeInfo,
+    target: Gst.Sample | Gst.Buffer | Gst.PadProbeInfo,
     homography: Homography | ArrayLike | None,
     *,
     reference_size: tuple[int, int] | None = None,
@@ -106,8 +80,9 @@ def set_homography(
     """Attaches a homography meta in place of any earlier one, or raises an exception.
 
     Args:
-        target: A buffer that nothing else holds, or the `info` of a pad probe that is running. A
-            probe's buffer is replaced if it is not writable, which copies no pixels.
+        target: A sample, a buffer that nothing else holds, or the `info` of a pad probe that is
+            running. A sample's or a probe's buffer is replaced if it is not writable, which copies
+            no pixels.
         homography: A 3x3 matrix from the frame to the reference, a Homography, or None for a frame
             that is lost.
         reference_size: Width and height. By default it is the Homography's, or else the frame's.
@@ -139,4 +114,4 @@ def set_homography(
         fields["cut"] = _fields.boolean(homography.cut)
     if ratio := homography.reference_pixel_aspect_ratio:
         fields["reference-pixel-aspect-ratio"] = _fields.fraction(*ratio)
-    _fields.attach(target, _META, fields)
+    _native.attach_meta(target, _META, fields)

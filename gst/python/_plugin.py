@@ -7,7 +7,6 @@ from importlib import resources
 from pathlib import Path
 
 from . import _native
-from ._gi import GLib, Gst
 
 # Other ways of installing leave no plugin here, and GStreamer finds theirs by itself.
 _BUNDLED = resources.files(__package__) / "plugins" / "libgstcudavision.so"
@@ -21,24 +20,6 @@ def _put_first_on_path(folder: Path) -> None:
     os.environ[name] = os.pathsep.join([str(folder), *others])
 
 
-def _remove_other_copy(file: Path) -> bool:
-    """Returns False if it is too late, since the other copy has registered its types."""
-    registry = Gst.Registry.get()
-    known = registry.lookup(file.name)
-    if not known or Path(known.get_filename()).resolve() == file:
-        return True
-    if known.is_loaded():
-        warnings.warn(
-            f"GStreamer has already loaded {known.get_filename()}, so {file} is not used."
-            " Import gstcudavision before the first cudavision element is made",
-            RuntimeWarning,
-            stacklevel=1,
-        )
-        return False
-    registry.remove_plugin(known)
-    return True
-
-
 def offer_bundled_plugin() -> None:
     if not _BUNDLED.is_file():
         return
@@ -47,11 +28,14 @@ def offer_bundled_plugin() -> None:
         _put_first_on_path(file.parent)
         return
 
-    # If C code has initialised GStreamer, the gst-python overrides do not know it yet.
-    Gst.init([])
-    if _remove_other_copy(file):
+    known, is_loaded = _native.find_known_plugin() or (file, False)
+    if is_loaded and Path(known).resolve() != file:
+        warnings.warn(
+            f"GStreamer has already loaded {known}, so {file} is not used."
+            " Import gstcudavision before the first cudavision element is made",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+    else:
         _put_first_on_path(file.parent)
-        try:
-            Gst.Plugin.load_file(str(file))
-        except GLib.Error as error:
-            raise ImportError(f"The cudavision plugin does not load: {error.message}") from error
+        _native.load_plugin(os.fsencode(file))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The output of cudawarptensor as an array."""
+"""The output of a tensor element as an array."""
 
 from __future__ import annotations
 
@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _native
-from ._array import DeviceArray, Hold
+from ._array import DeviceArray
+from ._errors import Error
 
 if TYPE_CHECKING:
     from gi.repository import Gst
 
 
 def get_tensor(sample: Gst.Sample) -> DeviceArray:
-    """Returns the output of cudawarptensor, which is contiguous.
+    """Returns the output of cudawarptensor, cudabatchtensor or cudacroptensor. It is contiguous.
 
-    The shape is (1, C, H, W) for the layout nchw, and (1, H, W, C) for nhwc.
+    The shape is (N, C, H, W) for the layout nchw, and (N, H, W, C) for nhwc.
 
     Raises Error if the sample is no such tensor, and NotOnDeviceError if it is in other memory.
     """
@@ -28,14 +29,12 @@ def get_tensor(sample: Gst.Sample) -> DeviceArray:
     if dtype not in ("float32", "float16", "uint8") or not re.fullmatch(
         r"[0-9]+(:[0-9]+){3}", dimensions
     ):
-        raise _native.Error("The sample needs the caps of cudawarptensor. Video has get_frame()")
+        raise Error("The sample needs the caps of cudawarptensor. Video has get_frame()")
 
     # The caps list the innermost axis first.
     shape = tuple(int(length) for length in reversed(dimensions.split(":")))
-    item = np.dtype(dtype).itemsize
-    hold = Hold(_native.hold_bytes(_native.buffer_address(sample)))
-    size, expected = hold.view.row_bytes[0], item * math.prod(shape)
+    memory = _native.from_buffer(sample)
+    size, expected = memory.shape[0], np.dtype(dtype).itemsize * math.prod(shape)
     if size != expected:
-        raise _native.Error(f"The buffer has {size} bytes, but its caps describe {expected}")
-    strides = tuple(item * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return DeviceArray(hold, hold.view.data[0], shape, strides, dtype)
+        raise Error(f"The buffer has {size} bytes, but its caps describe {expected}")
+    return DeviceArray(memory.view(0, dtype, shape))

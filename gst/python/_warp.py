@@ -3,14 +3,44 @@
 
 from __future__ import annotations
 
-import ctypes
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from . import _native
-from ._gi import Gst
+from . import _fields, _native
+from ._places import from_numpy, to_numpy
+
+if TYPE_CHECKING:
+    from gi.repository import Gst
+
+TO_INPUT, TO_OUTPUT = 0, 1
+
+
+def move(
+    warps: bytes, direction: int, items: Any, width: int, slots: Any = None
+) -> NDArray[np.float64]:
+    """Moves points or boxes, each through the warp of its slot, or else through the first."""
+    name = "points" if width == 2 else "boxes"
+    moved = np.array(to_numpy(name, items), np.float64, order="C")
+    if moved.shape == (0,):
+        return moved.reshape(0, width)
+    if moved.shape[-1:] != (width,):
+        raise ValueError(f"{name} must have the shape (..., {width}), not {moved.shape}")
+    rows = from_numpy(moved.reshape(-1, width))
+    if slots is None:
+        _native.move(warps, direction, rows)
+        return moved
+
+    indices = to_numpy("slots", slots)
+    if indices.size and indices.dtype.kind not in "iu":
+        raise TypeError(f"slots must be whole numbers, not {indices.dtype}")
+    if indices.ndim >= moved.ndim or indices.shape != moved.shape[: indices.ndim]:
+        raise ValueError(f"slots must have the shape {moved.shape[:-1]}, not {indices.shape}")
+    if indices.size != rows.shape[0]:
+        indices = np.repeat(indices, rows.shape[0] // indices.size)
+    _native.move(warps, direction, rows, from_numpy(np.ascontiguousarray(indices, np.int64)))
+    return moved
 
 
 class Warp:
@@ -26,43 +56,27 @@ class Warp:
         input_size, output_size: Width and height.
     """
 
-    def __init__(self, info: _native.WarpInfo) -> None:
-        self.matrix: NDArray[np.float64] = np.array(info.matrix).reshape(3, 3)
-        self.has_lens = bool(info.has_lens)
-        self.input_size: tuple[int, int] = (info.input_width, info.input_height)
-        self.output_size: tuple[int, int] = (info.output_width, info.output_height)
-        self._info = info
+    def __init__(self, warp: bytes) -> None:
+        matrix, has_lens, input_size, output_size = _native.describe_warp(warp)
+        self.input_size: tuple[int, int] = input_size
+        self.output_size: tuple[int, int] = output_size
+        self.matrix = _fields.read_matrix(matrix)
+        self.has_lens = bool(has_lens)
+        self._warp = warp
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # The plugin moves the points, and a worker process may not have initialised GStreamer.
-        Gst.init([])
-        vars(self).update(state)
+    def points_to_input(self, points: Any) -> NDArray[np.float64]:
+        return move(self._warp, TO_INPUT, points, 2)
 
-    def points_to_input(self, points: ArrayLike) -> NDArray[np.float64]:
-        return self._move(points, 2, _native.TO_INPUT)
+    def points_to_output(self, points: Any) -> NDArray[np.float64]:
+        return move(self._warp, TO_OUTPUT, points, 2)
 
-    def points_to_output(self, points: ArrayLike) -> NDArray[np.float64]:
-        return self._move(points, 2, _native.TO_OUTPUT)
+    def boxes_to_input(self, boxes: Any) -> NDArray[np.float64]:
+        return move(self._warp, TO_INPUT, boxes, 4)
 
-    def boxes_to_input(self, boxes: ArrayLike) -> NDArray[np.float64]:
-        return self._move(boxes, 4, _native.TO_INPUT)
-
-    def boxes_to_output(self, boxes: ArrayLike) -> NDArray[np.float64]:
-        return self._move(boxes, 4, _native.TO_OUTPUT)
-
-    def _move(self, items: ArrayLike, width: int, direction: int) -> NDArray[np.float64]:
-        moved = np.array(items, np.float64, order="C")
-        if moved.shape == (0,):
-            return moved.reshape(0, width)
-        if moved.shape[-1:] != (width,):
-            raise ValueError(f"Expected the shape (..., {width}), not {moved.shape}")
-        function = _native.warp_points if width == 2 else _native.warp_boxes
-        function(ctypes.byref(self._info), direction, moved.ctypes.data, moved.size // width)
-        return moved
+    def boxes_to_output(self, boxes: Any) -> NDArray[np.float64]:
+        return move(self._warp, TO_OUTPUT, boxes, 4)
 
 
 def get_warp(source: Gst.Sample | Gst.Buffer | Gst.PadProbeInfo) -> Warp:
     """Reads the meta of the last warp, or raises MissingMetaError. It keeps no frame alive."""
-    info = _native.WarpInfo()
-    _native.read_warp(_native.buffer_address(source), ctypes.byref(info))
-    return Warp(info)
+    return Warp(_native.read_warp(source))

@@ -14,7 +14,7 @@ try:
     gi.require_version("Gst", "1.0")
 except ValueError as missing:
     pytest.skip(str(missing), allow_module_level=True)
-if not (BUILD / "python" / "gstcudavision" / "libglue.so").exists():
+if not (BUILD / "python" / "gstcudavision" / "_native.abi3.so").exists():
     pytest.skip("this build has no Python module", allow_module_level=True)
 
 sys.path.insert(0, str(BUILD / "python"))

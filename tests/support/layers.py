@@ -9,6 +9,7 @@ from pathlib import Path
 # From the top down. A file may include its own layer and those below it. A new folder goes here.
 LAYERS = [
     "gst/plugin.c",
+    "gst/arrays",
     "gst/elements",
     "gst/doctor",
     "gst/detect",
@@ -37,6 +38,7 @@ LAYERS = [
     "cuda/features/rank",
     "cuda/features/luma",
     "cuda/render/stitch",
+    "cuda/render/array",
     "cuda/render/batch",
     "cuda/render/warp",
     "cuda/render/overlay",
@@ -48,7 +50,7 @@ LAYERS = [
     "cuda/geometry",
     "cuda/common",
 ]
-# The Python glue is a library of its own, built on the public one.
+# The Python extension is a library of its own, built on the public one.
 PYTHON, PUBLIC_LIBRARY = "gst/python", "gst/cudavision"
 ELEMENTS, SHARED_BY_ELEMENTS = "gst/elements", "gst/elements/elements.h"
 GSTREAMER = re.compile(r"<gst/|\b(gst_|Gst[A-Z]|GST_)\w*")

@@ -64,7 +64,8 @@ cuv_batcher_new (CuvStream *stream)
 void
 cuv_batcher_free (CuvBatcher *self)
 {
-  cuv_stream_wait (self->stream, NULL);
+  if (!self->stream->lend)
+    cuv_stream_wait (self->stream, NULL);
   g_clear_pointer (&self->plans, cuv_block_free);
   g_clear_pointer (&self->maps, cuv_block_free);
   g_ptr_array_unref (self->entries);
@@ -189,7 +190,7 @@ begin_launch (CuvBatcher *self, const CuvTensor *tensor, int first_slot, int n_s
   const CuvSize size = tensor->size;
   const int wanted = WANTED_TILES * self->stream->device->multiprocessors;
 
-  if (!cuv_block_reserve (&self->plans, self->stream->device, CUV_MEMORY_DEVICE,
+  if (!cuv_scratch_reserve (&self->plans, self->stream, CUV_MEMORY_DEVICE,
           sizeof (CuvWarpPlan[CUV_BATCH_MAX_PLANS]), error))
     return FALSE;
 
@@ -229,12 +230,17 @@ warp_block_on_cpu (const void *data, int block, int slot)
 }
 
 static gboolean
-launch (CuvBatcher *self, const CuvBatchArgs *batch, int n_slots, gboolean has_lens, GError **error)
+launch (CuvBatcher *self, const CuvBatchArgs *batch, int n_slots, gboolean has_lens,
+    gboolean has_floats, GError **error)
 {
+  const char *kernel = has_floats ? "cuv_batch_warp_floats"
+      : has_lens                  ? "cuv_batch_warp_any_map"
+                                  : "cuv_batch_warp_homography";
+
   return cuv_launch (self->stream,
-      &(CuvLaunch){ has_lens ? "cuv_batch_warp_any_map" : "cuv_batch_warp_homography",
-          cuv_divide_up (batch->n_tiles, CUV_BATCH_TILES), n_slots, CUV_TEAM_THREADS, batch,
-          sizeof *batch, .starts_early = TRUE, .run_block = warp_block_on_cpu },
+      &(CuvLaunch){ kernel, cuv_divide_up (batch->n_tiles, CUV_BATCH_TILES), n_slots,
+          CUV_TEAM_THREADS, batch, sizeof *batch, .starts_early = TRUE,
+          .run_block = warp_block_on_cpu },
       error);
 }
 
@@ -254,7 +260,7 @@ cuv_batcher_warp (
 
   for (int first = 0; first < tensor->n_slots; first += CUV_BATCH_SLOTS_PER_LAUNCH) {
     const int n_slots = MIN (tensor->n_slots - first, CUV_BATCH_SLOTS_PER_LAUNCH);
-    gboolean has_lens = FALSE;
+    gboolean has_lens = FALSE, has_floats = FALSE;
     CuvBatchArgs batch;
 
     if (!begin_launch (self, tensor, first, n_slots, &batch, error))
@@ -263,10 +269,11 @@ cuv_batcher_warp (
       const CuvWarpJob *job = first + slot < count ? &jobs[first + slot] : &empty;
 
       has_lens |= cuv_map_get_kind (&job->params.map) != CUV_MAP_HOMOGRAPHY;
+      has_floats |= job->image.float_bytes != 0;
       if (!assign_slot (self, tensor, job, NULL, &batch, slot, error))
         return FALSE;
     }
-    if (!launch (self, &batch, n_slots, has_lens, error))
+    if (!launch (self, &batch, n_slots, has_lens, has_floats, error))
       return FALSE;
   }
   return TRUE;
@@ -275,7 +282,7 @@ cuv_batcher_warp (
 static CuvSlotMap *
 reserve_maps (CuvBatcher *self, GError **error)
 {
-  return cuv_block_reserve (&self->maps, self->stream->device, CUV_MEMORY_DEVICE,
+  return cuv_scratch_reserve (&self->maps, self->stream, CUV_MEMORY_DEVICE,
              sizeof (CuvSlotMap[CUV_MAX_BATCH_SIZE]), error)
       ? (CuvSlotMap *) cuv_block_get_data (self->maps)
       : NULL;
@@ -296,8 +303,8 @@ warp_crops (
       || !assign_slot (self, tensor, &job, &box, &batch, 0, error))
     return FALSE;
   batch.maps = (const CuvSlotMap *) cuv_block_get_data (self->maps);
-  return launch (
-      self, &batch, tensor->n_slots, cuv_map_get_kind (&job.params.map) == CUV_MAP_LENS, error);
+  return launch (self, &batch, tensor->n_slots, cuv_map_get_kind (&job.params.map) == CUV_MAP_LENS,
+      job.image.float_bytes != 0, error);
 }
 
 /* No box of a crop is much wider than this. */
@@ -347,6 +354,30 @@ cuv_batcher_crop (CuvBatcher *self, const CuvTensor *tensor, const CuvWarpJob *f
   }
   return warp_crops (
       self, tensor, frame, find_widest_box (cropping, args.border, quads, count), error);
+}
+
+gboolean
+cuv_batcher_place_regions (CuvBatcher *self, const CuvWarpJob *frame, const CuvCropping *cropping,
+    const CuvRegionArray *regions, CuvCropQuad *quads, GError **error)
+{
+  const CuvPlaceRegionsArgs args = { *cropping, frame->params.border, reserve_maps (self, error),
+    quads, *regions };
+
+  return args.maps
+      && CUV_RUN_STEP (self->stream, cuv_batch_place_regions,
+          cuv_divide_up ((int) regions->points.shape[0], CUV_TEAM_THREADS), 1, CUV_TEAM_THREADS,
+          args, error);
+}
+
+gboolean
+cuv_batcher_crop_placed (CuvBatcher *self, const CuvTensor *tensor, const CuvWarpJob *frame,
+    const CuvCropping *cropping, GError **error)
+{
+  /* Only the device knows the regions, so the frame is reduced for one of its own size. */
+  const float widest = (float) (cropping->frame.width + cropping->frame.height)
+      / (float) MIN (cropping->size.width, cropping->size.height);
+
+  return warp_crops (self, tensor, frame, widest, error);
 }
 
 gboolean

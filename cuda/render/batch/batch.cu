@@ -331,12 +331,11 @@ warp_block (const CuvBatchArgs &batch)
   const CuvRect tile = cuv_batch_get_tile (&batch, &plan.args.grid[0], index);
   Rect strip = { tile.x, tile.y, tile.width, tile.height };
 
-  if (plan.args.sampler.image.float_bytes) {
-    warp_floats (plan.args, strip, column);
-    return;
-  }
   if constexpr (FLOATS) {
-    warp_plainly (plan.args, strip, column);
+    if (plan.args.sampler.image.float_bytes)
+      warp_floats (plan.args, strip, column);
+    else
+      warp_plainly (plan.args, strip, column);
     return;
   }
   do {

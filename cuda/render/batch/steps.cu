@@ -4,3 +4,4 @@
 
 CUV_DEFINE_STEP_KERNEL (cuv_batch_write, CuvWriteArgs, CUV_TEAM_THREADS)
 CUV_DEFINE_EAGER_STEP_KERNEL (cuv_batch_place_quads, CuvPlaceQuadsArgs, CUV_TEAM_THREADS)
+CUV_DEFINE_STEP_KERNEL (cuv_batch_place_regions, CuvPlaceRegionsArgs, CUV_TEAM_THREADS)

@@ -3,7 +3,7 @@
  * host memory has to outlast the call, and a CUDA graph can capture them. */
 #pragma once
 
-#include "cuda/geometry/crop.h"
+#include "cuda/render/batch/regions.h"
 #include "cuda/render/batch/slot.h"
 
 #define CUV_WRITE_CHUNKS 248
@@ -152,5 +152,32 @@ cuv_batch_place_quads (const void *data, int block, int unused)
     CUV_WAIT_FOR_PREVIOUS_STEP ();
     if (slot < args->n_slots)
       args->maps[slot] = map;
+  }
+}
+
+typedef struct {
+  CuvCropping cropping;
+  CuvBorder border;
+  CuvSlotMap *maps;
+  CuvCropQuad *quads;
+  CuvRegionArray regions;
+} CuvPlaceRegionsArgs;
+
+/* A thread makes the quad and the map of one region. */
+CUV_STEP void
+cuv_batch_place_regions (const void *data, int block, int unused)
+{
+  const CuvPlaceRegionsArgs *args = (const CuvPlaceRegionsArgs *) data;
+
+  CUV_FOR_THREADS (thread, CUV_TEAM_THREADS) {
+    const int slot = block * CUV_TEAM_THREADS + thread;
+
+    if (slot >= args->regions.points.shape[0])
+      break;
+
+    const CuvCropQuad quad = cuv_region_array_get_quad (&args->regions, &args->cropping, slot);
+
+    args->quads[slot] = quad;
+    args->maps[slot] = cuv_slot_map_from_quad (&args->cropping, args->border, &quad);
   }
 }

@@ -376,7 +376,9 @@ make_sample (const Frame *frame)
   if (is_copy)
     gst_caps_set_features_simple (
         caps, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_VISION));
-  return gst_sample_new (frame->arrival.buffer, caps, &frame->arrival.segment, NULL);
+  return gst_cuda_vision_slot_sample_new (frame->arrival.buffer, caps, &frame->arrival.segment,
+      gst_cuda_vision_orientation_resolve (
+          &frame->arrival.orientation, GST_VIDEO_ORIENTATION_AUTO));
 }
 
 static void

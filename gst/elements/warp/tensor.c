@@ -45,6 +45,12 @@ copy_settings (GstCudaVisionWarpTensor *self)
   return settings;
 }
 
+CuvTensorFormat
+gst_cuda_vision_warp_tensor_get_format (GstCudaVisionWarp *warp)
+{
+  return copy_settings (GST_CUDA_VISION_WARP_TENSOR (warp)).format;
+}
+
 static CuvTensor
 get_tensor (GstCudaVisionWarpTensor *self)
 {

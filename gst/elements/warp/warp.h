@@ -3,6 +3,7 @@
  * and replaces the output frame by a buffer of its own kind. */
 #pragma once
 
+#include "cuda/render/warp/tensor.h"
 #include "gst/core/filter.h"
 #include "gst/core/scope.h"
 #include "gst/core/orientation.h"
@@ -52,6 +53,9 @@ typedef struct {
 
 /* The publish function of live.h. A subclass that has its own calls this from it. */
 void gst_cuda_vision_warp_publish (GstObject *warp, GError **error);
+
+/* The format that the properties of a cudawarptensor give. */
+CuvTensorFormat gst_cuda_vision_warp_tensor_get_format (GstCudaVisionWarp *warp);
 
 GType gst_cuda_vision_warp_get_type (void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaVisionWarp, gst_object_unref)

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Images that are arrays of three axes: (H, W, C), or (C, H, W) if they are planar. */
+#pragma once
+
+#include "cuda/common/array.h"
+#include "cuda/common/image.h"
+#include "cuda/runtime/device.h"
+
+/* Gives the array the strides of a device frame, and returns its bytes. */
+gsize cuv_array_align (CuvArray *array, gboolean is_planar);
+
+/* Whether the kernels treat the array as they do a device frame, and so give the same results. */
+gboolean cuv_array_is_aligned (const CuvArray *array, gboolean is_planar);
+
+/* Whether the ranges of memory that two arrays span have a byte in common. */
+gboolean cuv_arrays_overlap (const CuvArray *a, const CuvArray *b);
+
+/* The channels are gray, RGB or RGBA, with red and blue swapped if `is_bgr`. */
+CuvImage cuv_array_get_image (const CuvArray *array, gboolean is_planar, gboolean is_bgr);
+
+/* Queues a copy between images of the same shape and type. Unless both are on the device, each must
+ * be contiguous or aligned. */
+gboolean cuv_array_copy (CuvStream *stream, CuvCopyKind kind, const CuvArray *dst,
+    const CuvArray *src, gboolean is_planar, GError **error);
