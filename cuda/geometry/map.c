@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cuda/common/image.h"
 #include "cuda/geometry/clip.h"
 
 /* A curved line is followed in this many steps, which miss about 1/4000 of its bulge. */
@@ -197,11 +198,62 @@ search_curved (Search *search, CuvMapDirection side)
   }
 }
 
+/* A negative scale mirrors the box. */
+static CuvBounds
+scale_box (CuvBounds b, CuvPoint scale, CuvPoint shift)
+{
+  const double x[2] = { b.left * scale.x + shift.x, b.right * scale.x + shift.x };
+  const double y[2] = { b.top * scale.y + shift.y, b.bottom * scale.y + shift.y };
+
+  return (CuvBounds){ MIN (x[0], x[1]), MIN (y[0], y[1]), MAX (x[0], x[1]), MAX (y[0], y[1]) };
+}
+
+/* A network's input is mostly a scaled frame, perhaps between bars, and has many boxes. They need
+ * no polygons. Returns FALSE for any other map. */
+static gboolean
+search_upright (Search *search)
+{
+  const CuvMap *map = search->map;
+  const double *m = map->matrix.m;
+  const CuvPoint *clip = map->clip.corner;
+  CuvBounds shown = search->window[CUV_MAP_TO_OUTPUT];
+
+  if (!(fabs (m[1]) + fabs (m[3]) + CUV_MAX_SIZE * (fabs (m[6]) + fabs (m[7])) < 1e-12 * m[8])
+      || (map->clips
+          && (clip[0].x != clip[3].x || clip[1].x != clip[2].x || clip[0].y != clip[1].y
+              || clip[2].y != clip[3].y)))
+    return FALSE;
+
+  const double per_w = 1 / m[8];
+  const CuvPoint scale = { m[0] * per_w, m[4] * per_w }, shift = { m[2] * per_w, m[5] * per_w };
+
+  if (map->clips) {
+    shown = intersect (shown,
+        scale_box ((CuvBounds){ clip[0].x, clip[0].y, clip[2].x, clip[2].y }, (CuvPoint){ 1, 1 },
+            (CuvPoint){ 0, 0 }));
+  }
+
+  const CuvBounds source =
+      intersect (scale_box (shown, scale, shift), search->window[CUV_MAP_TO_INPUT]);
+  const CuvPoint back = { 1 / scale.x, 1 / scale.y };
+
+  if (cuv_bounds_have_area (shown) && cuv_bounds_have_area (source)) {
+    search->found[CUV_MAP_TO_INPUT] = source;
+    search->found[CUV_MAP_TO_OUTPUT] =
+        intersect (shown, scale_box (source, back, (CuvPoint){ -shift.x * back.x, -shift.y * back.y }));
+  }
+  return TRUE;
+}
+
 static void
 search_straight (Search *search)
 {
   const CuvMap *map = search->map;
   CuvPoint corners[CUV_MAX_CLIPPED_CORNERS];
+
+  if (search_upright (search))
+    return;
+
   const int count = cuv_map_find_shown (&map->matrix, search->window[CUV_MAP_TO_INPUT],
       search->window[CUV_MAP_TO_OUTPUT], map->clips ? &map->clip : NULL, corners);
 
@@ -389,8 +441,11 @@ cuv_map_inverse_move_box (const CuvMapInverse *self, CuvBounds *box)
 gboolean
 cuv_map_move_box (const CuvMap *map, CuvMapDirection direction, CuvBounds *box)
 {
-  const CuvMapInverse inverse =
-      map->lens.model != CUV_LENS_NONE ? cuv_map_invert (map) : (CuvMapInverse){ map };
+  CuvMapInverse inverse;
 
+  /* Without a lens the rest is not read, and clearing it would take as long as the search. */
+  inverse.map = map;
+  if (map->lens.model != CUV_LENS_NONE)
+    inverse = cuv_map_invert (map);
   return move_box (&inverse, direction, box);
 }
