@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Tries the Python module. It is optional, so its absence is not a problem. */
+/* Tries the Python module. It and PyGObject are optional, so their absence is not a problem. */
 #include <string.h>
 
 #include "gst/doctor/doctor.h"
 
-/* Prints GStreamer and the plugin again, since PyGObject may load other copies, as in conda. */
+/* Prints GStreamer and the plugin again, since PyGObject may load other copies, as in conda.
+ * Without PyGObject, a second line has the module's own advice on getting it. */
 static const char script[] =
     "import importlib.util, sys\n"
     "sys.path = [folder for folder in sys.path if folder]\n" /* without the current folder */
@@ -12,16 +13,22 @@ static const char script[] =
     "if not importlib.util.find_spec('gstcudavision'):\n"
     "    print(', without gstcudavision')\n"
     "    sys.exit()\n"
-    "import gstcudavision\n"
-    "from gi.repository import Gst\n"
-    "Gst.init([])\n"
+    "import gstcudavision, numpy\n"
     "print(', gstcudavision', gstcudavision.__version__, end='')\n"
-    "print('', gstcudavision.__path__[0], Gst.version_string(), sep=', ', end='')\n"
+    "print(',', gstcudavision.__path__[0], end='')\n"
+    "image = numpy.full((8, 8), 7, 'uint8')\n"
+    "if (gstcudavision.warp(image) != image).any():\n"
+    "    sys.exit('its warp gives wrong pixels')\n"
+    "print(', arrays work', end='')\n"
+    "try:\n"
+    "    gstcudavision.to_sample(image)\n"
+    "except ImportError as advice:\n"
+    "    print('', advice, sep='\\n')\n"
+    "    sys.exit()\n"
+    "from gi.repository import Gst\n"
+    "print(',', Gst.version_string(), end='')\n"
     "plugin = Gst.Plugin.load_by_name('cudavision') or sys.exit('it cannot load the plugin')\n"
-    "print(',', plugin.get_filename())\n"
-    "if plugin.get_version() != gstcudavision.__version__:\n"
-    "    sys.exit(f'it has version {gstcudavision.__version__}, the plugin "
-    "{plugin.get_version()}')\n";
+    "print(',', plugin.get_filename())\n";
 
 static const char *
 get_last_line (char *text)
@@ -37,6 +44,7 @@ doctor_check_python (const char *python)
   const char *command[] = { python ? python : "python3", "-B", "-c", script, NULL };
   g_autofree char *output = NULL;
   g_autofree char *errors = NULL;
+  g_auto (GStrv) lines = NULL;
   g_autoptr (GError) error = NULL;
   int status;
 
@@ -48,7 +56,10 @@ doctor_check_python (const char *python)
       doctor_print ("Python", "none");
     return;
   }
-  doctor_print ("Python", "%s", g_strchomp (output));
+  lines = g_strsplit (g_strchomp (output), "\n", 2);
+  doctor_print ("Python", "%s", lines[0] ? lines[0] : "");
+  if (lines[0] && lines[1])
+    doctor_print ("PyGObject", "%s", lines[1]);
   if (status != 0)
     doctor_print_problem ("The Python module fails: %s", get_last_line (errors));
 }

@@ -169,11 +169,17 @@ def test_python():
     assert examine(PATH="/none")["Python"] == "none"
 
     Path("gi.py").write_text("raise ModuleNotFoundError('No module named gi')")
-    assert "python3-gi" in examine(python, PYTHONPATH=f"{Path.cwd()}:{module}")["PROBLEM"]
+    report = examine(python, PYTHONPATH=f"{Path.cwd()}:{module}")
+    assert "PROBLEM" not in report
+    assert report["Python"].endswith("arrays work")
+    assert "python3-gi" in report["PyGObject"]
+
+    Path("numpy.py").write_text("raise ModuleNotFoundError('No module named numpy')")
+    assert "numpy" in examine(python, PYTHONPATH=f"{Path.cwd()}:{module}")["PROBLEM"]
 
     pytest.importorskip("gi")
     report = examine(python, PYTHONPATH=PYTHONPATH)
-    assert "PROBLEM" not in report
+    assert not {"PROBLEM", "PyGObject"} & report.keys()
     assert f"gstcudavision {report['Doctor']}, {module / 'gstcudavision'}" in report["Python"]
     assert report["Python"].endswith(str(PLUGIN))
 

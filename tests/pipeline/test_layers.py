@@ -26,7 +26,7 @@ def test_a_correct_tree(tmp_path):
         "gst/elements/log.c": ["gst/elements/elements.h", "gst/elements/log.h", "gst/core/a.h"],
         "gst/elements/warp/a.c": ["gst/elements/warp/b.h", "cuda/render/warp/warp.h"],
         "gst/core/a.c": ["gst/core/a.h", "gst/core/b.h", "gst/cudavision/table.h"],
-        "gst/python/glue.c": ["gst/python/glue.h", "gst/cudavision/cudavision.h"],
+        "gst/python/native/a.c": ["gst/python/native/a.h", "gst/cudavision/cudavision.h"],
         "cuda/render/warp/warp.cu": ["cuda/render/warp/tile.cuh"],
         "cuda/render/warp/tile.cuh": ["cuda/render/warp/warp.h"],
     }

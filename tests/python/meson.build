@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 programs += [[everywhere, files(
+  'test_plain_environment.py',
+  'test_array_arguments.py',
+  'test_array_features.py',
+  'test_array_frames.py',
+  'test_array_streams.py',
+  'test_array_warps.py',
   'test_python.py',
   'test_python_copies.py',
   'test_python_metas.py',
