@@ -38,7 +38,7 @@ crop_batch (Work *work)
     return FALSE;
   if (stays_on_device (work))
     return cuv_batcher_crop_placed (
-        work->batcher, &work->tensor, &work->frame, &work->cropping, error);
+        work->batcher, &work->tensor, &work->frame, &work->cropping, work->regions.kind, error);
 
   g_autofree CuvCropQuad *quads = g_new (CuvCropQuad, count);
   g_autofree CuvMap *maps = g_new (CuvMap, count);

@@ -371,13 +371,17 @@ cuv_batcher_place_regions (CuvBatcher *self, const CuvWarpJob *frame, const CuvC
 
 gboolean
 cuv_batcher_crop_placed (CuvBatcher *self, const CuvTensor *tensor, const CuvWarpJob *frame,
-    const CuvCropping *cropping, GError **error)
+    const CuvCropping *cropping, CuvRegionKind kind, GError **error)
 {
-  /* Only the device knows the regions, so the frame is reduced for one of its own size. */
+  /* Only the device knows the regions, so the frame is reduced for one of its own size. Upright
+   * boxes read wide boxes in place, unless a border can reach into them. */
   const float widest = (float) (cropping->frame.width + cropping->frame.height)
       / (float) MIN (cropping->size.width, cropping->size.height);
+  const gboolean reads_in_place = kind == CUV_REGION_BOXES && widest <= CUV_AREA_MAX_WIDE_BOX
+      && (frame->params.border == CUV_BORDER_REPLICATE
+          || (frame->params.border == CUV_BORDER_CONSTANT && cropping->fit != CUV_FIT_CONTAIN));
 
-  return warp_crops (self, tensor, frame, widest, error);
+  return warp_crops (self, tensor, frame, reads_in_place ? 0 : widest, error);
 }
 
 gboolean

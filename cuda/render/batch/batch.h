@@ -38,7 +38,7 @@ gboolean cuv_batcher_crop (CuvBatcher *self, const CuvTensor *tensor, const CuvW
 gboolean cuv_batcher_place_regions (CuvBatcher *self, const CuvWarpJob *frame,
     const CuvCropping *cropping, const CuvRegionArray *regions, CuvCropQuad *quads, GError **error);
 gboolean cuv_batcher_crop_placed (CuvBatcher *self, const CuvTensor *tensor,
-    const CuvWarpJob *frame, const CuvCropping *cropping, GError **error);
+    const CuvWarpJob *frame, const CuvCropping *cropping, CuvRegionKind kind, GError **error);
 
 /* Crops a frame by any maps. They all have the lens of the frame's map, and differ from its
  * parameters only in the matrix, the clip and a replicated edge. */
