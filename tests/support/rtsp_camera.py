@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """A simulated RTSP camera on loopback. Importing it skips a test file that cannot run one."""
 
+import itertools
 import threading
 
 import pytest
@@ -29,12 +30,10 @@ class Camera:
     """Streams H.264 of what it is shown, with sensor noise and a clock, to one client."""
 
     def __init__(self, view, path):
-        self._lock, self._views, self._count = threading.Lock(), [view], 0
-        factory = GstRtspServer.RTSPMediaFactory()
-        factory.set_launch(f"( {MEDIA} )")
-        factory.connect("media-configure", self._connect_sensor)
+        self._lock, self._views = threading.Lock(), [view]
+        self._path, self._frozen = path, False
         self._server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
-        self._server.get_mount_points().add_factory(path, factory)
+        self.start()
         self._listener = self._server.attach()
         self.origin = f"rtsp://127.0.0.1:{self._server.get_bound_port()}"
         self._loop = GLib.MainLoop()
@@ -46,23 +45,44 @@ class Camera:
         with self._lock:
             self._views = list(views)
 
+    def start(self):
+        """Serves new clients again, after stop() or freeze()."""
+        self._frozen = False
+        factory = GstRtspServer.RTSPMediaFactory()
+        factory.set_launch(f"( {MEDIA} )")
+        factory.connect("media-configure", self._connect_sensor)
+        self._server.get_mount_points().add_factory(self._path, factory)
+
+    def stop(self):
+        """Closes the connection, and answers "not found". The port stays bound, for start()."""
+        self._server.get_mount_points().remove_factory(self._path)
+        self._server.client_filter(lambda *_: GstRtspServer.RTSPFilterResult.REMOVE)
+
+    def freeze(self):
+        """Like stop(), but the connection stays open and silent, as after a power cut."""
+        self._server.get_mount_points().remove_factory(self._path)
+        self._frozen = True
+
     def close(self):
         GLib.source_remove(self._listener)
-        self._server.client_filter(lambda *_: GstRtspServer.RTSPFilterResult.REMOVE)
+        self.stop()
         GLib.idle_add(self._loop.quit)
         self._thread.join()
 
     def _connect_sensor(self, _factory, media):
-        media.get_element().get_by_name("sensor").connect("need-data", self._capture)
+        frames = itertools.count()
+        media.get_element().get_by_name("sensor").connect("need-data", self._capture, frames)
 
-    def _capture(self, sensor, _length):
+    def _capture(self, sensor, _length, frames):
+        if self._frozen:
+            return
         with self._lock:
             view = self._views.pop(0) if len(self._views) > 1 else self._views[0]
         if view is None:
             sensor.emit("end-of-stream")
             return
-        (noisy,) = add_noise([view], 2, seed=self._count)
-        buffer = Gst.Buffer.new_wrapped(with_clock(noisy, self._count // RATE).tobytes())
-        buffer.pts, buffer.duration = self._count * Gst.SECOND // RATE, Gst.SECOND // RATE
-        self._count += 1
+        count = next(frames)
+        (noisy,) = add_noise([view], 2, seed=count)
+        buffer = Gst.Buffer.new_wrapped(with_clock(noisy, count // RATE).tobytes())
+        buffer.pts, buffer.duration = count * Gst.SECOND // RATE, Gst.SECOND // RATE
         sensor.emit("push-buffer", buffer)
