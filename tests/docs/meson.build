@@ -7,12 +7,14 @@ programs += [[on_devices, files(
   'test_demo.py',
   'test_detection_recipes.py',
   'test_element_recipes.py',
+  'test_fleet.py',
   'test_lens_recipes.py',
+  'test_python_recipes.py',
   'test_readme.py',
   'test_registration_recipes.py',
   'test_stabilize_recipes.py',
   'test_stitch_recipes.py',
 )]]
 programs += [[everywhere, files('test_examples.py')]]
-programs += [[['cpu'], files('test_property_tables.py')]]
+programs += [[['cpu'], files('test_fleet_on_ray.py', 'test_property_tables.py')]]
 programs += [[['cpu', 'source'], files('test_links.py')]]
