@@ -13,7 +13,9 @@
 static gboolean
 name_argument (GError **error, const char *name)
 {
-  g_prefix_error (error, "%s is invalid: ", name);
+  g_autoptr (GError) cause = g_steal_pointer (error);
+
+  g_set_error (error, CUV_ERROR, CUV_ERROR_INVALID, "%s is invalid: %s", name, cause->message);
   return FALSE;
 }
 

@@ -3,8 +3,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 class Slot:
     """One picture of a batch. What does not apply to it is None.
 
+    Copies share the sample, and a pickle leaves it out.
+
     Attributes:
         warp: From the frame or image to the slot.
         pad: The N of cudabatchtensor's pad sink_N.
@@ -41,9 +44,20 @@ class Slot:
     label: str | None = None
     id: int | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"sample": None}
+
+    def __copy__(self) -> Slot:
+        return replace(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Slot:
+        return replace(self, warp=copy.deepcopy(self.warp, memo))
+
 
 class Batch:
     """A tensor of several pictures. torch.from_dlpack() takes the batch, or its tensor.
+
+    copy.copy() shares the tensor. Deep copies and pickles need one of NumPy, but `slots` never do.
 
     Attributes:
         tensor: (N, C, H, W) or (N, H, W, C). It is a DeviceArray, or NumPy's if the image was.
@@ -64,6 +78,9 @@ class Batch:
         self._warps = warps
         self._are_regions = are_regions
         self._buffer = buffer
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_warps": self._get_warps()}
 
     def __dlpack_device__(self) -> Any:
         return self.tensor.__dlpack_device__()

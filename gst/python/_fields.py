@@ -50,7 +50,7 @@ def fraction(numerator: int, denominator: int) -> Field:
 
 
 def choice(name: str, text: str, choices: tuple[str, ...]) -> Field:
-    if text not in choices:
+    if not isinstance(text, str) or text not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {text!r}")
     return "s", text
 

@@ -139,4 +139,6 @@ def to_sample(
         and 0 <= framerate[0] < 2**31 > framerate[1] > 0
     ):
         raise ValueError(f"framerate must be a pair such as (30, 1), not {framerate!r}")
-    return to_gst_sample(make_sample(place, picture, format and str(format), framerate))
+    return to_gst_sample(
+        make_sample(place, picture, None if format is None else str(format), framerate)
+    )

@@ -46,7 +46,7 @@ def warp(
 
     Args:
         image: An array or a sample. The result has an array's type and channels. A sample gives
-            RGB, RGBA or gray.
+            RGB, RGBA or gray. A fourth channel is alpha, which weights the others as they mix.
         matrix: 3x3 or 2x3, from the image to the result, as for cv2.warpPerspective(). Without it
             or a quad, the image is scaled to the size.
         size: The result's width and height. By default it is that of `out`, or of the image.
@@ -77,12 +77,12 @@ def split_layout(layout: str | tuple[str, str], options: dict[str, Any]) -> bool
     """Puts the tensor's layout into the options, and returns whether the images are planar."""
     planar = False
     for word in layout if isinstance(layout, tuple | list) else (layout,):
-        if word in ("nchw", "nhwc"):
-            options["layout"] = word
-        elif word in ("hwc", "chw"):
-            planar = word == "chw"
-        else:
+        if not isinstance(word, str) or word not in ("hwc", "chw", "nchw", "nhwc"):
             raise ValueError(f"layout must be hwc, chw, nchw or nhwc, not {word!r}")
+        if word[0] == "n":
+            options["layout"] = word
+        else:
+            planar = word == "chw"
     return planar
 
 

@@ -29,7 +29,10 @@ TENSOR = frozenset(("dtype", "layout", "channels", "mean", "std"))
 def to_text(name: str, value: Any) -> str:
     """Writes a value as gst-launch-1.0 would take it."""
     if isinstance(value, str | os.PathLike):
-        return os.fsdecode(value)
+        text = os.fsdecode(value)
+        if "\0" in text:
+            raise ValueError(f"{name} has a null character")
+        return text
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if name == "dtype":
@@ -54,8 +57,6 @@ def make_element(factory: str, options: Mapping[str, Any]) -> object:
         if value is None:
             continue
         text = os.fsencode(to_text(name, value))
-        if b"\0" in text:
-            raise ValueError(f"{name} has a null character")
         try:
             _native.set_property(element, name.replace("_", "-"), text)
         except ValueError as error:
@@ -87,7 +88,12 @@ def parse(function: str, known: frozenset[str], options: dict[str, Any]) -> byte
     for name, value in options.items():
         if value.__class__ not in (str, tuple) or name == "dtype":
             options[name] = value if value is None else to_text(name, value)
-    return _parse(function, known, **options)
+    try:
+        return _parse(function, known, **options)
+    except TypeError:
+        # A tuple that holds lists or arrays cannot be the cache's key.
+        texts = {name: to_text(name, value) for name, value in options.items() if value is not None}
+    return _parse(function, known, **(options | texts))
 
 
 def parse_size(size: Any) -> tuple[int, int]:
@@ -100,10 +106,13 @@ def parse_size(size: Any) -> tuple[int, int]:
     return width, height
 
 
+def _write_quad(name: str, quad: Any) -> str | None:
+    return None if quad is None else to_text(name, quad).encode(errors="replace").decode()
+
+
 def parse_geometry(matrix: Any, src_quad: Any, dst_quad: Any) -> _native.Geometry:
     if matrix is None:
-        src = None if src_quad is None else to_text("src_quad", src_quad)
-        return None, src, None if dst_quad is None else to_text("dst_quad", dst_quad)
+        return None, _write_quad("src_quad", src_quad), _write_quad("dst_quad", dst_quad)
     if src_quad is not None or dst_quad is not None:
         raise ValueError("Give matrix, or src_quad and dst_quad, but not both")
     numbers = np.asarray(to_numpy("matrix", matrix), np.float64)

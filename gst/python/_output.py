@@ -36,7 +36,7 @@ class Output:
             self.result = np.empty(shape, dtype)
             self.array = from_numpy(self.result)
         elif place.address[0] != CPU and is_on_host(first_input):
-            self.array = _native.allocate(CPU, size).view(0, dtype, shape)
+            self.array = _native.allocate(CPU, size or 1).view(0, dtype, shape)
             self.result = DeviceArray(self.array)
         else:
             memory = place.allocate(size + spare_bytes or 1)

@@ -14,7 +14,7 @@ _IS_BGR = {None: False, "RGB": False, "RGBA": False, "BGR": True, "BGRA": True}
 
 
 def is_planar(layout: str) -> bool:
-    if layout not in ("hwc", "chw"):
+    if not isinstance(layout, str) or layout not in ("hwc", "chw"):
         raise ValueError(f"layout must be 'hwc' or 'chw', not {layout!r}")
     return layout == "chw"
 

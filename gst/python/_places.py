@@ -9,6 +9,7 @@ imported here: it is used only if an argument comes from it.
 from __future__ import annotations
 
 import sys
+import threading
 import warnings
 from collections.abc import Iterable
 from functools import cache
@@ -26,6 +27,8 @@ ITEM_BYTES = {
 }
 _NUMPY_TYPES = {np.dtype(name): name for name in ITEM_BYTES}
 _DL_GPUS = (2, 13)  # DLPack's device types for CUDA's own and managed memory
+_MAX_KEPT_LOAN = 2 << 20
+_kept = threading.local()
 
 
 def from_numpy(array: NDArray[Any]) -> _native.Array:
@@ -60,6 +63,10 @@ class Place:
     def allocate(self, size: int) -> _native.Array:
         return _native.allocate(self.address[0], size)
 
+    def lend(self, size: int) -> _native.Array:
+        """Gives the extension scratch memory for one call."""
+        return self.allocate(size)
+
     def share_result(self, stream: int) -> None:
         """Notes that another stream uses the first array which was allocated."""
 
@@ -78,7 +85,8 @@ class Place:
             try:
                 opened = _native.from_dlpack(self.export(array))
             except (TypeError, BufferError, RuntimeError) as error:
-                raise TypeError(f"{name} of {array.dtype} cannot be used: {error}") from None
+                kind = getattr(array, "dtype", type(array).__name__)
+                raise TypeError(f"{name} of {kind} cannot be used: {error}") from None
             except ValueError as error:
                 raise ValueError(f"{name} cannot be used: {error}") from None
         if opened.device_id not in (CPU, self.address[0]):
@@ -118,6 +126,7 @@ class _TorchPlace(Place):
     def __init__(self, device_id: int) -> None:
         self._torch = torch = sys.modules["torch"]
         self._result = None
+        self._has_lent = False
         # Triton calls this too. torch.cuda.current_stream() takes ten times as long.
         self.address = (device_id, torch._C._cuda_getCurrentRawStream(device_id) or LEGACY_STREAM)
 
@@ -130,6 +139,16 @@ class _TorchPlace(Place):
         if self._result is None:
             self._result = memory
         return _native.from_dlpack(torch.to_dlpack(memory), stream)
+
+    def lend(self, size: int) -> _native.Array:
+        """A thread keeps one small loan for its next call on that stream. A graph needs its own."""
+        is_first, self._has_lent = not self._has_lent, True
+        if not is_first or size > _MAX_KEPT_LOAN or self._torch.cuda.is_current_stream_capturing():
+            return self.allocate(size)
+        if getattr(_kept, "key", None) != (self.address, size):
+            _kept.loan, _kept.key = self.allocate(size), (self.address, size)
+        loan: _native.Array = _kept.loan
+        return loan
 
     def share_result(self, stream: int) -> None:
         cuda, device_id = self._torch.cuda, self.address[0]
@@ -188,9 +207,10 @@ def find_place(arguments: Iterable[Any]) -> Place:
                 return _TorchPlace(argument.get_device() if device_id is None else device_id)
         elif library == "cupy":
             return _CupyPlace(argument.device.id if device_id is None else device_id)
-        elif isinstance(argument, DeviceArray) and argument._place and device_id is None:
-            if argument.device_id is not None:
+        elif isinstance(argument, DeviceArray) and device_id is None:
+            if isinstance(argument._place, _TorchPlace | _CupyPlace):
                 return argument._place.renew()
+            device_id = argument.device_id
         elif device_id is None and argument is not None and library != "numpy":
             device_id = _find_device(argument)
     return Place(_get_default_device() if device_id is None else device_id)
@@ -205,12 +225,10 @@ def _find_device(argument: Any) -> int | None:
 
 def to_numpy(name: str, values: Any) -> NDArray[Any]:
     """Takes numbers from anywhere. It waits for those on a GPU."""
-    if isinstance(values, np.ndarray):
-        return values
-    if not hasattr(values, "__dlpack__"):
+    if isinstance(values, np.ndarray) or not hasattr(values, "__dlpack__"):
         try:
             array = np.asarray(values)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             raise ValueError(f"{name} is no array of numbers: {error}") from None
         if array.dtype.kind not in "iuf":
             raise TypeError(f"{name} must hold numbers, not {values!r:.60}")

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -17,11 +18,13 @@ if TYPE_CHECKING:
     from gi.repository import Gst
 
 _MAX_LANDMARKS = 128
+# A string of C, in UTF-8, can hold neither a null nor a lone surrogate.
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """A frame's regions of interest, and its analytics detections.
+    """A frame's regions of interest, and its analytics detections. It holds no frame.
 
     Attributes:
         boxes: (N, 4): left, top, right and bottom, with pixel edges at integers.
@@ -54,10 +57,12 @@ def get_regions(source: Gst.Sample | Gst.Buffer | Gst.PadProbeInfo) -> Regions:
 
 
 def _read_labels(labels: Any, count: int) -> list[str | None]:
+    labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
     if labels is None or isinstance(labels, str):
-        return [labels] * count
-    if not isinstance(labels, Sequence | np.ndarray) or any(
-        label is not None and (not isinstance(label, str) or "\0" in label) for label in labels
+        labels = [labels] * count
+    if not isinstance(labels, Sequence) or any(
+        label is not None and (not isinstance(label, str) or _NOT_TEXT.search(label))
+        for label in labels
     ):
         raise TypeError(f"labels must be text, for all the boxes or for each, not {labels!r:.60}")
     if len(labels) != count:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _elements, _fields, _native, _options
 from ._array import CPU
 from ._errors import NotOnDeviceError
-from ._features import Features
+from ._features import KEYPOINT_DTYPE, Features
 from ._homography import Homography, get_homography
 from ._lens import Lens, attach_lens, check_lens, get_lens
 from ._places import find_place, from_numpy
@@ -49,10 +49,15 @@ def _get_descriptors(name: str, features: Features) -> Any:
         raise TypeError(f"{name} must be Features, as from detect(), not {type(features).__name__}")
     if not features.descriptor_size:
         raise ValueError(f"{name} has no descriptors")
+    descriptors: Any
     try:
-        return features.device_descriptors
+        descriptors = features.device_descriptors
     except NotOnDeviceError:
-        return features.descriptors
+        descriptors = np.asarray(features.descriptors, np.float32)
+    found = features.keypoints.dtype, features.keypoints.shape, descriptors.shape
+    if found != (KEYPOINT_DTYPE, (features.count,), (features.count, features.descriptor_size)):
+        raise ValueError(f"{name} has keypoints or descriptors that do not fit its count")
+    return descriptors
 
 
 def match(a: Features, b: Features, ratio: float = 0.8) -> NDArray[np.int64]:

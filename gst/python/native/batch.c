@@ -24,6 +24,8 @@ describe_warp (PyObject *module, PyObject *args)
 
   if (!PyArg_ParseTuple (args, "y#", &warp, &size))
     return NULL;
+  if (size != sizeof *warp)
+    return PyErr_Format (PyExc_ValueError, "A Warp comes from get_warp() or from a Batch");
   return Py_BuildValue ("(y#i(ii)(ii))", warp->matrix, (Py_ssize_t) sizeof warp->matrix,
       warp->has_lens, warp->input_width, warp->input_height, warp->output_width,
       warp->output_height);
@@ -83,12 +85,15 @@ read_batch (PyObject *module, PyObject *args)
   if (!gst_cuda_vision_read_batch (buffer, &batch, &error))
     return native_raise (error);
 
-  PyObject *warps = PyBytes_FromStringAndSize (NULL, (Py_ssize_t) (batch.count * sizeof slot.warp));
+  g_autoptr (PyObject) warps =
+      PyBytes_FromStringAndSize (NULL, (Py_ssize_t) (batch.count * sizeof slot.warp));
 
-  for (guint i = 0; warps && i < batch.count && gst_cuda_vision_read_slot (buffer, i, &slot, NULL);
-       i++)
+  for (guint i = 0; warps && i < batch.count; i++) {
+    if (!gst_cuda_vision_read_slot (buffer, i, &slot, &error))
+      return native_raise (error);
     ((GstCudaVisionWarpInfo *) PyBytes_AsString (warps))[i] = slot.warp;
-  return Py_BuildValue ("(NN)", warps, native_wrap (gst_buffer_ref (buffer)));
+  }
+  return Py_BuildValue ("(ON)", warps, native_wrap (gst_buffer_ref (buffer)));
 }
 
 static PyObject *
