@@ -4,7 +4,6 @@ programs += [[everywhere, files(
   'test_plain_environment.py',
   'test_array_arguments.py',
   'test_array_features.py',
-  'test_array_frames.py',
   'test_array_streams.py',
   'test_array_warps.py',
   'test_python.py',
@@ -14,3 +13,4 @@ programs += [[everywhere, files(
   'test_warp_tensor_python.py',
 )]]
 programs += [[['cuda'], files('test_torch_capture.py')]]
+programs += [[everywhere + ['emulated-nvcodec'], files('test_array_frames.py')]]

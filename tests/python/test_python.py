@@ -186,8 +186,10 @@ def test_misuse():
         gstcudavision.get_frame(Gst.Sample.new(buffer, caps, None, None))
     with pytest.raises(gstcudavision.Error, match="caps"):
         gstcudavision.get_frame(Gst.Sample.new(buffer, None, None, None))
-    with pytest.raises(TypeError, match="Sample"):
+    with pytest.raises(gstcudavision.NotOnDeviceError, match="device memory"):
         gstcudavision.get_frame(buffer)
+    with pytest.raises(TypeError, match="Sample"):
+        gstcudavision.get_frame(caps)
     for read in gstcudavision.get_features, gstcudavision.get_homography:
         with pytest.raises(gstcudavision.MissingMetaError, match="attaches"):
             read(buffer)

@@ -21,6 +21,9 @@ CONTENTS = {
     "Homography": "vars(it)",
     "Lens": "vars(it)",
     "Warp": "it.matrix, it.has_lens, it.input_size, it.points_to_input([[9, 7], [90, 60]])",
+    "Batch": "it.tensor, it.count, it.slots[1].region, it.boxes_to_input([[1, 2, 5, 6]], [1])",
+    "Slot": "it.warp.matrix, it.pad, it.pts, it.sample, it.region, it.label, it.id",
+    "Regions": "vars(it)",
 }
 # This process does not initialise GStreamer.
 READER = """import pickle, sys
@@ -46,6 +49,16 @@ def shapes():
 
 def get(kind, shapes):
     """Returns an object whose sample and pipeline are gone."""
+    boxes = [[1, 2, 30, 40], [10, 20, 50, 60]]
+    if kind in ("Batch", "Slot"):
+        on_device = gstcudavision.get_frame(gstcudavision.to_sample(np.uint8(boxes)))
+        batch = gstcudavision.crop(shapes, (8, 8), boxes=on_device)
+        return batch if kind == "Batch" else batch.slots[1]
+    if kind == "Regions":
+        sample = gstcudavision.to_sample(shapes)
+        gstcudavision.set_regions(sample, boxes, "face", landmarks=np.reshape(boxes, (2, 2, 2)))
+        return gstcudavision.get_regions(sample)
+
     elements = f"{LENS} ! cudawarpperspective ! {LENS} ! {DETECTOR} ! cudahomography refine=false"
     with Rig(elements, "GRAY8", shapes.shape[::-1]) as rig:
         rig.process(shapes)
@@ -117,6 +130,15 @@ def test_a_device_array_is_only_shared():
         for copier in copy.deepcopy, pickled:
             with pytest.raises(TypeError, match="cannot be pickled or deep-copied"):
                 copier(array)
+
+
+def test_a_batch_on_the_device_is_only_shared():
+    batch = gstcudavision.to_tensor(gstcudavision.to_sample(np.zeros((4, 4), np.uint8)), (2, 2))
+    assert copy.copy(batch).tensor is batch.tensor
+    assert len(pickled(batch.slots)) == 1
+    for copier in copy.deepcopy, pickled:
+        with pytest.raises(TypeError, match="cannot be pickled or deep-copied"):
+            copier(batch)
 
 
 @pytest.mark.parametrize("name", ["Error", "MissingMetaError", "NotOnDeviceError"])

@@ -87,10 +87,13 @@ def test_a_probe_is_told_what_would_be_lost():
     assert "pass the probe's info" in str(shared[0])
     assert "not called for a buffer" in str(event[0])
 
-    with pytest.raises(TypeError, match="not Sample"):
-        gstcudavision.set_homography(sample, SHIFT)
+    shared = sample.get_buffer()
     with pytest.raises(gstcudavision.Error, match="not writable"):
-        gstcudavision.set_homography(sample.get_buffer(), SHIFT)
+        gstcudavision.set_homography(shared, SHIFT)
+    gstcudavision.set_homography(sample, SHIFT)
+    assert gstcudavision.get_homography(sample).valid
+    with pytest.raises(gstcudavision.MissingMetaError):
+        gstcudavision.get_homography(shared)
     copy = sample.get_buffer().copy_deep()
     gstcudavision.set_homography(copy, SHIFT)
     assert gstcudavision.get_homography(copy).valid
