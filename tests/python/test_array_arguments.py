@@ -21,7 +21,10 @@ POINTS = np.float32([[[1, 1], [9, 2], [8, 9], [2, 8]]])
 SAMPLING = "interpolation border_mode border_color fit video_direction layout format lens out"
 PLACEMENT = "matrix src_quad dst_quad inverse clip visible_point"
 TENSOR = "dtype channels mean std"
-BATCH = gstcudavision.to_tensor([IMAGE] * 2, (8, 8))
+
+
+def boxes_to_input(**arguments):
+    gstcudavision.to_tensor([IMAGE] * 2, (8, 8)).boxes_to_input(**arguments)
 
 
 def set_regions(**arguments):
@@ -49,7 +52,7 @@ CALLS = {
     "match": (match, {}, "a b ratio"),
     "to_sample": (gstcudavision.to_sample, {"array": IMAGE}, "layout format framerate"),
     "set_regions": (set_regions, {"boxes": BOXES}, "labels ids landmarks"),
-    "boxes_to_input": (BATCH.boxes_to_input, {"boxes": BOXES, "slots": [0, 1]}, ""),
+    "boxes_to_input": (boxes_to_input, {"boxes": BOXES, "slots": [0, 1]}, ""),
 }
 ODD_VALUES = [
     *(None, True, 0, -1, 9, 2**31, 2**64, 10**400, 1.5, float("nan"), float("inf"), 1j),

@@ -2,6 +2,7 @@
 """The array functions in several threads, on side streams and in CUDA graphs."""
 
 import functools
+import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -113,6 +114,7 @@ def test_a_pipeline_and_the_slots_wait_for_the_stream(gpu_library):
 def test_a_graph_replays_with_other_inputs(gpu_library, name):
     inputs = [gpu_library.put(array) for array in make_inputs(0)]
     gpu_library.get(CALLS[name](*inputs))
+    gc.collect()  # Dropping an earlier test's frame would spoil the capture.
     result, replay = gpu_library.capture(lambda: gpu_library.take(CALLS[name](*inputs)))
 
     for seed in 1, 2:

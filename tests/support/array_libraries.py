@@ -129,8 +129,9 @@ class CuPy(NumPy):
         return array if isinstance(array, np.ndarray) else self.take(array).get()
 
     def side_stream(self):
-        self.streams.append(self.module.cuda.Stream(non_blocking=True))
-        return self.streams[-1]
+        stream = self.module.cuda.Stream(non_blocking=True)
+        self.streams.append(stream)
+        return stream
 
     def delay(self):
         source = (
