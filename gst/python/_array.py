@@ -91,8 +91,9 @@ class DeviceArray:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         """Always raises. Without it, np.asarray() would silently return an array of one object."""
         raise TypeError(
-            "A DeviceArray is not copied to NumPy unasked. Put cudavisiondownload before the"
-            " appsink, or use torch.from_dlpack(array).cpu() or cupy.from_dlpack(array).get()"
+            "A DeviceArray is not copied to NumPy unasked. Use torch.from_dlpack(array).cpu() or"
+            " cupy.from_dlpack(array).get(), or in a pipeline put cudavisiondownload before the"
+            " appsink"
         )
 
     def _use_on(self, stream: int) -> _native.Array:

@@ -22,7 +22,8 @@ def _import_modules() -> tuple[Any, Any]:
         raise ImportError(
             f"Samples and pipelines need PyGObject and GStreamer's introspection data ({error}). On"
             " Debian and Ubuntu, install python3-gi and gir1.2-gstreamer-1.0, and make a virtual"
-            " environment with --system-site-packages. With conda, install pygobject",
+            " environment with --system-site-packages. With conda, install pygobject"
+            " and gst-plugins-base",
             name="gi",
         ) from error
     from gi.repository import GObject, Gst

@@ -46,7 +46,7 @@ def warp(
 
     Args:
         image: An array or a sample. The result has an array's type and channels. A sample gives
-            RGB, RGBA or gray. A fourth channel is alpha, which weights the others as they mix.
+            RGB, RGBA or gray. In integers a fourth channel is alpha, which weights the others.
         matrix: 3x3 or 2x3, from the image to the result, as for cv2.warpPerspective(). Without it
             or a quad, the image is scaled to the size.
         size: The result's width and height. By default it is that of `out`, or of the image.

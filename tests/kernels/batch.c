@@ -107,6 +107,7 @@ assert_slot_is_warp (CuvTensor tensor, const guint8 *found, const Pair *frame, C
   g_autoptr (CuvBlock) scratch = NULL;
   gsize wrong = 0;
 
+  g_assert_nonnull (frame->on[CPU]);
   MUST (cuv_warp (streams[CPU], &image, &frame->on[CPU]->image, &params, &scratch, &error));
   for (gsize i = 0; i < count; i++)
     wrong += !(fabs (read_level (found, i, type) - read_level (expected, i, type)) <= 1);
@@ -138,7 +139,7 @@ test_frames (void)
     g_autoptr (CuvBlock) block = give_memory (&tensor);
     const int count = g_rand_int_range (random, 1, MAX_SLOTS + 1);
     CuvWarpJob jobs[MAX_SLOTS];
-    Pair frames[MAX_SLOTS];
+    Pair frames[MAX_SLOTS] = { 0 };
 
     g_test_message ("seed %d", seed);
     for (int i = 0; i < count; i++) {

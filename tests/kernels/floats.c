@@ -67,10 +67,12 @@ frame_new (GRand *random, Type type, int channels, CuvSize size)
   return self;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared. */
 #define FOR_EACH_SAMPLE(frame, c, x, y)               \
   for (int c = 0; c < (frame)->image.n_channels; c++) \
     for (int y = 0; y < (frame)->image.height; y++)   \
       for (int x = 0; x < (frame)->image.width; x++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Integers are scaled to lie between 0 and 1. */
 static double

@@ -49,7 +49,8 @@ cuv_array_get_image (const CuvArray *array, gboolean is_planar, gboolean is_bgr)
   const int bytes = cuv_item_get_bytes (array->type);
   const int count = (int) array->shape[is_planar ? 0 : 2];
   CuvImage image = { (int) array->shape[is_planar + 1], (int) array->shape[is_planar],
-    count == 1 ? CUV_MODEL_GRAY : CUV_MODEL_RGB, count, .has_alpha = count == 4, .full_range = true,
+    count == 1 ? CUV_MODEL_GRAY : CUV_MODEL_RGB, count,
+    .has_alpha = count == 4 && array->type < CUV_FLOAT16, .full_range = true,
     .depth = array->type == CUV_UINT16 ? 16 : 8,
     .float_bytes = array->type >= CUV_FLOAT16 ? bytes : 0 };
 
@@ -73,8 +74,8 @@ cuv_array_copy (CuvStream *stream, CuvCopyKind kind, const CuvArray *dst, const 
     const CuvCopyItemsArgs args = { *dst, *src };
 
     return CUV_RUN_STEP (stream, cuv_copy_items,
-        cuv_divide_up ((int) (shape[1] * shape[2]), CUV_ITEM_THREADS), shape[0], CUV_ITEM_THREADS,
-        args, error);
+        cuv_divide_up ((int) (shape[0] * shape[1] * shape[2]), CUV_ITEM_THREADS), 1,
+        CUV_ITEM_THREADS, args, error);
   }
 
   const CuvPlaneCopy rows = { dst->data, src->data, dst->strides[is_planar],

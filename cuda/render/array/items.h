@@ -11,19 +11,20 @@ typedef struct {
   CuvArray dst, src;
 } CuvCopyItemsArgs;
 
-/* A thread copies one item. A row of blocks has one index of the first axis. */
+/* A thread copies one item, of fewer than 2^31. */
 CUV_STEP void
-cuv_copy_items (const void *data, int block, int first)
+cuv_copy_items (const void *data, int block, int unused)
 {
   const CuvArray *dst = &((const CuvCopyItemsArgs *) data)->dst;
   const CuvArray *src = &((const CuvCopyItemsArgs *) data)->src;
-  const int bytes = cuv_item_get_bytes (src->type), width = (int) src->shape[2];
+  const int bytes = cuv_item_get_bytes (src->type);
+  const uint32_t height = (uint32_t) src->shape[1], width = (uint32_t) src->shape[2];
 
   CUV_FOR_THREADS (thread, CUV_ITEM_THREADS) {
-    const int index = block * CUV_ITEM_THREADS + thread;
-    const int second = index / width, third = index - second * width;
+    const uint32_t index = block * CUV_ITEM_THREADS + thread, row = index / width;
+    const uint32_t first = row / height, second = row - first * height, third = index - row * width;
 
-    if (second >= src->shape[1])
+    if (first >= src->shape[0])
       break;
 
     uint8_t *to =

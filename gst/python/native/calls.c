@@ -21,8 +21,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Call, clear_call)
 static gboolean
 borrow (Call *call, gsize size, GstCudaVisionArray *memory)
 {
-  g_autoptr (PyObject) loan =
-      PyObject_CallMethod (call->object, "allocate", "n", (Py_ssize_t) size);
+  g_autoptr (PyObject) loan = PyObject_CallMethod (call->object, "lend", "n", (Py_ssize_t) size);
 
   if (loan && !call->loans)
     call->loans = PyList_New (0);

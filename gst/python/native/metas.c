@@ -99,7 +99,7 @@ find_homography (PyObject *source, GstBuffer *spare, GstCudaVisionHomographyInfo
 static PyObject *
 read_homography (PyObject *module, PyObject *args)
 {
-  GstCudaVisionHomographyInfo info;
+  GstCudaVisionHomographyInfo info = { 0 };
   PyObject *source;
 
   if (!PyArg_ParseTuple (args, "O", &source) || !native_get_table ())
