@@ -136,7 +136,6 @@ def test_unusual_arrays_of_numpy():
 def test_floats_equal_opencv(library, dtype, tolerance, channels):
     """Every position is a multiple of 1/32 pixel, to which OpenCV rounds."""
     pixels = np.random.default_rng(1).uniform(-300, 300, (37, 45, channels)).astype(dtype)
-    pixels[..., 3:] = 1
     matrix = np.array([[0.75, 0.125, 1.25], [-0.0625, 0.875, 4.5]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     expected = cv2.warpAffine(
