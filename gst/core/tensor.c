@@ -108,6 +108,8 @@ gst_cuda_vision_tensor_to_caps (const CuvTensor *tensor, int fps_n, int fps_d)
   g_autofree char *dimensions =
       g_strdup_printf ("%d:%d:%d:%d", shape[3], shape[2], shape[1], shape[0]);
 
+  /* The rate goes last, as in NNStreamer's own caps. */
+  gst_structure_remove_field (gst_caps_get_structure (caps, 0), "framerate");
   gst_caps_set_simple (caps, "dimensions", G_TYPE_STRING, dimensions, "types", G_TYPE_STRING,
       cuv_tensor_get_dtype_name (tensor), "framerate", GST_TYPE_FRACTION, fps_n, fps_d, NULL);
   return caps;

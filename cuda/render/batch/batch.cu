@@ -336,16 +336,16 @@ warp_block (const CuvBatchArgs &batch)
       warp_floats (plan.args, strip, column);
     else
       warp_plainly (plan.args, strip, column);
-    return;
+  } else {
+    do {
+      if (warp_tile<ANY_MAP> (plan.args, strip, column, !batch.maps, shared[warp])) {
+        strip.y += strip.height;
+        strip.height = min (strip.height, tile.y + tile.height - strip.y);
+      } else {
+        strip.height = (strip.height + 1) / 2;
+      }
+    } while (ANY_MAP && strip.height > 0);
   }
-  do {
-    if (warp_tile<ANY_MAP> (plan.args, strip, column, !batch.maps, shared[warp])) {
-      strip.y += strip.height;
-      strip.height = min (strip.height, tile.y + tile.height - strip.y);
-    } else {
-      strip.height = (strip.height + 1) / 2;
-    }
-  } while (ANY_MAP && strip.height > 0);
 }
 
 } // namespace batch
