@@ -68,7 +68,9 @@ gst_cuda_vision_stitch_pad_select (
     show_next (self, &next);
 
   GST_OBJECT_LOCK (self);
-  const gboolean is_over = !self->shown.buffer || self->shown.end <= start;
+  /* Rounded times must not make a camera's last frame reach into one more slot. */
+  const GstClockTime slack = is_eos && self->shown.start < start ? GST_MSECOND : 0;
+  const gboolean is_over = !self->shown.buffer || self->shown.end <= start + slack;
   const gboolean is_repeated =
       is_eos ? self->repeats_after_eos : start - self->shown.end <= self->max_repeat;
   GST_OBJECT_UNLOCK (self);
