@@ -239,8 +239,8 @@ search_upright (Search *search)
 
   if (cuv_bounds_have_area (shown) && cuv_bounds_have_area (source)) {
     search->found[CUV_MAP_TO_INPUT] = source;
-    search->found[CUV_MAP_TO_OUTPUT] =
-        intersect (shown, scale_box (source, back, (CuvPoint){ -shift.x * back.x, -shift.y * back.y }));
+    search->found[CUV_MAP_TO_OUTPUT] = intersect (
+        shown, scale_box (source, back, (CuvPoint){ -shift.x * back.x, -shift.y * back.y }));
   }
   return TRUE;
 }

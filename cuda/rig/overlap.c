@@ -209,8 +209,8 @@ settle_period (CuvOverlapSearch *self, const CuvAlignParams *params, CuvMatrix *
   if (!cuv_overlap_search_run_pass (self, params, start, CUV_SEARCH_COARSE, &pass, error))
     return FALSE;
   if (pass.evidence > 0
-      && !cuv_periods_find (
-          &self->correlator, self->scratch, params, &pass.matrix, pass.step, &periods, error))
+      && !cuv_periods_find (&self->correlator, self->scratch, params, &pass.matrix, pass.step,
+          FALSE, &periods, error))
     return FALSE;
   if (periods.count == 0)
     return TRUE;

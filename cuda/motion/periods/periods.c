@@ -223,7 +223,7 @@ add_phase_rivals (const Search *self, const CuvSurface *surface, CuvPeriods *per
 
 gboolean
 cuv_periods_find (CuvCorrelator *correlator, CuvPassScratch *passes, const CuvAlignParams *params,
-    const CuvMatrix *matrix, double step, CuvPeriods *periods, GError **error)
+    const CuvMatrix *matrix, double step, gboolean is_weak, CuvPeriods *periods, GError **error)
 {
   Search self = { correlator, params, matrix };
   const CuvSurface *surfaces;
@@ -248,8 +248,9 @@ cuv_periods_find (CuvCorrelator *correlator, CuvPassScratch *passes, const CuvAl
    */
   const int rival_directions = find_shifts (&self, surfaces, RIVAL_SHARE, shifts);
   const double rival_correlation = self.highest;
+  const gboolean is_unseen = rival_directions == 0 && !params->across_spectra;
 
-  if (rival_directions == 0 && !params->across_spectra)
+  if (is_unseen && !is_weak)
     return TRUE;
   add_phase_rivals (&self, &surfaces[self.n_scales], periods);
 
@@ -261,7 +262,7 @@ cuv_periods_find (CuvCorrelator *correlator, CuvPassScratch *passes, const CuvAl
   const int own_directions = find_shifts (&self, surfaces, self_share, shifts);
   const int available = find_shifts (&self, surfaces, 0, shifts);
 
-  if (self.highest < SELF_SHARE * rival_correlation)
+  if (self.highest < (is_unseen ? REGULAR_CORRELATION : SELF_SHARE * rival_correlation))
     return TRUE;
   periods->is_regular = self.highest >= REGULAR_CORRELATION;
   periods->count = MIN (MAX (rival_directions, own_directions), available);

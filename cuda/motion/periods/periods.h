@@ -21,7 +21,9 @@ typedef struct {
   int n_rivals;
 } CuvPeriods;
 
-/* Waits for the result. `matrix` is a motion that was aligned at that `step`. */
+/* Waits for the result. `matrix` is a motion that was aligned at that `step`. If it `is_weak`, it
+ * may be one at another scale or angle, at which only every few lines of a pattern meet. Then the
+ * pattern may not show in the two images' correlation, so it is sought in the reference too. */
 gboolean cuv_periods_find (CuvCorrelator *correlator, CuvPassScratch *passes,
-    const CuvAlignParams *params, const CuvMatrix *matrix, double step, CuvPeriods *periods,
-    GError **error);
+    const CuvAlignParams *params, const CuvMatrix *matrix, double step, gboolean is_weak,
+    CuvPeriods *periods, GError **error);
