@@ -16,6 +16,11 @@
  * what does not repeat too. So the overlap must be this share of the frame or of the reference. */
 #define MIN_PATTERN_OVERLAP 0.5
 
+/* A fit to a form's title alone may leave its lines anywhere. So one of these must hold for a
+ * regular pattern. Right motions of the seeded scenes have a coverage of 0.34 or more. */
+#define MIN_PATTERN_COVERAGE 0.25
+#define MIN_PATTERN_AGREEMENT 0.5
+
 /* A pattern that is laid on itself at a wrong scale had up to 0.2 of its patches agree, in 1,200
  * seeded scenes. */
 #define WEAK_AGREEMENT 0.35
@@ -212,7 +217,9 @@ cuv_verifier_settle_period (CuvVerifier *self, CuvMotionCandidate *candidate, GE
   if (candidate->exists && periods.is_regular && !self->job->is_one_camera
       && !params.across_spectra)
     candidate->exists = candidate->fit.uncertainty <= MAX_PATTERN_UNCERTAINTY * periods.step
-        && get_overlap_share (self->job, candidate) >= MIN_PATTERN_OVERLAP;
+        && get_overlap_share (self->job, candidate) >= MIN_PATTERN_OVERLAP
+        && (candidate->coverage >= MIN_PATTERN_COVERAGE
+            || candidate->agreement >= MIN_PATTERN_AGREEMENT);
   self->saw_repetition |= !candidate->exists;
   self->saw_difference |= !candidate->exists;
   return TRUE;
