@@ -81,7 +81,7 @@ test_periods (void)
     CuvUniqueness own, rival;
     CuvPeriods periods;
 
-    MUST (cuv_periods_find (&correlator, scratch, &params, &right, 1, &periods, &error));
+    MUST (cuv_periods_find (&correlator, scratch, &params, &right, 1, FALSE, &periods, &error));
     g_assert_cmpint (periods.count, >=, 2);
     MUST (cuv_uniqueness_test (scratch, &params, &periods, &right, &own, &error)
         && cuv_uniqueness_test (scratch, &params, &periods, &wrong, &rival, &error));

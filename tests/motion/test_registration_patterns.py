@@ -42,9 +42,11 @@ def test_seeded_scenes():
     assert len(errors) >= 0.9 * count
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("page", 232), ("facade", 206)])
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("page", 232), ("facade", 206), ("bricks", 433), ("tiles", 489)]
+)
 def test_other_scenes_that_agree_by_chance(kind, seed):
-    """The pages share some strokes, and a corner of the facades has the same curtains."""
+    """The pages share strokes, the facades curtains, and the walls lines at a wrong scale."""
     case = make_case(kind, seed)
     assert valid_frames(find(case.reference, [case.right, case.wrong])) == [0]
 
