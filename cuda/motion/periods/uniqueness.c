@@ -22,6 +22,9 @@ G_STATIC_ASSERT (sizeof (CuvDifference) <= sizeof (CuvPatch));
 #define FULL_ISOTROPY 0.3
 #define MIN_CONFIRMING 2
 
+/* Across spectra, a corner of a regular table fits a corner of any other, with up to 9 tiles. */
+#define MIN_CONFIRMING_ACROSS 12
+
 static float
 find_strong_contrast (const CuvDifference *tiles, int count)
 {
@@ -42,8 +45,9 @@ find_strong_contrast (const CuvDifference *tiles, int count)
 
 /* Across spectra, any contrast may be reversed. */
 static CuvUniqueness
-count_tiles (const CuvDifference *tiles, int count, gboolean across_spectra)
+count_tiles (const CuvDifference *tiles, int count, gboolean across_spectra, gboolean is_regular)
 {
+  const int least = across_spectra && is_regular ? MIN_CONFIRMING_ACROSS : MIN_CONFIRMING;
   const float strong = find_strong_contrast (tiles, count);
   double unique = 0, confirming = 0;
 
@@ -57,7 +61,7 @@ count_tiles (const CuvDifference *tiles, int count, gboolean across_spectra)
     if (fabsf (tile->correlation) > CONFIRMING_CORRELATION)
       confirming += tile->correlation > 0 || across_spectra ? weight : -weight;
   }
-  return (CuvUniqueness){ confirming >= MIN_CONFIRMING ? confirming / unique : 0,
+  return (CuvUniqueness){ confirming >= least ? confirming / unique : 0,
     strong < CLEAR_CONTRAST || unique < 2 * MIN_CONFIRMING };
 }
 
@@ -80,8 +84,8 @@ cuv_uniqueness_test (CuvPassScratch *scratch, const CuvAlignParams *params,
         || !cuv_stream_wait (scratch->stream, error))
       return FALSE;
 
-    const CuvUniqueness own =
-        count_tiles (args.tiles, args.lattice.columns * args.lattice.rows, params->across_spectra);
+    const CuvUniqueness own = count_tiles (args.tiles, args.lattice.columns * args.lattice.rows,
+        params->across_spectra, periods->is_regular);
 
     if (i == 0 || own.confirmed < result->confirmed)
       *result = own;

@@ -18,7 +18,7 @@
 
 /* A fit to a form's title alone may leave its lines anywhere. So one of these must hold for a
  * regular pattern. Right motions of the seeded scenes have a coverage of 0.34 or more. */
-#define MIN_PATTERN_COVERAGE 0.25
+#define MIN_PATTERN_COVERAGE 0.3
 #define MIN_PATTERN_AGREEMENT 0.5
 
 /* A pattern that is laid on itself at a wrong scale had up to 0.2 of its patches agree, in 1,200
