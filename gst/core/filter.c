@@ -473,16 +473,22 @@ gst_cuda_vision_filter_finalize (GObject *object)
 }
 
 void
-gst_cuda_vision_filter_class_add_pads (GstCudaVisionFilterClass *klass, GstCaps *caps)
+gst_cuda_vision_filter_class_add_sink_pad (GstCudaVisionFilterClass *klass, GstCaps *caps)
 {
   g_autoptr (GstCaps) sink_caps = gst_caps_ref (caps);
 
   if (klass->takes_compositions)
     sink_caps = gst_cuda_vision_caps_allow_compositions (sink_caps);
-  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   GST_MINI_OBJECT_FLAG_SET (sink_caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_element_class_add_pad_template (GST_ELEMENT_CLASS (klass),
       gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink_caps));
+}
+
+void
+gst_cuda_vision_filter_class_add_pads (GstCudaVisionFilterClass *klass, GstCaps *caps)
+{
+  gst_cuda_vision_filter_class_add_sink_pad (klass, caps);
+  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
   gst_element_class_add_pad_template (
       GST_ELEMENT_CLASS (klass), gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
   gst_caps_unref (caps);

@@ -111,6 +111,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaVisionFilter, gst_object_unref)
 /* Adds both pad templates. Takes `caps`, which come from caps.h. */
 void gst_cuda_vision_filter_class_add_pads (GstCudaVisionFilterClass *klass, GstCaps *caps);
 
+/* For an element with a source template of its own. The caller keeps `caps`. */
+void gst_cuda_vision_filter_class_add_sink_pad (GstCudaVisionFilterClass *klass, GstCaps *caps);
+
 /* With PIXELS_WRITE: makes *buffer a writable frame on the device, in the colours of the port
  * `out`.
  */

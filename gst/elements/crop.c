@@ -314,6 +314,7 @@ gst_cuda_vision_crop_class_init (GstCudaVisionCropClass *klass)
 {
   static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE (
       "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_CUDA_VISION_TENSOR_CAPS));
+  g_autoptr (GstCaps) sink_caps = gst_cuda_vision_caps_new_for_kernels ();
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstCudaVisionFilterClass *filter_class = GST_CUDA_VISION_FILTER_CLASS (klass);
 
@@ -341,7 +342,7 @@ gst_cuda_vision_crop_class_init (GstCudaVisionCropClass *klass)
           DEFAULT_BATCH_SIZE, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_batch_properties_install (object_class, FIELD (properties), DEFAULT_SIDE);
 
-  gst_cuda_vision_filter_class_add_pads (filter_class, gst_cuda_vision_caps_new_for_kernels ());
+  gst_cuda_vision_filter_class_add_sink_pad (filter_class, sink_caps);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &src_template);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA crops to a tensor",
       "Filter/Converter/Video/Tensor/Hardware",
