@@ -57,6 +57,23 @@ gst_cuda_vision_aggregator_pad_stop (GstCudaVisionAggregatorPad *self)
   GST_OBJECT_UNLOCK (self);
 }
 
+void
+gst_cuda_vision_aggregator_pad_note_release (GstCudaVisionAggregatorPad *self)
+{
+  g_mutex_lock (&self->release_lock);
+  self->is_released = TRUE;
+  g_mutex_unlock (&self->release_lock);
+}
+
+gboolean
+gst_cuda_vision_aggregator_pad_is_inactive (GstCudaVisionAggregatorPad *self)
+{
+  g_mutex_lock (&self->release_lock);
+  const gboolean is_inactive = self->is_released || gst_aggregator_pad_is_inactive (&self->parent);
+  g_mutex_unlock (&self->release_lock);
+  return is_inactive;
+}
+
 /* The period is rounded up, so that a timestamp made by adding periods is never early. */
 static gboolean
 set_caps (GstCudaVisionAggregatorPad *self, GstEvent *event)
@@ -208,6 +225,7 @@ gst_cuda_vision_aggregator_pad_finalize (GObject *object)
 
   gst_cuda_vision_aggregator_pad_stop (self);
   gst_cuda_vision_live_clear (&self->live);
+  g_mutex_clear (&self->release_lock);
   gst_cuda_vision_placement_properties_clear (&self->placement_props);
   G_OBJECT_CLASS (gst_cuda_vision_aggregator_pad_parent_class)->finalize (object);
 }
@@ -232,5 +250,6 @@ gst_cuda_vision_aggregator_pad_init (GstCudaVisionAggregatorPad *self)
   self->placement.quad[CUV_SIDE_SRC] = self->placement.quad[CUV_SIDE_DST] = cuv_whole_frame;
   self->published = self->placement;
   self->period = self->next_pts = GST_CLOCK_TIME_NONE;
+  g_mutex_init (&self->release_lock);
   GST_PAD_SET_ACCEPT_INTERSECT (self);
 }

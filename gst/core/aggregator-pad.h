@@ -31,6 +31,9 @@ typedef struct {
   GstCudaVisionPlacementProperties placement_props;
   CuvPlacement placement, published;
   GstClockTime next_pts; /* the end of the last buffer. NONE stands for the segment's start */
+
+  GMutex release_lock; /* guards the next field */
+  gboolean is_released;
 } GstCudaVisionAggregatorPad;
 
 typedef struct {
@@ -78,7 +81,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaVisionArrival, gst_cuda_vision_arrival_
 GstBuffer *gst_cuda_vision_arrival_import (
     const GstCudaVisionArrival *self, GstCudaVisionPort *port, CuvLensParams *lens, GError **error);
 
+/* gst_aggregator_pad_is_inactive(), which aborts if the pad has been released meanwhile. Such a pad
+ * counts as inactive. */
+gboolean gst_cuda_vision_aggregator_pad_is_inactive (GstCudaVisionAggregatorPad *self);
+
 /* The rest is for GstCudaVisionAggregator. */
+
+/* Call it before the pad leaves its element. */
+void gst_cuda_vision_aggregator_pad_note_release (GstCudaVisionAggregatorPad *self);
 
 /* Starting fails on an invalid property. */
 gboolean gst_cuda_vision_aggregator_pad_start (GstCudaVisionAggregatorPad *self, GError **error);

@@ -137,6 +137,7 @@ gst_cuda_vision_aggregator_release_pad (GstElement *element, GstPad *pad)
   GstCudaVisionAggregator *self = GST_CUDA_VISION_AGGREGATOR (element);
 
   gst_child_proxy_child_removed (GST_CHILD_PROXY (self), G_OBJECT (pad), GST_OBJECT_NAME (pad));
+  gst_cuda_vision_aggregator_pad_note_release (GST_CUDA_VISION_AGGREGATOR_PAD (pad));
   PARENT_ELEMENT_CLASS->release_pad (element, pad);
 
   GST_OBJECT_LOCK (self);

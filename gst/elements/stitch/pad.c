@@ -50,7 +50,7 @@ gst_cuda_vision_stitch_pad_catch_up (GstCudaVisionStitchPad *self, GstClockTime 
 
     if (!gst_cuda_vision_aggregator_pad_peek (&self->parent, &next))
       return gst_aggregator_pad_is_eos (GST_AGGREGATOR_PAD (self))
-          || gst_aggregator_pad_is_inactive (GST_AGGREGATOR_PAD (self));
+          || gst_cuda_vision_aggregator_pad_is_inactive (&self->parent);
     if (next.end > start)
       return TRUE;
     show_next (self, &next);
