@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gst/cudavision/cudavision.h"
+#include "tests/support/batch-meta.h"
 #include "tests/support/stitch-rig.h"
 #include "tests/support/suite.h"
 
@@ -19,24 +20,6 @@ batch_rig_new (const char *properties, gboolean is_live, int n_cameras)
   for (int i = 0; i < n_cameras; i++)
     stitch_rig_link (rig, i, UPLOAD);
   return rig;
-}
-
-static inline GstCudaVisionBatchInfo
-batch_get_info (GstSample *batch)
-{
-  GstCudaVisionBatchInfo info;
-
-  fail_unless (gst_cuda_vision_read_batch (gst_sample_get_buffer (batch), &info, NULL));
-  return info;
-}
-
-static inline GstCudaVisionSlotInfo
-batch_get_slot (GstSample *batch, guint index)
-{
-  GstCudaVisionSlotInfo slot;
-
-  fail_unless (gst_cuda_vision_read_slot (gst_sample_get_buffer (batch), index, &slot, NULL));
-  return slot;
 }
 
 /* Asserts that each slot shows the tile that its meta names, or else the border. Returns a word for

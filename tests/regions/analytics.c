@@ -120,7 +120,7 @@ GST_START_TEST (test_detections_are_cropped)
   add_car (in, (GstVideoRectangle){ 30, 20, 8, 8 }, "red");
   g_autoptr (GstSample) batch = rig_process_sample (rig, in);
 
-  fail_unless_equals_int (batch_read (batch).count, 2);
+  fail_unless_equals_int (batch_get_info (batch).count, 2);
   slot_assert_shows (batch, 0, 0, 0, 3, 4);
   slot_assert_shows (batch, 1, 0, 0, 30, 20);
 }

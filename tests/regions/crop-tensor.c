@@ -119,7 +119,7 @@ GST_START_TEST (test_defaults)
   g_autoptr (Rig) rig = rig_new (UPLOAD " ! cudacroptensor");
   g_autoptr (GstSample) batch = regions_process (rig, frame, &(GstVideoRectangle){ 1, 2, 8, 9 }, 1);
 
-  fail_unless_equals_int (batch_read (batch).size, 32);
+  fail_unless_equals_int (batch_get_info (batch).size, 32);
   fail_unless_equals_int (
       gst_buffer_get_size (gst_sample_get_buffer (batch)), sizeof (float) * 32 * 3 * 224 * 224);
 }
@@ -141,10 +141,10 @@ GST_START_TEST (test_many_regions_give_more_buffers)
     g_autoptr (GstSample) batch = rig_pull (rig, "sink");
     const int used = MIN (count - done, size), last = done + used - 1;
     const int x = last % 100, y = last / 100;
-    const GstCudaVisionSlotInfo slot = slot_read (batch, used - 1);
+    const GstCudaVisionSlotInfo slot = batch_get_slot (batch, used - 1);
 
-    fail_unless_equals_int (batch_read (batch).count, used);
-    fail_unless_equals_int (batch_read (batch).size, size);
+    fail_unless_equals_int (batch_get_info (batch).count, used);
+    fail_unless_equals_int (batch_get_info (batch).size, size);
     fail_unless_equals_uint64 (GST_BUFFER_PTS (gst_sample_get_buffer (batch)), GST_SECOND);
     fail_unless_equals_uint64 (slot.pts, GST_SECOND);
     fail_unless_equals_int (slot.pad, -1);
@@ -182,7 +182,7 @@ GST_START_TEST (test_choice_of_regions)
     regions_add (sample, labels[i], (GstVideoRectangle){ i + 1, 0, SIDE, SIDE });
   g_autoptr (GstSample) batch = rig_process_sample (rig, sample);
 
-  fail_unless_equals_int (batch_read (batch).count, strlen (xs));
+  fail_unless_equals_int (batch_get_info (batch).count, strlen (xs));
   for (int i = 0; xs[i]; i++)
     assert_part (batch, i, frame, xs[i] - '0', 0);
 }
@@ -213,7 +213,7 @@ GST_START_TEST (test_no_region_gives_a_gap)
   }
   g_autoptr (GstSample) batch = rig_pull (rig, "sink");
 
-  fail_unless_equals_uint64 (slot_read (batch, 0).pts, 2 * GST_SECOND);
+  fail_unless_equals_uint64 (batch_get_slot (batch, 0).pts, 2 * GST_SECOND);
   fail_unless_equals_uint64 (gap, GST_SECOND);
 }
 GST_END_TEST;
@@ -239,7 +239,7 @@ GST_START_TEST (test_unusable_boxes_give_border)
   }
   g_autoptr (GstSample) batch = rig_process_sample (rig, sample);
 
-  fail_unless_equals_int (batch_read (batch).count, count);
+  fail_unless_equals_int (batch_get_info (batch).count, count);
   for (int i = 0; i < count; i++)
     assert_border (batch, i);
 }
@@ -260,7 +260,7 @@ GST_START_TEST (test_crop_meta)
       gst_cuda_vision_add_region (buffer, (double[]){ 3, 4, 19, 20 }, "face", 0, NULL, 0, NULL));
   g_autoptr (GstSample) batch = rig_process_sample (rig, sample);
 
-  fail_unless_equals_int (batch_read (batch).count, 3);
+  fail_unless_equals_int (batch_get_info (batch).count, 3);
   assert_part (batch, 0, frame, 13, 8);
   assert_part (batch, 1, frame, 20, 10);
   assert_part (batch, 2, frame, 15, 10);
@@ -291,7 +291,7 @@ GST_START_TEST (test_template_aligns_landmarks)
 
   FOR_EACH_SAMPLE (expected, c, x, y)
     *frame_at (expected, c, x, y) = *frame_at (frame, c, 50 - 2 * y, 10 + 2 * x);
-  fail_unless_equals_int (batch_read (batch).count, 4);
+  fail_unless_equals_int (batch_get_info (batch).count, 4);
   slot_assert_near (batch, 0, expected, "the aligned crop");
   slot_assert_shows (batch, 0, 4, 4, 42 + shift, 18);
   slot_assert_shows (batch, 1, -0.5, -0.5, 19.5 + shift, 9.5);

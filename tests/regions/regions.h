@@ -5,6 +5,7 @@
 #include <gst/cudavision/cudavision.h>
 #include <math.h>
 
+#include "tests/support/batch-meta.h"
 #include "tests/support/rig.h"
 #include "tests/support/suite.h"
 
@@ -74,29 +75,11 @@ slot_assert_near (GstSample *tensor, int index, const Frame *expected, const cha
   frame_assert_near (slot, expected, 1, what);
 }
 
-static inline GstCudaVisionBatchInfo
-batch_read (GstSample *tensor)
-{
-  GstCudaVisionBatchInfo batch;
-
-  fail_unless (gst_cuda_vision_read_batch (gst_sample_get_buffer (tensor), &batch, NULL));
-  return batch;
-}
-
-static inline GstCudaVisionSlotInfo
-slot_read (GstSample *tensor, int index)
-{
-  GstCudaVisionSlotInfo slot;
-
-  fail_unless (gst_cuda_vision_read_slot (gst_sample_get_buffer (tensor), index, &slot, NULL));
-  return slot;
-}
-
 /* Asserts that a point of the slot shows that point of the frame. */
 static inline void
 slot_assert_shows (GstSample *tensor, int index, double slot_x, double slot_y, double x, double y)
 {
-  const GstCudaVisionSlotInfo slot = slot_read (tensor, index);
+  const GstCudaVisionSlotInfo slot = batch_get_slot (tensor, index);
   double point[2] = { slot_x, slot_y };
 
   fail_unless (gst_cuda_vision_warp_points (&slot.warp, GST_CUDA_VISION_TO_INPUT, point, 1, NULL));
