@@ -11,9 +11,11 @@
 #ifdef __CUDACC__
 #define CUV_INLINE static __device__ __forceinline__
 #define CUV_UNROLL _Pragma ("unroll")
+#define CUV_UNROLL_EVERYWHERE CUV_UNROLL
 #else
 #define CUV_INLINE static inline __attribute__ ((always_inline))
 #define CUV_UNROLL
+#define CUV_UNROLL_EVERYWHERE _Pragma ("GCC unroll 64")
 #endif
 
 /* CUDA 12 still supports GPUs before sm_70, which lack __grid_constant__. */

@@ -8,7 +8,13 @@
 #define CUV_TEAM_THREADS 128
 #define CUV_TEAM_MAX_SUMS 16
 
+/* CUV_TEAM_SIZE is the number of members. A member that sums over many items takes CUV_LANES of
+ * them at a time, with a sum for each lane, which a CPU vectorises. */
 #ifdef __cplusplus
+#define CUV_TEAM_SIZE CUV_TEAM_THREADS
+#define CUV_LANES 1
+#define CUV_FOR_LANES(lane) for (int lane = 0; lane < 1; lane++)
+
 #define CUV_TEAM_FOR(i, count) for (int i = threadIdx.x; i < (count); i += CUV_TEAM_THREADS)
 
 /* The same over a table whose number of columns divides the team. A CPU vectorises the columns, so
@@ -63,6 +69,9 @@ cuv_team_sum (float *values, int count)
   }
 }
 #else
+#define CUV_TEAM_SIZE 1
+#define CUV_LANES 4
+
 #ifdef __clang__
 #define CUV_INDEPENDENT _Pragma ("clang loop vectorize(assume_safety)")
 #else
@@ -70,6 +79,7 @@ cuv_team_sum (float *values, int count)
 #endif
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare. */
+#define CUV_FOR_LANES(lane) CUV_INDEPENDENT for (int lane = 0; lane < CUV_LANES; lane++)
 #define CUV_TEAM_FOR(i, count) for (int i = 0; i < (count); i++)
 #define CUV_TEAM_FOR_TABLE(row, rows, column, columns) \
   for (int row = 0; row < (rows); row++)               \
@@ -79,3 +89,26 @@ cuv_team_sum (float *values, int count)
 #define cuv_team_barrier()
 #define cuv_team_sum(values, count)
 #endif
+
+/* Adds up the lanes of `count` sums. */
+CUV_INLINE void
+cuv_sum_lanes (float (*lanes)[CUV_LANES], int count, float *sums)
+{
+  CUV_UNROLL
+  for (int i = 0; i < count; i++) {
+    sums[i] = lanes[i][0];
+    for (int lane = 1; lane < CUV_LANES; lane++)
+      sums[i] += lanes[i][lane];
+  }
+}
+
+/* The same over the whole team, for any `count`. It is a barrier. */
+CUV_INLINE void
+cuv_team_sum_lanes (float (*lanes)[CUV_LANES], int count, float *sums)
+{
+  cuv_sum_lanes (lanes, count, sums);
+  CUV_UNROLL
+  for (int first = 0; first < count; first += CUV_TEAM_MAX_SUMS) {
+    cuv_team_sum (sums + first, cuv_clamp (count - first, 0, CUV_TEAM_MAX_SUMS));
+  }
+}

@@ -99,17 +99,6 @@ system_solve (const System *self, const double *right, double *change)
   }
 }
 
-gboolean
-cuv_motion_solve (CuvMotion motion, const double (*normal)[N], const double *right, double *change)
-{
-  System system;
-
-  if (!system_init (&system, motion, normal))
-    return FALSE;
-  system_solve (&system, right, change);
-  return TRUE;
-}
-
 CuvMatrix
 cuv_normalization_get_matrix (const CuvNormalization *self, const double *h)
 {

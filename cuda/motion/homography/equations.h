@@ -7,8 +7,6 @@
 #include "cuda/geometry/clip.h"
 #include "cuda/motion/homography/params.h"
 
-#define CUV_UNKNOWNS 8
-
 /* Normalised coordinates: each image's centre is subtracted, and both are multiplied by `scale`. */
 typedef struct {
   CuvPoint frame, reference;
@@ -37,11 +35,6 @@ typedef struct {
 
 /* Converts `h` to a matrix in pixels, whose w is 1 at normalization->frame. */
 CuvMatrix cuv_normalization_get_matrix (const CuvNormalization *normalization, const double *h);
-
-/* Solves the normal equations, normal * change = right, within the parameters that `motion` allows.
- * FALSE if they are singular. */
-gboolean cuv_motion_solve (
-    CuvMotion motion, const double (*normal)[CUV_UNKNOWNS], const double *right, double *change);
 
 /* Model selection. Starts with `motion`, and moves to the next simpler model while the overlap's
  * corners are uncertain and the chi-square test accepts that model. `overlap` is in the frame. */

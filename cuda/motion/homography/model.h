@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A motion model and its Gauss-Newton fit to the transfer error in the reference, shared by the
- * kernels and the CPU back end. Simpler models are homographies with parameters tied or fixed. */
+ * kernels and the CPU back end. */
 #pragma once
 
-#include "cuda/common/inline.h"
 #include "cuda/features/match/pair.h"
-#include "cuda/motion/homography/params.h"
+#include "cuda/motion/homography/solve.h"
 
 /* The matrix's ninth entry is 1. Coordinates are centred and scaled, which keeps the normal
  * equations well enough conditioned for floats. */
@@ -118,86 +117,18 @@ cuv_equation_entry (const float *sums, int row, int column)
   return low / 3 == high / 3 ? sums[CUV_SUM_PLAIN + moment] : 0;
 }
 
-/* Reduces the normal equations to the parameters of `motion`. */
-CUV_INLINE void
-cuv_constrain (float (*system)[9], CuvMotion motion)
-{
-  /* Bit i stands for h[i]. */
-  const unsigned unknowns = motion == CUV_MOTION_TRANSLATION ? 0x24
-      : motion == CUV_MOTION_SIMILARITY                      ? 0x2d
-      : motion == CUV_MOTION_AFFINE                          ? 0x3f
-                                                             : 0xff;
-
-  /* h[4] = h[0] and h[1] = -h[3]. */
-  if (motion == CUV_MOTION_SIMILARITY) {
-    CUV_UNROLL
-    for (int i = 0; i < 9; i++) {
-      system[0][i] += system[4][i];
-      system[3][i] -= system[1][i];
-    }
-    CUV_UNROLL
-    for (int i = 0; i < 8; i++) {
-      system[i][0] += system[i][4];
-      system[i][3] -= system[i][1];
-    }
-  }
-  CUV_UNROLL
-  for (int row = 0; row < 8; row++) {
-    CUV_UNROLL
-    for (int column = 0; column < 9; column++) {
-      if (!(unknowns >> row & 1) || (column < 8 && !(unknowns >> column & 1)))
-        system[row][column] = (float) (row == column);
-    }
-  }
-}
-
-/* Takes one Gauss-Newton step. FALSE, with the model unchanged, if the system is singular: a pivot
- * falls to 1e-5 of its diagonal entry, which is about 100 times the rounding error of a float. */
+/* Takes one Gauss-Newton step. FALSE, with the model unchanged, if the system is singular. */
 CUV_INLINE bool
 cuv_model_step (CuvModel *model, const float *sums, CuvMotion motion)
 {
-  float system[8][9], min_pivot[8], inverse[8], step[8];
-  bool regular = true;
+  float system[8][9], step[8];
 
   CUV_UNROLL
   for (int i = 0; i < 8 * 9; i++)
     system[i / 9][i % 9] = cuv_equation_entry (sums, i / 9, i % 9);
-  cuv_constrain (system, motion);
-  CUV_UNROLL
-  for (int i = 0; i < 8; i++)
-    min_pivot[i] = 1e-5f * system[i][i];
 
-  /* The system is symmetric and positive definite, so elimination needs no pivoting and only the
-   * upper half. The loops have constant bounds because nvcc does not unroll triangular ones for
-   * sm_100 and later, which puts the system into local memory. */
-  CUV_UNROLL
-  for (int pivot = 0; pivot < 8; pivot++) {
-    regular &= system[pivot][pivot] > min_pivot[pivot];
-    inverse[pivot] = 1 / system[pivot][pivot];
-    CUV_UNROLL
-    for (int row = 0; row < 8; row++) {
-      CUV_UNROLL
-      for (int column = 0; column < 9; column++) {
-        if (row > pivot && column >= row)
-          system[row][column] -= system[pivot][row] * inverse[pivot] * system[pivot][column];
-      }
-    }
-  }
-  CUV_UNROLL
-  for (int row = 7; row >= 0; row--) {
-    float rest = system[row][8];
-    CUV_UNROLL
-    for (int column = 0; column < 8; column++) {
-      if (column > row)
-        rest -= system[row][column] * step[column];
-    }
-    step[row] = rest * inverse[row];
-  }
+  const bool regular = cuv_motion_solve (system, motion, step);
 
-  if (motion == CUV_MOTION_SIMILARITY) {
-    step[4] = step[0];
-    step[1] = -step[3];
-  }
   CUV_UNROLL
   for (int i = 0; i < 8; i++)
     model->h[i] += regular ? step[i] : 0;

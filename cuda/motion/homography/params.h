@@ -8,6 +8,7 @@
 #include "cuda/geometry/coordinates.h"
 
 /* A homography has 8 parameters, and a match gives 2 equations. */
+#define CUV_UNKNOWNS 8
 #define CUV_MIN_MATCHES 4
 
 typedef enum {
