@@ -5,6 +5,7 @@ cuv_sources += files(
   'align/bar-search.c',
   'align/lattice.c',
   'align/pass.c',
+  'align/tally.c',
   'correlate/correlator.c',
   'homography/cpu.c',
   'homography/equations.c',

@@ -2,6 +2,7 @@
 /* The CUDA back end of the runtime: each function of CuvBackend, written with the driver API. */
 #include "cuda/runtime/backend-gpu.h"
 #include "cuda/runtime/context.h"
+#include "cuda/runtime/graph-gpu.h"
 #include "cuda/runtime/pace.h"
 
 /* A pitch must be below 2 GiB. */
@@ -354,6 +355,8 @@ static const CuvBackend backend = {
   .events_new = events_new,
   .events_free = events_free,
   .launch = launch,
+  .graph_launch = cuv_gpu_graph_launch,
+  .graph_free = cuv_gpu_graph_free,
   .texture_new = texture_new,
   .texture_free = texture_free,
 };

@@ -24,6 +24,13 @@ typedef struct {
   gboolean blocks_overlap; /* so the CPU must not run two at once */
 } CuvLaunch;
 
+/* One launch of a graph (graph.h). */
+typedef struct {
+  CuvLaunch launch;
+  gboolean has_changed; /* in its grid or argument, since the back end last saw it */
+  gpointer handle;      /* the back end's */
+} CuvGraphNode;
+
 typedef struct {
   gboolean is_cuda;
 
@@ -45,7 +52,13 @@ typedef struct {
 
   gboolean (*launch) (CuvStream *stream, const CuvLaunch *launch, GError **error);
 
-  /* The rest is NULL on the CPU, which has neither events nor textures. */
+  /* The rest is NULL on the CPU, which has no graphs, events or textures. */
+
+  /* Queues the nodes, to run in order. It makes *instance if that is NULL, and otherwise the
+   * kernels are the same as when it did. After a failure, *instance may only be freed. */
+  gboolean (*graph_launch) (
+      CuvStream *stream, gpointer *instance, CuvGraphNode *nodes, guint count, GError **error);
+  void (*graph_free) (CuvDevice *device, gpointer instance);
 
   /* Creates all of the events or none. `events` starts as zeros. */
   gboolean (*events_new) (CuvDevice *device, gpointer *events, guint count, GError **error);
@@ -93,13 +106,21 @@ struct CuvStream {
   guint cpu_threads; /* see cuv_stream_set_cpu_threads() */
   CuvLendFunc lend;  /* see cuv_stream_set_lender() */
   gpointer lender;
+
+  /* If set, this gets the launches in place of the back end; see graph.h. */
+  void (*record) (gpointer recorder, const CuvLaunch *launch);
+  gpointer recorder;
 };
 
 static inline gboolean
 cuv_launch (CuvStream *stream, const CuvLaunch *launch, GError **error)
 {
-  return launch->blocks_x == 0 || launch->blocks_y == 0
-      || stream->device->backend->launch (stream, launch, error);
+  if (launch->blocks_x == 0 || launch->blocks_y == 0)
+    return TRUE;
+  if (!stream->record)
+    return stream->device->backend->launch (stream, launch, error);
+  stream->record (stream->recorder, launch);
+  return TRUE;
 }
 
 /* Launches a kernel that calls wait_for_previous_kernel(), which hides most of the gap before it.

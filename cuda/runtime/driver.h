@@ -30,6 +30,13 @@
   X (cuFuncGetAttribute)                \
   X (cuLaunchKernel)                    \
   X (cuLaunchKernelEx)                  \
+  X (cuGraphCreate)                     \
+  X (cuGraphDestroy)                    \
+  X (cuGraphAddKernelNode)              \
+  X (cuGraphInstantiateWithFlags)       \
+  X (cuGraphExecKernelNodeSetParams)    \
+  X (cuGraphExecDestroy)                \
+  X (cuGraphLaunch)                     \
   X (cuStreamCreate)                    \
   X (cuStreamDestroy)                   \
   X (cuStreamQuery)                     \

@@ -5,6 +5,7 @@ cuv_sources += files(
   'block.c',
   'copy.c',
   'device.c',
+  'graph.c',
   'interrupt.c',
   'pace.c',
   'presence.c',
@@ -18,5 +19,6 @@ if have_cuda
     'backend-gpu.c',
     'context.c',
     'driver.c',
+    'graph-gpu.c',
   )
 endif

@@ -16,7 +16,7 @@
 #define EMU_DEVICE_NAME "CPU emulator (not a GPU)"
 
 typedef struct {
-  int allocations, streams, events, textures, libraries;
+  int allocations, streams, events, textures, libraries, graphs;
   int retains; /* of the primary contexts */
   int pushes;  /* without their pop, over all threads */
 } EmuLive;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "cuda/common/luma.h"
-#include "cuda/common/step.h"
+#include "cuda/common/team.h"
 #include "cuda/geometry/jacobian.h"
 
 #define CUV_MAX_LEVELS 12
@@ -16,8 +16,11 @@
 #define CUV_LEVEL_VOID 0xffff
 
 /* The launch shape: a thread makes a column of pixels, and reuses the rows that they share. */
-#define CUV_LEVEL_THREADS 128
+#define CUV_LEVEL_THREADS CUV_TEAM_THREADS
 #define CUV_LEVEL_ROWS 4
+
+/* The first level is made in tiles of this many rows, and one column for each thread. */
+#define CUV_FIRST_LEVEL_ROWS 8
 
 /* The most bilinear taps that one sample takes along the long axis of its footprint. */
 #define CUV_MAX_TAPS 16
@@ -37,6 +40,7 @@ typedef struct {
 typedef struct {
   CuvImage image;
   int bit_depth;
+  int halvings; /* of the image's size, before the first level */
   const uint8_t *mask;
   CuvLevel result;
 } CuvFirstLevelArgs;
@@ -67,48 +71,97 @@ cuv_level_mean (CuvLevelSum total, uint32_t full_weight)
                                              : CUV_LEVEL_VOID;
 }
 
-/* The first level is the luma under a [1 2 1] filter, without which bilinear reads of sharp or
- * noisy pixels would pull positions towards whole numbers. */
-CUV_INLINE void
-cuv_make_first_level (const CuvFirstLevelArgs *args, int x, int top)
+/* The mean luma of a square of pixels, or void if any of them is masked. */
+CUV_INLINE uint16_t
+cuv_level_read_square (const CuvFirstLevelArgs *args, int halvings, int x, int y)
 {
-  const int width = args->result.width, height = args->result.height;
-  CuvLevelSum rows[CUV_LEVEL_ROWS + 2] = { { 0, 0 } };
+  const CuvImage *image = &args->image;
+  const int side = 1 << halvings;
+  uint32_t sum = 0;
+  bool is_masked = false;
 
-  CUV_UNROLL
-  for (int row = 0; row < CUV_LEVEL_ROWS + 2; row++) {
-    CUV_UNROLL
-    for (int tap = -1; tap <= 1; tap++) {
-      const int u = cuv_clamp (x + tap, 0, width - 1), v = cuv_clamp (top + row - 1, 0, height - 1);
-      const int luma = cuv_luma16 (&args->image, args->bit_depth, u, v);
-      const CuvLevelSum pixel = { (uint32_t) (luma - (luma == CUV_LEVEL_VOID)), 1 };
+  for (int row = 0; row < side; row++) {
+    for (int column = 0; column < side; column++) {
+      const int u = cuv_clamp (x * side + column, 0, image->width - 1);
+      const int v = cuv_clamp (y * side + row, 0, image->height - 1);
 
-      if (!args->mask || args->mask[v * width + u])
-        cuv_level_add (&rows[row], pixel, tap == 0 ? 2 : 1);
+      sum += cuv_luma16 (image, args->bit_depth, u, v);
+      is_masked |= args->mask && !args->mask[v * image->width + u];
     }
   }
-  CUV_UNROLL
-  for (int row = 0; row < CUV_LEVEL_ROWS; row++) {
-    CuvLevelSum total = rows[row];
-
-    cuv_level_add (&total, rows[row + 1], 2);
-    cuv_level_add (&total, rows[row + 2], 1);
-    if (top + row < height)
-      args->result.data[(top + row) * width + x] = cuv_level_mean (total, 16);
-  }
+  sum >>= 2 * halvings;
+  return (uint16_t) (is_masked ? CUV_LEVEL_VOID : sum - (sum == CUV_LEVEL_VOID));
 }
 
-/* A thread makes CUV_LEVEL_ROWS pixels of one column. */
+/* The same for a square that lies within an unmasked channel of bytes. */
+CUV_INLINE uint16_t
+cuv_level_read_bytes (const CuvChannel *luma, int halvings, int x, int y)
+{
+  const int side = 1 << halvings;
+  const uint8_t *first = cuv_sample_address (luma, x * side, y * side);
+  uint32_t sum = 0;
+
+  CUV_UNROLL_EVERYWHERE
+  for (int i = 0; i < side * side; i++)
+    sum += first[i / side * luma->pitch + i % side * luma->step];
+  return (uint16_t) (sum << (8 - 2 * halvings));
+}
+
+CUV_INLINE uint16_t
+cuv_level_read_source (const CuvFirstLevelArgs *args, int x, int y)
+{
+  const CuvImage *image = &args->image;
+  const int halvings = args->halvings;
+
+  if (halvings > 2 || image->depth != 8 || image->model == CUV_MODEL_RGB || args->mask
+      || (x + 1) << halvings > image->width || (y + 1) << halvings > image->height)
+    return cuv_level_read_square (args, halvings, x, y);
+
+  /* Each call has a constant size, and so becomes a plain sequence of loads. */
+  return halvings == 0 ? cuv_level_read_bytes (image->channel, 0, x, y)
+      : halvings == 1  ? cuv_level_read_bytes (image->channel, 1, x, y)
+                       : cuv_level_read_bytes (image->channel, 2, x, y);
+}
+
+/* The first level is the reduced luma under a [1 2 1] filter, without which bilinear reads of sharp
+ * or noisy pixels would pull positions towards whole numbers. A team makes one tile. */
 CUV_STEP void
 cuv_pyramid_first (const void *data, int block_x, int block_y)
 {
+  enum { COLUMNS = CUV_LEVEL_THREADS + 2, ROWS = CUV_FIRST_LEVEL_ROWS + 2 };
   const CuvFirstLevelArgs *args = (const CuvFirstLevelArgs *) data;
+  const CuvLevel result = args->result;
+  const int left = block_x * CUV_LEVEL_THREADS, top = block_y * CUV_FIRST_LEVEL_ROWS;
+  const int rows = cuv_clamp (result.height - top, 0, CUV_FIRST_LEVEL_ROWS);
+  CUV_SHARED uint16_t tile[ROWS][COLUMNS];
 
-  CUV_FOR_THREADS (thread, CUV_LEVEL_THREADS) {
-    const int x = block_x * CUV_LEVEL_THREADS + thread;
+  CUV_TEAM_FOR (i, (rows + 2) * COLUMNS) {
+    tile[i / COLUMNS][i % COLUMNS] =
+        cuv_level_read_source (args, cuv_clamp (left + i % COLUMNS - 1, 0, result.width - 1),
+            cuv_clamp (top + i / COLUMNS - 1, 0, result.height - 1));
+  }
+  cuv_team_barrier ();
 
-    if (x < args->result.width)
-      cuv_make_first_level (args, x, block_y * CUV_LEVEL_ROWS);
+  CUV_TEAM_FOR (x, cuv_clamp (result.width - left, 0, CUV_LEVEL_THREADS)) {
+    CuvLevelSum above = { 0, 0 }, middle = { 0, 0 };
+
+    for (int y = 0; y < rows + 2; y++) {
+      CuvLevelSum below = { 0, 0 }, total = above;
+
+      CUV_UNROLL_EVERYWHERE
+      for (int tap = 0; tap < 3; tap++) {
+        const CuvLevelSum pixel = { tile[y][x + tap], 1 };
+
+        if (pixel.sum != CUV_LEVEL_VOID)
+          cuv_level_add (&below, pixel, tap == 1 ? 2 : 1);
+      }
+      cuv_level_add (&total, middle, 2);
+      cuv_level_add (&total, below, 1);
+      if (y >= 2)
+        result.data[(top + y - 2) * result.width + left + x] = cuv_level_mean (total, 16);
+      above = middle;
+      middle = below;
+    }
   }
 }
 

@@ -81,16 +81,27 @@ make_smaller_levels (CuvPyramid *self, GError **error)
 }
 
 gboolean
+cuv_pyramid_build_reduced (CuvPyramid *self, const CuvImage *image, int bit_depth,
+    const guint8 *mask, float aspect, int halvings, GError **error)
+{
+  const int width = cuv_divide_up (image->width, 1 << halvings);
+  const int height = cuv_divide_up (image->height, 1 << halvings);
+
+  if (!reserve (self, width, height, aspect, error))
+    return FALSE;
+
+  const CuvFirstLevelArgs args = { *image, bit_depth, halvings, mask, self->levels.level[0] };
+
+  return CUV_RUN_STEP (self->stream, cuv_pyramid_first, cuv_divide_up (width, CUV_LEVEL_THREADS),
+             cuv_divide_up (height, CUV_FIRST_LEVEL_ROWS), CUV_LEVEL_THREADS, args, error)
+      && make_smaller_levels (self, error);
+}
+
+gboolean
 cuv_pyramid_build (CuvPyramid *self, const CuvImage *image, int bit_depth, const guint8 *mask,
     float aspect, GError **error)
 {
-  if (!reserve (self, image->width, image->height, aspect, error))
-    return FALSE;
-
-  const CuvFirstLevelArgs args = { *image, bit_depth, mask, self->levels.level[0] };
-
-  return MAKE_LEVEL (self->stream, cuv_pyramid_first, args, error)
-      && make_smaller_levels (self, error);
+  return cuv_pyramid_build_reduced (self, image, bit_depth, mask, aspect, 0, error);
 }
 
 gboolean

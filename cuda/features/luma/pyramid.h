@@ -18,6 +18,11 @@ void cuv_pyramid_free (CuvPyramid *pyramid);
 gboolean cuv_pyramid_build (CuvPyramid *pyramid, const CuvImage *image, int bit_depth,
     const guint8 *mask, float aspect, GError **error);
 
+/* The same for the image after its size has been halved that often, by taking the mean of squares.
+ */
+gboolean cuv_pyramid_build_reduced (CuvPyramid *pyramid, const CuvImage *image, int bit_depth,
+    const guint8 *mask, float aspect, int halvings, GError **error);
+
 /* Builds the pyramid of the ideal (undistorted) picture from the pyramid of a frame and its lens,
  * at the frame's size. Pixels are void where the frame's are, and outside the frame. */
 gboolean cuv_pyramid_build_ideal (

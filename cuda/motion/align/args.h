@@ -19,8 +19,10 @@ typedef enum {
 } CuvPatchState;
 
 typedef struct {
-  CuvCorrespondence point; /* in units of one sample; this and the next two are set if found */
-  float isotropy;          /* of the texture: 0 on a straight edge, 1 if equal in all directions */
+  /* In units of one sample. This and the next two are set if it is found. Otherwise only x and y
+   * are, to where it was sought, unless it is absent. */
+  CuvCorrespondence point;
+  float isotropy; /* of the texture: 0 on a straight edge, 1 if equal in all directions */
   float correlation;
   float area; /* in the reference; set unless it is absent */
   int state;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the bars (bars.h) that two frames of one size have in common. Where their plain edges
- * differ in width, those belong to the scene. */
+/* Finds the bars (bars.h) that two frames of one size have in common. */
 #pragma once
 
 #include "cuda/motion/align/lattice.h"

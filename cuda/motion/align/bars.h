@@ -4,17 +4,56 @@
 #pragma once
 
 #include "cuda/common/team.h"
-#include "cuda/features/luma/levels.h"
+#include "cuda/motion/align/args.h"
 
 /* A row or column belongs to a bar if this many pixels of it are within this many 8-bit levels of
  * the corner, which allows for an encoder's ringing. Chosen by hand. */
 #define CUV_BAR_PROBES 16
 #define CUV_BAR_TOLERANCE 4
 
+/* Bars leave at least this share of each side to the picture. A portrait clip in a wide frame has
+ * 0.32. Anything thinner is an object before a plain background. */
+#define CUV_BAR_MIN_PICTURE_SHARE 0.2f
+
+/* In pixels, for each image in the order of CuvBars. */
+typedef struct {
+  int of[2][4];
+} CuvBarWidths;
+
 typedef struct {
   CuvLevel image[2];
-  int (*widths)[4]; /* pinned memory: in pixels, for each image in the order of CuvBars */
+  CuvBarWidths *widths;
 } CuvBarArgs;
+
+/* Where the two images' plain edges differ in width, those belong to the scene. */
+CUV_INLINE int
+cuv_bar_get_common_width (const CuvBarWidths *widths, int side)
+{
+  const int a = widths->of[0][side], b = widths->of[1][side];
+
+  return a > 0 && b > 0 && a <= b + 1 && b <= a + 1 ? (a > b ? a : b) : 0;
+}
+
+/* The bar on a side, given the image's length from there to the opposite side. */
+CUV_INLINE float
+cuv_bar_get (const CuvBarWidths *widths, int side, int length)
+{
+  const int bar = cuv_bar_get_common_width (widths, side);
+  const int picture = length - bar - cuv_bar_get_common_width (widths, side ^ 2);
+
+  return (float) picture >= CUV_BAR_MIN_PICTURE_SHARE * (float) length ? (float) bar : 0;
+}
+
+/* The bars that both images have. Those to the left and right are multiplied by `aspect`. */
+CUV_INLINE CuvBars
+cuv_bars_from_widths (const CuvBarWidths *widths, CuvLevel image, float aspect)
+{
+  const CuvBars bars = { aspect * cuv_bar_get (widths, 0, image.width),
+    cuv_bar_get (widths, 1, image.height), aspect * cuv_bar_get (widths, 2, image.width),
+    cuv_bar_get (widths, 3, image.height) };
+
+  return bars;
+}
 
 CUV_INLINE bool
 cuv_bar_has_line (CuvLevel image, int side, int line)
@@ -54,5 +93,5 @@ cuv_align_bars (const void *data, int side, int index)
     cuv_team_barrier ();
   }
   if (cuv_team_is_leader ())
-    args->widths[index][side] = width < half ? width : 0;
+    args->widths->of[index][side] = width < half ? width : 0;
 }

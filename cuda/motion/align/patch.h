@@ -3,20 +3,12 @@
  * One team (team.h) resamples both images (grid.h), finds the best integer offset (correlation.h),
  * and refines it to a fraction of a sample (subpixel.h).
  *
- * The constants in these four files were chosen by hand. tests/kernels/patches.c tests them on
+ * The constants in these files were chosen by hand. tests/kernels/patches.c tests them on
  * known motions, and registration-data on real images. */
 #pragma once
 
 #include "cuda/motion/align/correlation.h"
 #include "cuda/motion/align/subpixel.h"
-
-/* Mean gradient magnitudes, in 8-bit levels per sample. Below FAINT a patch is not searched for.
- * From TEXTURED on it exceeds camera noise, so failing to find it counts against the motion. */
-#define CUV_PATCH_FAINT 0.1f
-#define CUV_PATCH_TEXTURED 1.0f
-
-/* A patch is still if its positions in the two images differ by less than this many pixels. */
-#define CUV_PATCH_STILL 0.5f
 
 /* A patch is not found if its best offset has a lower correlation, where 1 is a perfect match. */
 #define CUV_PATCH_MIN_CORRELATION 0.45f
@@ -34,11 +26,15 @@ cuv_patch_find (
   cuv_patch_resample (args, &grid, memory);
   if (!cuv_patch_measure_contrast (memory, &reference, &frame))
     return CUV_PATCH_ABSENT;
+
+  const CuvProjected centre = cuv_patch_to_frame (args, &grid, 0, 0);
+
+  patch->point.x = centre.x;
+  patch->point.y = centre.y;
   patch->area = cuv_jacobian_determinant (grid.basis) * CUV_PATCH_SAMPLES;
 
-  const CuvPatchState failure = reference < CUV_PATCH_TEXTURED ? CUV_PATCH_FLAT
-      : frame < CUV_PATCH_TEXTURED                             ? CUV_PATCH_VANISHED
-                                                               : CUV_PATCH_DIFFERENT;
+  const CuvPatchState failure = cuv_patch_get_failure (reference, frame);
+
   if (reference < CUV_PATCH_FAINT || frame < CUV_PATCH_FAINT)
     return failure;
 
@@ -54,13 +50,9 @@ cuv_patch_find (
     return failure;
   if (!cuv_patch_locate (args, &grid, memory, left, top, patch))
     return failure;
-
-  /* Encoders copy flat blocks, such as sky, from the previous frame along with their faint
-   * artefacts. Those are still however the camera moves, so they must not count as found. */
-  const float du = patch->point.u - patch->point.x, dv = patch->point.v - patch->point.y;
-  const bool is_still = du * du + dv * dv < CUV_PATCH_STILL * CUV_PATCH_STILL;
-  return is_still && failure == CUV_PATCH_FLAT ? failure : CUV_PATCH_FOUND;
+  return cuv_patch_accept (patch, failure);
 }
+
 /* One team searches for one patch. */
 CUV_STEP void
 cuv_align_patches (const void *data, int column, int row)

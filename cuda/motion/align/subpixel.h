@@ -4,16 +4,7 @@
  * gradients, as in Hager and Belhumeur (1998), so brightness and contrast have no effect. */
 #pragma once
 
-#include "cuda/motion/align/grid.h"
-
-/* The floor of an offset's variance, in squared samples, for the error of resampling. */
-#define CUV_PATCH_MIN_VARIANCE 0.01f
-
-/* Noise is taken to be correlated over this many samples, since the pyramid is smoothed. */
-#define CUV_PATCH_NOISE_AREA 8.0f
-
-/* Noise and the steps of a slanted edge give it this isotropy, which says nothing along it. */
-#define CUV_PATCH_EDGE_ISOTROPY 0.02f
+#include "cuda/motion/align/peak.h"
 
 #define CUV_PATCH_STEPS 3
 
@@ -105,14 +96,6 @@ cuv_patch_find_centroid (const CuvPatchMemory *memory)
   return centroid;
 }
 
-/* Limiting the condition number keeps a patch from sliding along an edge. */
-CUV_INLINE CuvJacobian
-cuv_patch_invert_structure (CuvEllipse structure)
-{
-  structure.minor = fmaxf (structure.minor, structure.major / 20);
-  return cuv_jacobian_invert (cuv_jacobian_from_ellipse (structure));
-}
-
 /* Returns the fraction to add to the integer offset. */
 CUV_INLINE CuvPatchPoint
 cuv_patch_refine (const CuvPatchArgs *args, const CuvPatchGrid *grid, const CuvPatchMemory *memory,
@@ -143,13 +126,6 @@ cuv_patch_refine (const CuvPatchArgs *args, const CuvPatchGrid *grid, const CuvP
   }
   return fraction;
 }
-
-/* A patch's offset to a fraction of a sample, and how sharply that is defined. */
-typedef struct {
-  CuvPatchPoint fraction;
-  CuvEllipse structure; /* the curvature of the correlation */
-  float correlation;
-} CuvPatchPeak;
 
 CUV_INLINE CuvPatchPeak
 cuv_patch_align_intensities (
@@ -199,24 +175,8 @@ cuv_patch_locate (const CuvPatchArgs *args, const CuvPatchGrid *grid, CuvPatchMe
   const CuvProjected found = cuv_patch_to_frame (args, grid,
       centroid.x + (float) (left - CUV_PATCH_MAX_OFFSET) + peak.fraction.x,
       centroid.y + (float) (top - CUV_PATCH_MAX_OFFSET) + peak.fraction.y);
+  const CuvPatchPoint in_frame = { found.x, found.y };
 
-  /* Along each axis of the structure tensor, the offset's variance is that of the intensity
-   * difference divided by the eigenvalue. The correlation counts as at most 0.99. */
-  const float noise =
-      fmaxf (2 - 2 * peak.correlation, 0.02f) * (CUV_PATCH_NOISE_AREA / CUV_PATCH_SAMPLES);
-  const float major = peak.structure.major,
-              minor = fmaxf (peak.structure.minor - CUV_PATCH_EDGE_ISOTROPY * major, 0);
-  const float across = major / (noise + CUV_PATCH_MIN_VARIANCE * major);
-  const float along = minor / (noise + CUV_PATCH_MIN_VARIANCE * minor);
-  const CuvEllipse unit = { 1, sqrtf (along / across), peak.structure.x, peak.structure.y };
-  const CuvJacobian root =
-      cuv_jacobian_chain (cuv_jacobian_invert (grid->basis), cuv_jacobian_from_ellipse (unit));
-  const CuvCorrespondence point = { found.x, found.y, origin.x, origin.y,
-    root.xx * root.xx + root.yx * root.yx, root.xx * root.xy + root.yx * root.yy,
-    root.xy * root.xy + root.yy * root.yy, across };
-
-  patch->point = point;
-  patch->isotropy = minor / major;
-  return fabsf (peak.fraction.x) < 1.5f && fabsf (peak.fraction.y) < 1.5f && across > 0
-      && !isnan (found.x + point.uu);
+  return cuv_patch_set_point (patch, peak, grid->basis, in_frame, origin)
+      && fabsf (peak.fraction.x) < 1.5f && fabsf (peak.fraction.y) < 1.5f;
 }

@@ -200,7 +200,7 @@ static EmuLive
 subtract (EmuLive a, EmuLive b)
 {
   return (EmuLive){ a.allocations - b.allocations, a.streams - b.streams, a.events - b.events,
-    a.textures - b.textures, a.libraries - b.libraries,
+    a.textures - b.textures, a.libraries - b.libraries, a.graphs - b.graphs,
     /* One hold on the context stays for the life of the process. */
     a.retains - CLAMP (a.retains, 0, 1), a.pushes - b.pushes };
 }
@@ -257,7 +257,7 @@ run_count_leaks (const Run *run)
   const EmuLive *l = &run->leaked;
 
   return ABS (l->allocations) + ABS (l->streams) + ABS (l->events) + ABS (l->textures)
-      + ABS (l->libraries) + ABS (l->retains) + ABS (l->pushes);
+      + ABS (l->libraries) + ABS (l->graphs) + ABS (l->retains) + ABS (l->pushes);
 }
 
 const char *
@@ -269,9 +269,9 @@ run_describe (const Run *run)
 
   g_string_printf (s,
       "%s after %d frames, leaving %d allocations, %d streams, %d events, %d textures, "
-      "%d libraries, %d retains and %d pushes",
+      "%d libraries, %d graphs, %d retains and %d pushes",
       run->finished ? "finished" : "stopped", run->n_frames, l->allocations, l->streams, l->events,
-      l->textures, l->libraries, l->retains, l->pushes);
+      l->textures, l->libraries, l->graphs, l->retains, l->pushes);
   for (guint i = 0; i < run->errors->len; i++)
     g_string_append_printf (s, "\nerror: %s", (char *) run->errors->pdata[i]);
   for (guint i = 0; i < run->warnings->len; i++)

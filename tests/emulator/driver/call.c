@@ -178,6 +178,7 @@ emu_get_stats (void)
   stats.live.streams = emu_handle_count (EMU_STREAM);
   stats.live.events = emu_handle_count (EMU_EVENT);
   stats.live.textures = emu_handle_count (EMU_TEXTURE);
+  stats.live.graphs = emu_handle_count (EMU_GRAPH);
   stats.live.libraries = emu_handle_count (EMU_LIBRARY);
   emu_unlock ();
   return stats;

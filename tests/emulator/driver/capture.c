@@ -19,7 +19,7 @@ static const char *const conflicting_calls[] = { "cuCtxRecordEvent", "cuCtxSynch
 static struct {
   EmuStream *stream; /* NULL while nothing is captured */
   pthread_t thread;
-  GArray *graph; /* of EmuWork */
+  GPtrArray *graph;
   gboolean is_invalidated;
 } capture;
 
@@ -57,7 +57,7 @@ emu_capture_take (EmuStream *stream, EmuWork work)
 {
   if (stream != capture.stream)
     return FALSE;
-  g_array_append_val (capture.graph, work);
+  emu_graph_add (capture.graph, work);
   return TRUE;
 }
 
@@ -71,15 +71,6 @@ cuThreadExchangeStreamCaptureMode (CUstreamCaptureMode *mode)
   return CUDA_SUCCESS;
 }
 
-static void
-clear_work (gpointer data)
-{
-  const EmuWork *work = data;
-
-  if (work->destroy)
-    work->destroy (work->data);
-}
-
 CUresult
 cuStreamBeginCapture (CUstream handle, CUstreamCaptureMode mode)
 {
@@ -89,9 +80,8 @@ cuStreamBeginCapture (CUstream handle, CUstreamCaptureMode mode)
   EMU_REQUIRE (!capture.stream && mode == CU_STREAM_CAPTURE_MODE_GLOBAL, CUDA_ERROR_NOT_SUPPORTED);
   capture.stream = stream;
   capture.thread = pthread_self ();
-  capture.graph = g_array_new (FALSE, FALSE, sizeof (EmuWork));
+  capture.graph = emu_graph_new ();
   capture.is_invalidated = FALSE;
-  g_array_set_clear_func (capture.graph, clear_work);
   return CUDA_SUCCESS;
 }
 
@@ -102,60 +92,9 @@ cuStreamEndCapture (CUstream handle, CUgraph *graph)
   EMU_REQUIRE (capture.stream && capture.stream == emu_handle_find (EMU_STREAM, handle)
           && pthread_equal (capture.thread, pthread_self ()),
       CUDA_ERROR_ILLEGAL_STATE);
-  g_autoptr (GArray) captured = g_steal_pointer (&capture.graph);
+  g_autoptr (GPtrArray) captured = g_steal_pointer (&capture.graph);
 
   capture.stream = NULL;
   *graph = capture.is_invalidated ? NULL : emu_handle_add (EMU_GRAPH, g_steal_pointer (&captured));
   return *graph ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-}
-
-/* An executable graph is another handle for the same work. */
-CUresult
-cuGraphInstantiateWithFlags (CUgraphExec *executable, CUgraph handle, unsigned long long flags)
-{
-  EMU_ENTER (EMU_NEEDS_CONTEXT);
-  GArray *graph = emu_handle_find (EMU_GRAPH, handle);
-  EMU_REQUIRE (graph && flags == 0, CUDA_ERROR_INVALID_VALUE);
-  *executable = emu_handle_add (EMU_GRAPH, g_array_ref (graph));
-  return CUDA_SUCCESS;
-}
-
-static void
-run_graph (gpointer data)
-{
-  const GArray *graph = data;
-
-  for (guint i = 0; i < graph->len; i++) {
-    const EmuWork *work = &g_array_index (graph, EmuWork, i);
-
-    if (work->run)
-      work->run (work->data);
-  }
-}
-
-CUresult
-cuGraphLaunch (CUgraphExec executable, CUstream handle)
-{
-  EMU_ENTER (EMU_NEEDS_CONTEXT);
-  GArray *graph = emu_handle_find (EMU_GRAPH, executable);
-  EmuStream *stream = emu_stream_find (handle);
-  EMU_REQUIRE (graph && stream, CUDA_ERROR_INVALID_HANDLE);
-  emu_stream_queue (stream, run_graph, g_array_ref (graph), (GDestroyNotify) g_array_unref);
-  return CUDA_SUCCESS;
-}
-
-CUresult
-cuGraphDestroy (CUgraph handle)
-{
-  EMU_ENTER_DESPITE_FAULT (EMU_NEEDS_INIT);
-  GArray *graph = emu_handle_take (EMU_GRAPH, handle);
-  EMU_REQUIRE (graph, CUDA_ERROR_INVALID_VALUE);
-  g_array_unref (graph);
-  return call.fault;
-}
-
-CUresult
-cuGraphExecDestroy (CUgraphExec executable)
-{
-  return cuGraphDestroy ((CUgraph) executable);
 }

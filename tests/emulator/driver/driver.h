@@ -94,6 +94,16 @@ void emu_stream_queue (EmuStream *stream, EmuWorkFunc run, gpointer data, GDestr
 void emu_stream_finish (EmuStream *stream);
 void emu_stream_finish_all (void);
 
+/* launch.c */
+
+/* Checks a launch on behalf of `call`, and makes its work. */
+CUresult emu_launch_prepare (EmuCall call, const CUDA_KERNEL_NODE_PARAMS *params, EmuWork *work);
+
+/* graph.c */
+
+GPtrArray *emu_graph_new (void);
+void emu_graph_add (GPtrArray *graph, EmuWork work);
+
 /* capture.c */
 
 /* Whether this thread may call `function`. If not, the captures that forbid it are invalidated. */

@@ -144,31 +144,49 @@ free_launch (gpointer data)
 }
 
 CUresult
-cuLaunchKernel (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream handle,
-    void **parameters, void **extra)
+emu_launch_prepare (EmuCall call, const CUDA_KERNEL_NODE_PARAMS *params, EmuWork *work)
 {
-  EmuDim grid = { grid_x, grid_y, grid_z }, block = { block_x, block_y, block_z };
-  const void *argument = find_extra (extra, CU_LAUNCH_PARAM_BUFFER_POINTER);
-  const size_t *size = find_extra (extra, CU_LAUNCH_PARAM_BUFFER_SIZE);
+  const EmuDim grid = { params->gridDimX, params->gridDimY, params->gridDimZ };
+  const EmuDim block = { params->blockDimX, params->blockDimY, params->blockDimZ };
+  const void *argument = find_extra (params->extra, CU_LAUNCH_PARAM_BUFFER_POINTER);
+  const size_t *size = find_extra (params->extra, CU_LAUNCH_PARAM_BUFFER_SIZE);
 
-  EMU_ENTER (EMU_NEEDS_CONTEXT);
-  EmuStream *stream = emu_stream_find (handle);
-  EMU_REQUIRE (stream && is_loaded (function), CUDA_ERROR_INVALID_HANDLE);
+  EMU_REQUIRE (is_loaded (params->func), CUDA_ERROR_INVALID_HANDLE);
   EMU_REQUIRE (fits (grid, G_MAXINT32, 65535, 65535), CUDA_ERROR_INVALID_VALUE);
   EMU_REQUIRE (fits (block, 1024, 1024, 64), CUDA_ERROR_INVALID_VALUE);
-  EMU_REQUIRE (block_x * block_y * block_z <= EMU_MAX_THREADS, CUDA_ERROR_INVALID_VALUE);
+  EMU_REQUIRE (block.x * block.y * block.z <= EMU_MAX_THREADS, CUDA_ERROR_INVALID_VALUE);
   /* Only `extra` tells the size of the argument, which must be kept until the kernel runs. */
-  EMU_REQUIRE (!parameters && argument && size && shared_bytes == 0, CUDA_ERROR_NOT_SUPPORTED);
+  EMU_REQUIRE (!params->kernelParams && argument && size && params->sharedMemBytes == 0,
+      CUDA_ERROR_NOT_SUPPORTED);
   EMU_REQUIRE (*size > 0 && *size <= MAX_ARGUMENT_SIZE, CUDA_ERROR_INVALID_VALUE);
 
-  const Kernel *kernel = (const Kernel *) function;
+  const Kernel *kernel = (const Kernel *) params->func;
   EmuLaunch launch = { kernel->name, kernel->entry, grid, block };
   if (posix_memalign (&launch.argument, ARGUMENT_ALIGNMENT, *size) != 0)
     return CUDA_ERROR_OUT_OF_MEMORY;
   memcpy (launch.argument, argument, *size);
-  emu_stream_queue (stream, run_launch, g_memdup2 (&launch, sizeof launch), free_launch);
+  *work = (EmuWork){ run_launch, g_memdup2 (&launch, sizeof launch), free_launch };
   return CUDA_SUCCESS;
+}
+
+CUresult
+cuLaunchKernel (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream handle,
+    void **parameters, void **extra)
+{
+  const CUDA_KERNEL_NODE_PARAMS params = { function, grid_x, grid_y, grid_z, block_x, block_y,
+    block_z, shared_bytes, parameters, extra };
+  EmuWork work = { 0 };
+
+  EMU_ENTER (EMU_NEEDS_CONTEXT);
+  EmuStream *stream = emu_stream_find (handle);
+  EMU_REQUIRE (stream, CUDA_ERROR_INVALID_HANDLE);
+
+  const CUresult result = emu_launch_prepare (call, &params, &work);
+
+  if (result == CUDA_SUCCESS)
+    emu_stream_queue (stream, work.run, work.data, work.destroy);
+  return result;
 }
 
 /* This is counted, and fails on request, as cuLaunchKernel. No kernel starts early here. */
