@@ -99,6 +99,17 @@ cuv_matrix_from_jacobian (CuvJacobian j, CuvPoint from, CuvPoint to)
       to.y - j.yx * from.x - j.yy * from.y, 0, 0, 1 } };
 }
 
+/* Multiplies x by `frame` before the matrix, and by `reference` after it. */
+static inline CuvMatrix
+cuv_matrix_scale_x (CuvMatrix matrix, double frame, double reference)
+{
+  for (gsize i = 0; i < 3; i++) {
+    matrix.m[3 * i] *= frame;
+    matrix.m[i] *= reference;
+  }
+  return matrix;
+}
+
 static inline gboolean
 cuv_size_equal (CuvSize a, CuvSize b)
 {

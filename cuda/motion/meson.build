@@ -7,6 +7,7 @@ cuv_sources += files(
   'align/pass.c',
   'align/tally.c',
   'correlate/correlator.c',
+  'flow/flow.c',
   'homography/cpu.c',
   'homography/equations.c',
   'homography/gpu.c',
@@ -15,6 +16,7 @@ cuv_sources += files(
   'periods/periods.c',
   'periods/uniqueness.c',
   'register/candidate.c',
+  'register/pixel-tracker.c',
   'register/register.c',
   'register/rigid.c',
   'register/tracker.c',
@@ -34,6 +36,7 @@ cuv_sources += files(
 cuda_kernel_sources += files(
   'align/patch.cu',
   'correlate/correlate.cu',
+  'flow/flow.cu',
   'homography/fit.cu',
   'periods/periods.cu',
   'register/undistort.cu',

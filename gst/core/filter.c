@@ -360,8 +360,10 @@ static gboolean
 gst_cuda_vision_filter_query (GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
 {
   GstCudaVisionFilter *self = GST_CUDA_VISION_FILTER (trans);
+  GstCudaVisionFilterClass *klass = GST_CUDA_VISION_FILTER_GET_CLASS (self);
 
-  if (gst_cuda_vision_session_answer_query (&self->session, query))
+  if (gst_cuda_vision_session_answer_query (&self->session, query)
+      || (direction == GST_PAD_SINK && klass->answer_query && klass->answer_query (self, query)))
     return TRUE;
   if (direction == GST_PAD_SINK)
     gst_cuda_vision_port_explain_refusal (&self->in, self->in.pad, query);

@@ -100,6 +100,9 @@ typedef struct {
   /* Sees each event from upstream before it is passed on, and may replace it. */
   void (*edit_event) (GstCudaVisionFilter *filter, GstEvent **event);
 
+  /* Sees each query from upstream, and returns TRUE if it has answered. It runs in any thread. */
+  gboolean (*answer_query) (GstCudaVisionFilter *filter, GstQuery *query);
+
   /* Moves a pointer's position from the output to the input. FALSE discards the navigation event.
    * It runs in any thread. */
   gboolean (*map_pointer) (GstCudaVisionFilter *filter, CuvPoint *position);

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "cuda/text/numbers.h"
-#include "cuda/text/rectangles.h"
 
 #define FIELD(member) offsetof (GstCudaVisionDetectorFilter, member)
 
@@ -48,14 +47,14 @@ gst_cuda_vision_detector_filter_process (
   g_auto (GstCudaVisionFeatures) features = { 0 };
 
   if (!gst_cuda_vision_mask_location_update (
-          &self->mask_location, &filter->live, filter->session.stream, error))
+          &self->mask.location, &filter->live, filter->session.stream, error))
     return GST_FLOW_ERROR;
 
   GST_OBJECT_LOCK (self);
-  GstCudaVisionDetectorJob job = { self->settings, self->descriptors, self->exclude,
-    self->mask_location.image, .info = &filter->in.info };
+  g_autoptr (GArray) exclude = gst_cuda_vision_mask_properties_get_exclude (&self->mask);
+  GstCudaVisionDetectorJob job = { self->settings, self->descriptors, exclude,
+    self->mask.location.image, .info = &filter->in.info };
   gboolean post_messages = self->post_messages;
-  g_autoptr (GArray) exclude = self->exclude ? g_array_ref (self->exclude) : NULL;
   GST_OBJECT_UNLOCK (self);
 
   if (!detect (self, &job, buffer, &features, error))
@@ -82,7 +81,7 @@ gst_cuda_vision_detector_filter_start (GstCudaVisionFilter *filter, GError **err
 {
   GstCudaVisionDetectorFilter *self = GST_CUDA_VISION_DETECTOR_FILTER (filter);
 
-  return gst_cuda_vision_mask_location_update (&self->mask_location, &filter->live, NULL, error);
+  return gst_cuda_vision_mask_location_update (&self->mask.location, &filter->live, NULL, error);
 }
 
 static void
@@ -91,7 +90,7 @@ gst_cuda_vision_detector_filter_stop (GstCudaVisionFilter *filter)
   GstCudaVisionDetectorFilter *self = GST_CUDA_VISION_DETECTOR_FILTER (filter);
 
   gst_cuda_vision_detector_clear (&self->detector);
-  gst_cuda_vision_mask_location_stop (&self->mask_location, GST_OBJECT (self));
+  gst_cuda_vision_mask_location_stop (&self->mask.location, GST_OBJECT (self));
   self->low_contrast = (GstCudaVisionLowContrast){ 0 };
 }
 
@@ -126,21 +125,6 @@ format_roi (CuvRect roi)
 }
 
 static void
-set_exclude (GstCudaVisionDetectorFilter *self, const char *text, GError **error)
-{
-  g_autoptr (GArray) rectangles = cuv_user_rects_parse (text ? text : "", error);
-
-  if (!rectangles)
-    return;
-  g_clear_pointer (&self->exclude, g_array_unref);
-  g_clear_pointer (&self->exclude_text, g_free);
-  if (rectangles->len > 0) {
-    self->exclude = g_steal_pointer (&rectangles);
-    self->exclude_text = g_strdup (text);
-  }
-}
-
-static void
 gst_cuda_vision_detector_filter_set_property (
     GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
@@ -151,11 +135,8 @@ gst_cuda_vision_detector_filter_set_property (
   gst_cuda_vision_live_begin_set (&self->parent.live);
   if (field == FIELD (settings.roi))
     parse_roi (&self->settings.roi, g_value_get_string (value), &error);
-  else if (field == FIELD (exclude_text))
-    set_exclude (self, g_value_get_string (value), &error);
-  else if (field == FIELD (mask_location.path.value))
-    gst_cuda_vision_live_path_set (&self->mask_location.path, g_value_get_string (value));
-  else
+  else if (!gst_cuda_vision_mask_properties_set (
+               &self->mask, G_STRUCT_MEMBER_P (self, field), value, &error))
     gst_cuda_vision_field_set (self, field, value);
   gst_cuda_vision_live_end_set (&self->parent.live, pspec, error);
 }
@@ -193,14 +174,7 @@ install_properties (GObjectClass *klass)
           "The region to search, as x,y,width,height in whole pixels, which may extend past the "
           "frame (unset = the whole frame)",
           NULL, GST_CUDA_VISION_PARAM_LIVE));
-  gst_cuda_vision_field_install (klass, FIELD (exclude_text),
-      g_param_spec_string ("exclude", "Exclude",
-          "Rectangles to ignore, each as x,y,width,height in pixels or percent", NULL,
-          GST_CUDA_VISION_PARAM_LIVE));
-  gst_cuda_vision_field_install (klass, FIELD (mask_location.path.value),
-      g_param_spec_string ("mask-location", "Mask location",
-          "An image file, scaled to the frame, whose black parts are ignored", NULL,
-          GST_CUDA_VISION_PARAM_LIVE));
+  gst_cuda_vision_mask_properties_install (klass, FIELD (mask));
   gst_cuda_vision_field_install (klass, FIELD (settings.normalize),
       g_param_spec_boolean ("normalize", "Normalize",
           "Stretch each frame's contrast before detecting, for dim and thermal video", FALSE,
@@ -267,11 +241,7 @@ gst_cuda_vision_detector_filter_class_set_type (
 static void
 gst_cuda_vision_detector_filter_finalize (GObject *object)
 {
-  GstCudaVisionDetectorFilter *self = GST_CUDA_VISION_DETECTOR_FILTER (object);
-
-  g_clear_pointer (&self->exclude, g_array_unref);
-  g_free (self->exclude_text);
-  g_free (self->mask_location.path.value);
+  gst_cuda_vision_mask_properties_clear (&GST_CUDA_VISION_DETECTOR_FILTER (object)->mask);
   G_OBJECT_CLASS (gst_cuda_vision_detector_filter_parent_class)->finalize (object);
 }
 

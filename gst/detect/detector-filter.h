@@ -8,7 +8,7 @@
 #include "gst/core/filter.h"
 #include "gst/detect/detector.h"
 #include "gst/detect/low-contrast.h"
-#include "gst/detect/mask-location.h"
+#include "gst/detect/mask-properties.h"
 
 #define GST_TYPE_CUDA_VISION_DETECTOR_FILTER (gst_cuda_vision_detector_filter_get_type ())
 #define GST_CUDA_VISION_DETECTOR_FILTER(object) \
@@ -21,10 +21,8 @@ typedef struct {
   CuvDetectorSettings settings; /* under the object lock */
 
   /*< private >*/
-  gboolean descriptors, post_messages; /* these four are under the object lock */
-  GArray *exclude;
-  char *exclude_text;
-  GstCudaVisionMaskLocation mask_location;
+  gboolean descriptors, post_messages; /* under the object lock */
+  GstCudaVisionMaskProperties mask;
   GstCudaVisionDetector detector;
   GstCudaVisionLowContrast low_contrast;
 } GstCudaVisionDetectorFilter;

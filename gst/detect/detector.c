@@ -95,39 +95,9 @@ gst_cuda_vision_detector_clear (GstCudaVisionDetector *self)
 {
   /* Freeing the detector waits for the stream, so it comes first. */
   g_clear_pointer (&self->detector, cuv_detector_free);
-  cuv_mask_clear (&self->mask);
-  gst_clear_buffer (&self->mask_bytes);
-  gst_cuda_vision_allocator_retire (&self->mask_allocator);
+  gst_cuda_vision_mask_clear (&self->mask);
   gst_cuda_vision_allocator_retire (&self->keypoint_allocator);
   gst_cuda_vision_allocator_retire (&self->descriptor_allocator);
-}
-
-static gboolean
-update_mask (GstCudaVisionDetector *self, GstCudaVisionSession *session,
-    const GstCudaVisionDetectorJob *job, CuvSize size, GError **error)
-{
-  const CuvMaskParams params = { job->settings.roi, job->exclude, job->mask_image };
-  const gsize n_bytes = (gsize) size.width * size.height;
-  g_autofree guint8 *bytes = NULL;
-
-  if (cuv_mask_is_current (&self->mask, &params, size))
-    return TRUE;
-  gst_clear_buffer (&self->mask_bytes);
-  if (!cuv_mask_draw (&self->mask, session->stream, &params, size, &bytes, error))
-    return FALSE;
-  if (!bytes)
-    return TRUE;
-
-  if (!self->mask_allocator)
-    self->mask_allocator =
-        gst_cuda_vision_allocator_new (session->element, session->device, CUV_MEMORY_DEVICE);
-  self->mask_bytes = gst_buffer_new_allocate (self->mask_allocator, n_bytes, NULL);
-  if (self->mask_bytes && gst_buffer_fill (self->mask_bytes, 0, bytes, n_bytes) == n_bytes)
-    return TRUE;
-  cuv_stream_wait (session->stream, NULL);
-  cuv_mask_clear (&self->mask);
-  g_set_error_literal (error, CUV_ERROR, CUV_ERROR_NO_MEMORY, "No device memory for the mask");
-  return FALSE;
 }
 
 static gboolean
@@ -135,13 +105,13 @@ detect (GstCudaVisionDetector *self, GstCudaVisionScope *scope, const CuvDetecto
     const CuvImage *image, GstCudaVisionFeatures *features, GError **error)
 {
   const guint8 *mask = gst_cuda_vision_scope_open_array (
-      scope, settings->normalize ? self->mask_bytes : NULL, CUV_ACCESS_READ);
+      scope, settings->normalize ? self->mask.bytes : NULL, CUV_ACCESS_READ);
   CuvDetection result;
 
-  gst_buffer_replace (&features->mask, self->mask_bytes);
+  gst_buffer_replace (&features->mask, self->mask.bytes);
   if (!scope->ok
       || !cuv_detector_detect (
-          self->detector, settings, image, mask, self->mask.device.exclusion, &result, error))
+          self->detector, settings, image, mask, self->mask.drawn.device.exclusion, &result, error))
     return FALSE;
   features->count = result.count;
   features->truncated = result.truncated;
@@ -184,8 +154,10 @@ gst_cuda_vision_detector_run (GstCudaVisionDetector *self, GstCudaVisionSession 
   GstCudaVisionScope scope = gst_cuda_vision_scope_begin (session, error);
   CuvImage image =
       gst_cuda_vision_scope_open_frame (&scope, job->frame, job->info, CUV_ACCESS_READ);
+  const CuvMaskParams mask = { job->settings.roi, job->exclude, job->mask_image };
   gboolean found = scope.ok
-      && update_mask (self, session, job, (CuvSize){ image.width, image.height }, error)
+      && gst_cuda_vision_mask_update (
+          &self->mask, session, &mask, (CuvSize){ image.width, image.height }, error)
       && detect (self, &scope, &job->settings, &image, features, error);
 
   return gst_cuda_vision_scope_end (&scope, found) && describe (self, session, features, error);

@@ -4,8 +4,7 @@
 #pragma once
 
 #include "cuda/features/detector.h"
-#include "cuda/features/mask.h"
-#include "gst/core/session.h"
+#include "gst/detect/mask.h"
 #include "gst/meta/features.h"
 
 /* An option's value as a property or a field. `value` must be unset, or of the option's type. */
@@ -36,9 +35,8 @@ typedef struct {
  * before the session closes. */
 typedef struct {
   CuvDetector *detector;
-  CuvMask mask;
-  GstBuffer *mask_bytes; /* or NULL. A change makes a new buffer, since metas share this one */
-  GstAllocator *mask_allocator, *keypoint_allocator, *descriptor_allocator;
+  GstCudaVisionMask mask;
+  GstAllocator *keypoint_allocator, *descriptor_allocator;
 } GstCudaVisionDetector;
 
 void gst_cuda_vision_detector_clear (GstCudaVisionDetector *detector);

@@ -26,7 +26,7 @@ measure (GstCudaVisionDetector *detector, GstCudaVisionSession *session,
   CuvImage image =
       gst_cuda_vision_scope_open_frame (&scope, job->frame, job->info, CUV_ACCESS_READ);
   const guint8 *mask =
-      gst_cuda_vision_scope_open_array (&scope, detector->mask_bytes, CUV_ACCESS_READ);
+      gst_cuda_vision_scope_open_array (&scope, detector->mask.bytes, CUV_ACCESS_READ);
 
   return gst_cuda_vision_scope_end (&scope,
       scope.ok

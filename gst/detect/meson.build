@@ -7,4 +7,6 @@ plugin_sources += files(
   'image-file.c',
   'low-contrast.c',
   'mask-location.c',
+  'mask-properties.c',
+  'mask.c',
 )

@@ -62,6 +62,8 @@ gst_cuda_vision_homography_meta_set (
   gst_cuda_vision_homography_meta_fill (fields, registration);
   if (registration->inlier_flags)
     gst_structure_set (fields, "inlier-flags", GST_TYPE_BUFFER, registration->inlier_flags, NULL);
+  if (registration->local_motion)
+    gst_structure_set (fields, "local-motion", GST_TYPE_BUFFER, registration->local_motion, NULL);
 }
 
 /* Accepts both gint and guint, since language bindings pick the type themselves. Returns 0 for a
@@ -94,6 +96,7 @@ gst_cuda_vision_homography_meta_get (
         .inliers = get_count (fields, "inliers") },
     .reference = { get_count (fields, "reference-width"), get_count (fields, "reference-height") },
     .inlier_flags = gst_cuda_vision_custom_meta_peek_buffer (fields, "inlier-flags"),
+    .local_motion = gst_cuda_vision_custom_meta_peek_buffer (fields, "local-motion"),
   };
   gst_structure_get_double (fields, "error", &result->error);
   gst_structure_get_double (fields, "uncertainty", &result->uncertainty);

@@ -15,6 +15,7 @@ typedef struct {
   int reference_par_n, reference_par_d; /* its pixel aspect ratio, or 0/0 if that is not known */
   GstCudaVisionReferenceKind kind;
   GstBuffer *inlier_flags; /* one byte per keypoint of the features meta, or NULL */
+  GstBuffer *local_motion; /* a CuvLocalMotion in system memory, or NULL */
 
   /* With mode=previous: the frame was not registered, but has too little texture to count as a
    * cut. The next frame is matched to the last good one. */
@@ -25,8 +26,8 @@ typedef struct {
 /* Whether the frame is lost and begins a new shot. */
 gboolean gst_cuda_vision_registration_is_cut (const GstCudaVisionRegistration *registration);
 
-/* Adds the meta to a writable buffer, in place of any earlier one. The meta takes its own reference
- * to `inlier_flags`. */
+/* Adds the meta to a writable buffer, in place of any earlier one. The meta takes its own
+ * references to the two buffers. */
 void gst_cuda_vision_homography_meta_set (
     GstBuffer *buffer, const GstVideoInfo *info, const GstCudaVisionRegistration *registration);
 
@@ -35,11 +36,11 @@ void gst_cuda_vision_homography_meta_set (
  *
  * The matrix is finite and invertible if the result is valid, and the identity otherwise. If the
  * meta gives no reference size, that of the visible region is used when `info` is given.
- * `inlier_flags` belongs to the meta. */
+ * The two buffers belong to the meta. */
 gboolean gst_cuda_vision_homography_meta_get (
     GstBuffer *buffer, const GstVideoInfo *info, GstCudaVisionRegistration *registration);
 
-/* Sets the fields that the meta and the bus message share: all except "inlier-flags". */
+/* Sets the fields that the meta and the bus message share: all except the two buffers. */
 void gst_cuda_vision_homography_meta_fill (
     GstStructure *fields, const GstCudaVisionRegistration *registration);
 

@@ -9,6 +9,7 @@ plugin_sources += files(
   'homography.c',
   'lens-event.c',
   'lens.c',
+  'motion-query.c',
   'region.c',
   'regions.c',
   'register.c',

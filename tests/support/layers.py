@@ -23,6 +23,7 @@ LAYERS = [
     "cuda/rig",
     "cuda/motion/stabilize",
     "cuda/motion/register",
+    "cuda/motion/flow",
     "cuda/motion/views",
     "cuda/motion/spectra",
     "cuda/motion/periods",

@@ -17,9 +17,7 @@
  * evidence; registration-cases and -pixels test those for overlays and second motions. */
 #include "cuda/motion/align/align.h"
 
-/* The overlap's size in samples: at most this in the finest pass, which bounds its resolution, and
- * at least this in the coarsest, which is the area of a dozen patches. */
-#define MAX_SAMPLES 1e6
+/* The overlap has at least this many samples in the coarsest pass: the area of a dozen patches. */
 #define MIN_SAMPLES 3000
 
 /* The evidence, in patches (see CuvAlignment), needed to continue from a pass's motion, and to
@@ -143,6 +141,13 @@ is_confirmed (const Search *search, const CuvAlignment *pass)
       && get_support (pass) >= SUPPORT_WITHOUT_MATCHES;
 }
 
+gboolean
+cuv_alignment_is_convincing (const CuvAlignment *pass)
+{
+  return is_confirmed (&(Search){ 0 }, pass) && !may_mix_overlay (pass)
+      && get_share (pass->found, pass->textured) >= MOSTLY_FOUND;
+}
+
 /* Repeats a pass at one step until its motion converges, and records what it saw in `search`. */
 static gboolean
 iterate_pass (Search *search, CuvPassJob job, CuvAlignment *pass, GError **error)
@@ -259,7 +264,7 @@ run_passes (Search *search, const CuvMatrix *start, CuvAlignment *result, GError
   const double samples = cuv_lattice_count_samples (search->params, start);
   int finest = 1, coarsest = 1;
 
-  while (samples > MAX_SAMPLES * finest * finest)
+  while (samples > CUV_MAX_SAMPLES * finest * finest)
     finest *= 2;
   while (samples >= 4.0 * MIN_SAMPLES * coarsest * coarsest)
     coarsest *= 2;

@@ -18,3 +18,7 @@ typedef enum {
  * evidence needed. `result` is meaningful only with CUV_PIXELS_CONFIRM. */
 gboolean cuv_align (CuvPassScratch *scratch, const CuvAlignParams *params, const CuvMatrix *start,
     gboolean has_matches, CuvAlignment *result, CuvAlignOutcome *outcome, GError **error);
+
+/* Whether one pass is enough, with no matches to support it. Its patches must have been sought from
+ * coarse to fine. */
+gboolean cuv_alignment_is_convincing (const CuvAlignment *pass);

@@ -10,6 +10,10 @@
 #define CUV_PATCH_SIZE 16
 #define CUV_PATCH_MAX_OFFSET 5
 
+typedef struct {
+  float x, y;
+} CuvPatchPoint;
+
 typedef enum {
   CUV_PATCH_ABSENT,    /* outside one of the images, or masked */
   CUV_PATCH_FLAT,      /* not found, and the reference has no texture here */

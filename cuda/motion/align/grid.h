@@ -31,10 +31,6 @@ typedef struct {
   CuvSampler reference, frame;
 } CuvPatchGrid;
 
-typedef struct {
-  float x, y;
-} CuvPatchPoint;
-
 CUV_INLINE CuvPatchPoint
 cuv_patch_to_reference (const CuvPatchGrid *grid, float x, float y)
 {

@@ -10,6 +10,9 @@
 /* The lattice covers the overlap's bounding box, so some of its patches lie outside the overlap. */
 #define CUV_MAX_PATCHES 1024
 
+/* The overlap has at most this many samples at the finest step, which bounds the resolution. */
+#define CUV_MAX_SAMPLES 1e6
+
 typedef struct {
   const CuvLevels *frame, *reference;
   CuvMotion motion;

@@ -92,7 +92,7 @@ CuvMatrix
 cuv_regress (const CuvCorrespondence *points, int count, const CuvRegressionParams *params,
     float *residuals, CuvEquations *equations)
 {
-  g_autofree CuvFitGroup *groups = g_new0 (CuvFitGroup, CUV_FIT_GROUPS (count));
+  g_autofree CuvFitGroup *groups = g_new (CuvFitGroup, CUV_FIT_GROUPS (count));
   CuvRegression fit;
 
   cuv_fit_robustly (points, count, params, groups, &fit, residuals);

@@ -331,8 +331,8 @@ cuv_fit_set_point (
   group->precision[lane] = p.precision;
 }
 
-/* `count` is at least 1. `groups` is the team's memory for that many points, which the host passes
- * as zeros. Every member gets the result. `residuals` gets each point's squared residual. */
+/* `count` is at least 1. `groups` is the team's memory for that many points. Every member gets the
+ * result. `residuals` gets each point's squared residual. */
 CUV_INLINE void
 cuv_fit_robustly (const CuvCorrespondence *points, int count, const CuvRegressionParams *params,
     CuvFitGroup *groups, CuvRegression *result, float *residuals)
@@ -340,6 +340,11 @@ cuv_fit_robustly (const CuvCorrespondence *points, int count, const CuvRegressio
   CuvFitProblem problem = { params, groups, count, { 0 } };
 
   cuv_fit_normalize (&problem, points, result);
+  if (count % CUV_LANES != 0) {
+    const CuvFitGroup empty = { { 0 } };
+
+    groups[count / CUV_LANES] = empty;
+  }
   CUV_TEAM_FOR (i, count)
     cuv_fit_set_point (&problem, result, i, points[i]);
   CUV_UNROLL

@@ -9,6 +9,10 @@
 /* The largest usable uncertainty, as a share of the square root of the overlap's area. */
 #define MAX_UNCERTAINTY 0.1
 
+/* Blur moves neighbouring patches alike, which their residuals do not show. With this factor on the
+ * fit's uncertainty, registration-uncertainty finds it true. */
+#define SHARED_ERROR_FACTOR 1.4
+
 gboolean
 cuv_register_job_find_overlap (
     const CuvRegisterJob *job, const CuvMatrix *matrix, CuvOverlap *in_frame)
@@ -59,6 +63,23 @@ cuv_candidate_fit (
     candidate->coverage = MIN (candidate->inlier_area / candidate->overlap.area, 1);
   if (candidate->support < SUPPORT_FOR_HORIZON || candidate->coverage < CUV_CONVINCING_COVERAGE)
     candidate->exists &= has_convex_outline (job, &candidate->fit.matrix);
+}
+
+CuvMotionCandidate
+cuv_candidate_from_alignment (const CuvRegisterJob *job, const CuvAlignment *alignment, int inliers)
+{
+  CuvMotionCandidate candidate = { .coverage = (double) alignment->agreeing / alignment->present,
+    .error = alignment->error,
+    .support = MAX (alignment->agreeing, inliers),
+    .agreement = (double) alignment->agreeing / alignment->textured,
+    .area = alignment->area,
+    .step = alignment->step,
+    .is_finest = alignment->is_finest,
+    .evidence = alignment->evidence };
+
+  cuv_candidate_fit (&candidate, job, &alignment->equations);
+  candidate.fit.uncertainty *= SHARED_ERROR_FACTOR;
+  return candidate;
 }
 
 double

@@ -2,7 +2,7 @@
 /* A motion that could be a registration's result. Positions are in square pixels. */
 #pragma once
 
-#include "cuda/motion/homography/equations.h"
+#include "cuda/motion/align/tally.h"
 #include "cuda/motion/register/job.h"
 
 /* From this `coverage` on, no other motion is likely to have more. Chosen by hand. */
@@ -41,6 +41,10 @@ gboolean cuv_register_job_find_overlap (
  * `uncertainty` then includes its `model_error`. */
 void cuv_candidate_fit (
     CuvMotionCandidate *candidate, const CuvRegisterJob *job, const CuvEquations *equations);
+
+/* The same for an alignment that is confirmed. `inliers` counts the matches that support it. */
+CuvMotionCandidate cuv_candidate_from_alignment (
+    const CuvRegisterJob *job, const CuvAlignment *alignment, int inliers);
 
 /* How far another motion is from it, at worst over the overlap and in the frame's pixels. */
 double cuv_candidate_get_distance (const CuvMotionCandidate *candidate, const CuvMatrix *other);

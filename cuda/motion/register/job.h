@@ -47,17 +47,6 @@ cuv_register_job_has_pixels (const CuvRegisterJob *job)
   return job->frame.levels && job->reference.levels;
 }
 
-/* Multiplies x by `frame` before the matrix, and by `reference` after it. */
-static inline CuvMatrix
-cuv_matrix_scale_x (CuvMatrix matrix, double frame, double reference)
-{
-  for (gsize i = 0; i < 3; i++) {
-    matrix.m[3 * i] *= frame;
-    matrix.m[i] *= reference;
-  }
-  return matrix;
-}
-
 /* Convert a motion between the images' own pixels and square ones. */
 static inline CuvMatrix
 cuv_register_job_to_square (const CuvRegisterJob *job, CuvMatrix matrix)

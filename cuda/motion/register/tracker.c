@@ -178,23 +178,31 @@ follow_rigid_motion (CuvTracker *self, const Task *task, const CuvRegisterJob *j
   return TRUE;
 }
 
-static gboolean
-register_to (CuvTracker *self, const Task *task, CuvImageRole target)
+static CuvRegisterJob
+make_register_job (const CuvTracker *self, const CuvTrackJob *job, CuvImageRole target)
 {
-  const CuvTrackSettings *settings = &task->job->settings;
-  const CuvDetectorType *detector = task->job->detector->type;
+  const CuvTrackSettings *settings = &job->settings;
+  const CuvDetectorType *detector = job->detector->type;
   const CuvTolerance threshold = settings->threshold > 0
       ? (CuvTolerance){ (float) MAX (settings->threshold, MIN_THRESHOLD) }
       : (CuvTolerance){ AUTO_THRESHOLD, .follows_scale = true };
-  CuvRegisterJob job = {
-    .frame = task->job->image[CUV_ROLE_FRAME],
-    .reference = task->job->image[target],
+
+  return (CuvRegisterJob){
+    .frame = job->image[CUV_ROLE_FRAME],
+    .reference = job->image[target],
     .params = { settings->motion, threshold, settings->min_inliers,
         detector ? detector->limits : CUV_DEFAULT_MOTION_LIMITS },
     .max_ratio = (float) settings->ratio,
     .is_one_camera = self->mode != CUV_TRACK_IMAGE,
-    .inlier_flags = task->job->inlier_flags,
+    .inlier_flags = job->inlier_flags,
   };
+}
+
+static gboolean
+register_to (CuvTracker *self, const Task *task, CuvImageRole target)
+{
+  const CuvTrackSettings *settings = &task->job->settings;
+  CuvRegisterJob job = make_register_job (self, task->job, target);
 
   if (settings->guess)
     add_guesses (self, &job);
@@ -214,7 +222,7 @@ track_first (CuvTracker *self, const Task *task)
   const int held = self->needs[CUV_ROLE_REFERENCE] ? image[CUV_ROLE_REFERENCE].features.count : 0;
   const int least = task->job->settings.min_inliers;
 
-  if (held > 0 && !register_to (self, task, CUV_ROLE_REFERENCE))
+  if (self->needs[CUV_ROLE_REFERENCE] && !register_to (self, task, CUV_ROLE_REFERENCE))
     return FALSE;
   if (task->result->motion.valid || image[CUV_ROLE_FRAME].features.count < MAX (least, 2 * held)
       || held >= WEAK_FACTOR * least)
@@ -287,6 +295,20 @@ cuv_tracker_hold (
   return TRUE;
 }
 
+static void
+finish_frame (
+    CuvTracker *self, const CuvTrackJob *job, const CuvTrackResult *result, CuvFinding finding)
+{
+  self->n_frames++;
+  if (result->new_role != CUV_ROLE_FRAME)
+    self->needs[result->new_role] = TRUE;
+  if (result->motion.valid) {
+    self->last = (CuvGuess){ result->motion.matrix, finding.across_spectra };
+    self->usual_coverage = finding.usual_coverage;
+    self->last_size = job->image[CUV_ROLE_FRAME].size;
+  }
+}
+
 gboolean
 cuv_tracker_run (CuvTracker *self, CuvStream *stream, const CuvTrackJob *job,
     CuvTrackResult *result, GError **error)
@@ -301,16 +323,46 @@ cuv_tracker_run (CuvTracker *self, CuvStream *stream, const CuvTrackJob *job,
       : self->mode == CUV_TRACK_FIRST               ? track_first (self, &task)
                                                     : track_previous (self, &task);
 
-  self->n_frames++;
-  if (result->new_role != CUV_ROLE_FRAME)
-    self->needs[result->new_role] = TRUE;
-  if (result->motion.valid) {
-    const CuvFinding finding =
-        result->is_held ? self->rigid.finding : cuv_registrar_get_finding (self->registrar);
-
-    self->last = (CuvGuess){ result->motion.matrix, finding.across_spectra };
-    self->usual_coverage = finding.usual_coverage;
-    self->last_size = job->image[CUV_ROLE_FRAME].size;
-  }
+  finish_frame (self, job, result,
+      result->is_held ? self->rigid.finding : cuv_registrar_get_finding (self->registrar));
   return ok;
+}
+
+CuvMatrix
+cuv_tracker_predict (const CuvTracker *self, CuvSize frame_size)
+{
+  return self->mode != CUV_TRACK_PREVIOUS && cuv_size_equal (self->last_size, frame_size)
+      ? self->last.matrix
+      : CUV_MATRIX_IDENTITY;
+}
+
+gboolean
+cuv_tracker_accept (
+    CuvTracker *self, const CuvTrackJob *job, const CuvAlignment *alignment, CuvTrackResult *result)
+{
+  const gboolean has_reference = self->needs[CUV_ROLE_REFERENCE];
+  const gboolean follows_previous = self->mode == CUV_TRACK_PREVIOUS;
+  const CuvImageRole target = has_reference ? CUV_ROLE_REFERENCE : CUV_ROLE_FRAME;
+  const CuvRegisterJob register_job = make_register_job (self, job, target);
+  const CuvMotionCandidate found = cuv_candidate_from_alignment (&register_job, alignment, 0);
+
+  /* Each start is the last result, so a slip by one period of a pattern would stay for good. */
+  if (!found.exists || (has_reference && !follows_previous && self->n_frames % FULL_INTERVAL == 0)
+      || (!has_reference && self->needs[CUV_ROLE_SKIPPED]))
+    return FALSE;
+
+  const CuvMatrix matrix = cuv_matrix_scale_to (&found.fit.matrix, found.overlap.centre);
+
+  *result = (CuvTrackResult){ { cuv_register_job_from_square (&register_job, matrix), found.error,
+                                  found.fit.uncertainty, found.coverage, alignment->found,
+                                  alignment->agreeing, true },
+    target, follows_previous || !has_reference ? CUV_ROLE_REFERENCE : CUV_ROLE_FRAME,
+    self->needs[CUV_ROLE_SKIPPED] };
+  if (follows_previous && !has_reference)
+    result->motion = (CuvHomographyResult){ CUV_MATRIX_IDENTITY };
+
+  self->needs[CUV_ROLE_SKIPPED] = FALSE;
+  self->n_skipped = self->n_lost = 0;
+  finish_frame (self, job, result, (CuvFinding){ 0 });
+  return TRUE;
 }

@@ -4,6 +4,7 @@
  * later runs. Use it from one thread at a time. */
 #pragma once
 
+#include "cuda/motion/register/candidate.h"
 #include "cuda/motion/register/rigid.h"
 
 typedef enum {
@@ -89,3 +90,12 @@ gboolean cuv_tracker_hold (CuvTracker *tracker, const CuvTrackSettings *settings
 /* Waits for the result. If the reference is not found, the motion is invalid; that is no error. */
 gboolean cuv_tracker_run (CuvTracker *tracker, CuvStream *stream, const CuvTrackJob *job,
     CuvTrackResult *result, GError **error);
+
+/* The likeliest motion of the next frame, which has that size. */
+CuvMatrix cuv_tracker_predict (const CuvTracker *tracker, CuvSize frame_size);
+
+/* In place of a run, this takes a confirmed alignment of the frame with the reference, or with
+ * itself if the tracker has none. The job needs no features. Returns FALSE, and changes nothing, if
+ * the motion is not usable or the frame is due for a full run. */
+gboolean cuv_tracker_accept (CuvTracker *tracker, const CuvTrackJob *job,
+    const CuvAlignment *alignment, CuvTrackResult *result);

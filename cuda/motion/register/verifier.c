@@ -25,10 +25,6 @@
  * seeded scenes. */
 #define WEAK_AGREEMENT 0.35
 
-/* Blur moves neighbouring patches alike, which their residuals do not show. With this factor on the
- * fit's uncertainty, registration-uncertainty finds it true. */
-#define SHARED_ERROR_FACTOR 1.4
-
 /* Parallel lines agree with any shear along themselves, which what does not repeat must then fix.
  * So the uncertainty of a regular pattern's motion may be at most this many samples. */
 #define MAX_PATTERN_UNCERTAINTY 0.8
@@ -77,19 +73,7 @@ make_candidate (
 {
   if (!is_confirmed)
     return (CuvMotionCandidate){ .fit.matrix = alignment->matrix, .evidence = alignment->evidence };
-
-  CuvMotionCandidate candidate = { .coverage = (double) alignment->agreeing / alignment->present,
-    .error = alignment->error,
-    .support = MAX (alignment->agreeing, inliers),
-    .agreement = (double) alignment->agreeing / alignment->textured,
-    .area = alignment->area,
-    .step = alignment->step,
-    .is_finest = alignment->is_finest,
-    .evidence = alignment->evidence };
-
-  cuv_candidate_fit (&candidate, self->job, &alignment->equations);
-  candidate.fit.uncertainty *= SHARED_ERROR_FACTOR;
-  return candidate;
+  return cuv_candidate_from_alignment (self->job, alignment, inliers);
 }
 
 gboolean

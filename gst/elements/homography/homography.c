@@ -1,24 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* cudahomography matches each frame's features against a reference, and attaches the motion.
+/* cudahomography registers each frame to a reference, and attaches the motion. It matches a
+ * detector's features if the stream has them, and otherwise works on the pixels alone.
  *
- *   gst-launch-1.0 videotestsrc horizontal-speed=2 num-buffers=30 ! cudavisionupload ! cudasift \
- *       ! cudahomography mode=previous ! cudavisionlog keypoints=false location=motion.jsonl \
- *       ! fakesink
+ *   gst-launch-1.0 videotestsrc horizontal-speed=2 num-buffers=30 ! cudavisionupload \
+ *       ! cudahomography mode=previous ! cudavisionlog location=motion.jsonl ! fakesink
  */
 #include "gst/common/properties.h"
 #include "gst/common/timeline.h"
 #include "gst/core/array.h"
 #include "gst/core/filter.h"
+#include "gst/detect/mask-properties.h"
 #include "gst/elements/elements.h"
+#include "gst/elements/homography/pixels.h"
 #include "gst/elements/homography/properties.h"
 #include "gst/elements/homography/reference-pad.h"
 #include "gst/elements/homography/reference.h"
 #include "gst/memory/memory.h"
 #include "gst/meta/homography.h"
+#include "gst/meta/motion-query.h"
 
 GST_DEBUG_CATEGORY_STATIC (homography_debug);
 #define GST_CAT_DEFAULT homography_debug
 #define FIELD(member) offsetof (GstCudaVisionHomography, member)
+
+#define NO_FEATURES                                                                          \
+  "A frame has no features meta. Put cudasurf or cudasift upstream, after any element that " \
+  "warps, "                                                                                  \
+  "scales, crops or flips"
+
+/* Downstream is asked for its needs at one frame in this many, since its settings may change. */
+#define QUERY_INTERVAL 32
 
 G_DECLARE_FINAL_TYPE (GstCudaVisionHomography, gst_cuda_vision_homography, GST,
     CUDA_VISION_HOMOGRAPHY, GstCudaVisionFilter)
@@ -31,6 +42,7 @@ struct _GstCudaVisionHomography {
   GstCudaVisionLivePath location;
   GstSample *sample;
   GstCudaVisionReferencePad *pad;
+  GstCudaVisionMaskProperties mask;
 
   /* For the streaming thread. */
   CuvTracker tracker;
@@ -43,6 +55,11 @@ struct _GstCudaVisionHomography {
   gboolean format_is_readable;
   GstCudaVisionFeatureAllocators feature_allocators;
   GstAllocator *flag_allocator;
+  GstCudaVisionMotionNeeds needs;
+  guint64 n_inputs;
+  gboolean uses_features; /* the first frame had them */
+  CuvFlow *flow;          /* for the local motion, with features */
+  GstCudaVisionPixelQueue pixels;
 };
 
 G_DEFINE_TYPE (GstCudaVisionHomography, gst_cuda_vision_homography, GST_TYPE_CUDA_VISION_FILTER)
@@ -59,8 +76,7 @@ read_features (GstCudaVisionHomography *self, GstBuffer *buffer, GError **error)
   const char *cause;
 
   if (!fields) {
-    cause = "A frame has no features meta. Put cudasurf or cudasift upstream, after any element "
-            "that warps, scales, crops or flips";
+    cause = NO_FEATURES;
   } else if (features.descriptor_size == 0) {
     cause = "The features have no descriptors to match. Set descriptors=true on the detector";
   } else {
@@ -227,6 +243,33 @@ release_unneeded_images (GstCudaVisionHomography *self)
   }
 }
 
+/* Returns memory for a CuvLocalMotion, and the buffer that owns it. */
+static CuvLocalMotion *
+new_local_motion (GstBuffer **buffer)
+{
+  CuvLocalMotion *local = g_new0 (CuvLocalMotion, 1);
+
+  *buffer = gst_buffer_new_wrapped (local, sizeof *local);
+  return local;
+}
+
+/* Queues the flow from the frame to the one before, if a stabiliser can use it. */
+static gboolean
+queue_flow (GstCudaVisionHomography *self, gboolean *has_flow, GError **error)
+{
+  const CuvFlowJob job = { self->images[CUV_ROLE_FRAME].luma.levels,
+    self->images[CUV_ROLE_REFERENCE].luma.levels, CUV_MATRIX_IDENTITY };
+
+  *has_flow = self->needs.local_motion && self->tracker.needs[CUV_ROLE_REFERENCE]
+      && self->tracker.mode != CUV_TRACK_IMAGE && !self->tracker.needs[CUV_ROLE_SKIPPED]
+      && job.frame && job.reference && cuv_flow_suits (job.frame, job.reference);
+  if (!*has_flow)
+    return TRUE;
+  if (!self->flow)
+    self->flow = cuv_flow_new (self->parent.session.stream);
+  return cuv_flow_queue (self->flow, &job, cuv_flow_begin (self->flow, error), error);
+}
+
 static gboolean
 run_tracker (GstCudaVisionHomography *self, const CuvTrackSettings *settings, GstBuffer *flags,
     CuvTrackResult *result, GError **error)
@@ -257,19 +300,50 @@ run_tracker (GstCudaVisionHomography *self, const CuvTrackSettings *settings, Gs
           && cuv_tracker_run (&self->tracker, self->parent.session.stream, &job, result, error));
 }
 
-static void
-describe_result (GstCudaVisionHomography *self, const CuvTrackResult *result,
-    GstCudaVisionRegistration *registration)
+/* The caller adds the reference's size and pixel shape. */
+static GstCudaVisionRegistration
+describe_result (GstCudaVisionHomography *self, const CuvTrackResult *result)
 {
-  const GstCudaVisionFeatureSet *target = &self->images[result->target].set;
   const GstCudaVisionReferenceKind kind = self->tracker.mode != CUV_TRACK_PREVIOUS
       ? GST_CUDA_VISION_REFERENCE_FIXED
       : result->spans_gap ? GST_CUDA_VISION_REFERENCE_EARLIER
                           : GST_CUDA_VISION_REFERENCE_PREVIOUS;
 
-  *registration =
-      (GstCudaVisionRegistration){ result->motion, target->size, target->par_n, target->par_d, kind,
-        .is_weak = result->new_role == CUV_ROLE_SKIPPED, .sequence = ++self->n_frames };
+  return (GstCudaVisionRegistration){ result->motion, .kind = kind,
+    .is_weak = result->new_role == CUV_ROLE_SKIPPED, .sequence = ++self->n_frames };
+}
+
+static void
+attach_result (GstCudaVisionHomography *self, const GstCudaVisionRegistration *registration,
+    GstBuffer **buffer)
+{
+  const CuvHomographyResult *result = &registration->result;
+
+  GST_LOG_OBJECT (self, "%s: %d matches, %d inliers, coverage %.2f, uncertainty %.2f px",
+      result->valid ? "valid" : "lost", result->matches, result->inliers, result->coverage,
+      result->uncertainty);
+
+  /* This shares the memory, and copies no pixels. */
+  *buffer = gst_buffer_make_writable (*buffer);
+  gst_cuda_vision_homography_meta_set (*buffer, &self->parent.in.info, registration);
+
+  GST_OBJECT_LOCK (self);
+  const gboolean posts = self->settings.post_messages;
+  GST_OBJECT_UNLOCK (self);
+
+  if (posts) {
+    GstStructure *fields = gst_structure_new_empty ("cudahomography");
+
+    gst_cuda_vision_homography_meta_fill (fields, registration);
+    gst_cuda_vision_filter_post_message (&self->parent, *buffer, fields);
+  }
+}
+
+static void
+follow_mode (GstCudaVisionHomography *self, CuvTrackMode mode)
+{
+  if (self->tracker.mode != CUV_TRACK_IMAGE && self->tracker.mode != mode)
+    cuv_tracker_restart (&self->tracker, mode);
 }
 
 /* Swaps the frame with the image whose role it takes. */
@@ -289,13 +363,13 @@ keep_frame (GstCudaVisionHomography *self, CuvImageRole role)
 /* Leaves `result` as it is while the pad has given no usable frame. */
 static gboolean
 register_frame (GstCudaVisionHomography *self, const GstCudaVisionHomographySettings *settings,
-    GstBuffer *buffer, CuvTrackResult *result, GstBuffer **flags, GError **error)
+    GstBuffer *buffer, CuvTrackResult *result, GstBuffer **flags, GstBuffer **local, GError **error)
 {
   const GstCudaVisionFeatureSet *frame = &self->images[CUV_ROLE_FRAME].set;
   const GstCudaVisionReference *reference = &self->images[CUV_ROLE_REFERENCE];
+  gboolean has_flow;
 
-  if (self->tracker.mode != CUV_TRACK_IMAGE && self->tracker.mode != settings->mode)
-    cuv_tracker_restart (&self->tracker, settings->mode);
+  follow_mode (self, settings->mode);
   if (cuv_tracker_hold (&self->tracker, &settings->tracking, frame->size, result))
     return TRUE;
   if (reference->tools && !prepare_pad_frame (self, &frame->settings, error))
@@ -308,7 +382,13 @@ register_frame (GstCudaVisionHomography *self, const GstCudaVisionHomographySett
     return FALSE;
   *flags = gst_cuda_vision_array_new (
       &self->parent.session, &self->flag_allocator, frame->features.count, 1, error);
-  return *flags && run_tracker (self, &settings->tracking, *flags, result, error);
+  if (!*flags || !queue_flow (self, &has_flow, error)
+      || !run_tracker (self, &settings->tracking, *flags, result, error)
+      || (has_flow && !cuv_flow_wait (self->flow, error)))
+    return FALSE;
+  if (has_flow)
+    cuv_flow_get_local_motion (self->flow, 0, new_local_motion (local));
+  return TRUE;
 }
 
 static void
@@ -316,6 +396,7 @@ gst_cuda_vision_homography_reset (GstCudaVisionFilter *filter)
 {
   GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (filter);
 
+  gst_cuda_vision_pixel_queue_flush (&self->pixels);
   cuv_tracker_interrupt (&self->tracker);
   release_unneeded_images (self);
 }
@@ -327,50 +408,121 @@ gst_cuda_vision_homography_configure (GstCudaVisionFilter *filter)
       gst_cuda_vision_luma_check_format (&filter->in, NULL);
 }
 
-static GstFlowReturn
-gst_cuda_vision_homography_process (GstCudaVisionFilter *filter, GstBuffer **buffer, GError **error)
+static gboolean
+match_features (GstCudaVisionHomography *self, const GstCudaVisionHomographySettings *settings,
+    GstCudaVisionReferencePad *pad, GstBuffer **buffer, GError **error)
 {
-  GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (filter);
   const GstCudaVisionFeatureSet *frame = &self->images[CUV_ROLE_FRAME].set;
-
-  GST_OBJECT_LOCK (self);
-  GstCudaVisionHomographySettings settings = self->settings;
-  g_autoptr (GstCudaVisionReferencePad) pad = self->pad ? gst_object_ref (self->pad) : NULL;
-  GST_OBJECT_UNLOCK (self);
 
   follow_pad (self, pad, *buffer);
   if (!read_features (self, *buffer, error)
       || (!pad && !update_reference (self, &frame->settings, error)))
-    return GST_FLOW_ERROR;
+    return FALSE;
 
-  if (gst_cuda_vision_timeline_advance (&self->timeline, *buffer, &filter->in.info).is_break)
+  if (gst_cuda_vision_timeline_advance (&self->timeline, *buffer, &self->parent.in.info).is_break)
     cuv_tracker_interrupt (&self->tracker);
 
   g_autoptr (GstBuffer) flags = NULL;
+  g_autoptr (GstBuffer) local = NULL;
   CuvTrackResult tracked = { .motion.matrix = CUV_MATRIX_IDENTITY };
-  const CuvHomographyResult *result = &tracked.motion;
-  const gboolean ok = register_frame (self, &settings, *buffer, &tracked, &flags, error);
-  GstCudaVisionRegistration registration;
+  const gboolean ok = register_frame (self, settings, *buffer, &tracked, &flags, &local, error);
+  const GstCudaVisionFeatureSet *target = &self->images[tracked.target].set;
+  GstCudaVisionRegistration registration = describe_result (self, &tracked);
 
-  describe_result (self, &tracked, &registration);
+  registration.reference = target->size;
+  registration.reference_par_n = target->par_n;
+  registration.reference_par_d = target->par_d;
+  registration.inlier_flags = tracked.motion.valid && !tracked.is_held ? flags : NULL;
+  registration.local_motion = local;
   keep_frame (self, tracked.new_role);
-  if (!ok)
-    return GST_FLOW_ERROR;
-  registration.inlier_flags = result->valid && !tracked.is_held ? flags : NULL;
-  GST_LOG_OBJECT (self, "%s: %d matches, %d inliers, coverage %.2f, uncertainty %.2f px",
-      result->valid ? "valid" : "lost", result->matches, result->inliers, result->coverage,
-      result->uncertainty);
+  if (ok)
+    attach_result (self, &registration, buffer);
+  return ok;
+}
 
-  /* This shares the memory, and copies no pixels. */
-  *buffer = gst_buffer_make_writable (*buffer);
-  gst_cuda_vision_homography_meta_set (*buffer, &filter->in.info, &registration);
+/* Takes the frame, which `drain` gives back. */
+static gboolean
+queue_pixels (GstCudaVisionHomography *self, const GstCudaVisionHomographySettings *settings,
+    GstCudaVisionReferencePad *pad, GstBuffer **buffer, GError **error)
+{
+  GstCudaVisionFilter *filter = &self->parent;
+  g_autoptr (GError) cause = NULL;
 
-  if (settings.post_messages) {
-    GstStructure *fields = gst_structure_new_empty ("cudahomography");
-
-    gst_cuda_vision_homography_meta_fill (fields, &registration);
-    gst_cuda_vision_filter_post_message (filter, *buffer, fields);
+  if ((!change_reference (self, NULL, &cause) && !keep_reference_or_fail (self, &cause, error))
+      || !gst_cuda_vision_mask_location_update (
+          &self->mask.location, &filter->live, filter->session.stream, error))
+    return FALSE;
+  if (pad || self->tracker.mode == CUV_TRACK_IMAGE || !settings->refine) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "%s. %s needs features",
+        NO_FEATURES, settings->refine ? "A reference other than a frame" : "refine=false");
+    return FALSE;
   }
+  if (!self->format_is_readable && !gst_cuda_vision_luma_check_format (&filter->in, error)) {
+    g_prefix_error (error, "A frame has no features meta, and its pixels cannot be read: ");
+    return FALSE;
+  }
+  follow_mode (self, settings->mode);
+
+  GST_OBJECT_LOCK (self);
+  g_autoptr (GArray) exclude = gst_cuda_vision_mask_properties_get_exclude (&self->mask);
+  GST_OBJECT_UNLOCK (self);
+
+  const GstCudaVisionPixelJob job = { &self->tracker, settings->tracking,
+    { .exclude = exclude, .image = self->mask.location.image },
+    gst_cuda_vision_timeline_advance (&self->timeline, *buffer, &filter->in.info).is_break };
+
+  return gst_cuda_vision_pixel_queue_push (&self->pixels, &filter->in, &job, buffer, error);
+}
+
+static GstFlowReturn
+gst_cuda_vision_homography_process (GstCudaVisionFilter *filter, GstBuffer **buffer, GError **error)
+{
+  GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (filter);
+
+  GST_OBJECT_LOCK (self);
+  const GstCudaVisionHomographySettings settings = self->settings;
+  g_autoptr (GstCudaVisionReferencePad) pad = self->pad ? gst_object_ref (self->pad) : NULL;
+  GST_OBJECT_UNLOCK (self);
+
+  if (self->n_inputs == 0) {
+    self->uses_features =
+        gst_cuda_vision_features_get (*buffer, &filter->in.info, &(GstCudaVisionFeatures){ 0 })
+        != NULL;
+  }
+  if (self->n_inputs++ % QUERY_INTERVAL == 0)
+    self->needs = gst_cuda_vision_motion_query_ask (filter->out.pad);
+  return gst_cuda_vision_flow_from_result (
+      (self->uses_features ? match_features : queue_pixels) (self, &settings, pad, buffer, error));
+}
+
+/* Where a delay is allowed, a frame waits here for the next, and the host need not wait for the
+ * device.
+ */
+static GstFlowReturn
+gst_cuda_vision_homography_drain (
+    GstCudaVisionFilter *filter, gboolean all, GstBuffer **buffer, GError **error)
+{
+  GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (filter);
+  const gboolean delays =
+      !all && self->needs.allows_delay && self->tracker.mode == CUV_TRACK_PREVIOUS;
+  g_autoptr (GstBuffer) local = NULL;
+  CuvPixelResult result;
+
+  if (self->pixels.frames.length <= (delays ? CUV_MAX_QUEUED_FRAMES - 1 : 0))
+    return GST_FLOW_OK;
+  if (!gst_cuda_vision_pixel_queue_pop (&self->pixels, buffer, &result,
+          self->needs.local_motion ? new_local_motion (&local) : NULL, error))
+    return GST_FLOW_ERROR;
+  if (!result.was_quick)
+    GST_DEBUG_OBJECT (self, "the flow was not convincing, so features were used");
+
+  GstCudaVisionRegistration registration = describe_result (self, &result.tracked);
+
+  registration.reference = result.target_size;
+  registration.reference_par_n = result.target_par_n;
+  registration.reference_par_d = result.target_par_d;
+  registration.local_motion = local;
+  attach_result (self, &registration, buffer);
   return GST_FLOW_OK;
 }
 
@@ -382,10 +534,13 @@ gst_cuda_vision_homography_stop (GstCudaVisionFilter *filter)
   gst_cuda_vision_reference_clear (&self->next);
   gst_cuda_vision_reference_clear (&self->displaced);
   gst_cuda_vision_bad_frames_clear (&self->bad_references);
+  gst_cuda_vision_pixel_queue_clear (&self->pixels);
+  gst_cuda_vision_mask_location_stop (&self->mask.location, GST_OBJECT (self));
+  g_clear_pointer (&self->flow, cuv_flow_free);
   cuv_tracker_clear (&self->tracker);
   for (int role = 0; role < CUV_N_ROLES; role++)
     gst_cuda_vision_reference_clear (&self->images[role]);
-  self->n_frames = 0;
+  self->n_frames = self->n_inputs = 0;
   gst_cuda_vision_live_path_stop (&self->location, GST_OBJECT (self));
   self->timeline = (GstCudaVisionTimeline){ 0 };
   gst_cuda_vision_feature_allocators_clear (&self->feature_allocators);
@@ -395,7 +550,10 @@ gst_cuda_vision_homography_stop (GstCudaVisionFilter *filter)
 static gboolean
 gst_cuda_vision_homography_start (GstCudaVisionFilter *filter, GError **error)
 {
-  return change_reference (GST_CUDA_VISION_HOMOGRAPHY (filter), NULL, error);
+  GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (filter);
+
+  return change_reference (self, NULL, error)
+      && gst_cuda_vision_mask_location_update (&self->mask.location, &filter->live, NULL, error);
 }
 
 /* Takes `sample`. The old one is freed outside the lock, since that may wait for the device. */
@@ -423,10 +581,19 @@ static void
 gst_cuda_vision_homography_set_property (
     GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
-  if (gst_cuda_vision_field_from_pspec (pspec) == FIELD (location.value))
-    request_reference (GST_CUDA_VISION_HOMOGRAPHY (object), g_value_get_string (value), NULL);
-  else
-    gst_cuda_vision_field_set_property (object, id, value, pspec);
+  GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (object);
+  const gsize field = gst_cuda_vision_field_from_pspec (pspec);
+  g_autoptr (GError) error = NULL;
+
+  if (field == FIELD (location.value)) {
+    request_reference (self, g_value_get_string (value), NULL);
+    return;
+  }
+  gst_cuda_vision_live_begin_set (&self->parent.live);
+  if (!gst_cuda_vision_mask_properties_set (
+          &self->mask, G_STRUCT_MEMBER_P (self, field), value, &error))
+    gst_cuda_vision_field_set (self, field, value);
+  gst_cuda_vision_live_end_set (&self->parent.live, pspec, error);
 }
 
 static GstPad *
@@ -476,6 +643,7 @@ static void
 gst_cuda_vision_homography_finalize (GObject *object)
 {
   request_reference (GST_CUDA_VISION_HOMOGRAPHY (object), NULL, NULL);
+  gst_cuda_vision_mask_properties_clear (&GST_CUDA_VISION_HOMOGRAPHY (object)->mask);
   G_OBJECT_CLASS (gst_cuda_vision_homography_parent_class)->finalize (object);
 }
 
@@ -501,9 +669,11 @@ gst_cuda_vision_homography_class_init (GstCudaVisionHomographyClass *klass)
   filter_class->reset = gst_cuda_vision_homography_reset;
   filter_class->configure = gst_cuda_vision_homography_configure;
   filter_class->process = gst_cuda_vision_homography_process;
+  filter_class->drain = gst_cuda_vision_homography_drain;
 
   gst_cuda_vision_homography_properties_install (
       object_class, FIELD (settings), FIELD (location.value));
+  gst_cuda_vision_mask_properties_install (object_class, FIELD (mask));
   g_signal_new_class_handler ("set-reference", G_OBJECT_CLASS_TYPE (klass),
       G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (gst_cuda_vision_homography_set_reference),
       NULL, NULL, NULL, G_TYPE_NONE, 1, GST_TYPE_SAMPLE);
@@ -512,8 +682,7 @@ gst_cuda_vision_homography_class_init (GstCudaVisionHomographyClass *klass)
   gst_element_class_add_pad_template (element_class, gst_cuda_vision_reference_pad_new_template ());
   gst_element_class_set_static_metadata (element_class, "CUDA homography",
       "Filter/Analyzer/Video/Hardware",
-      "Matches features against a reference, and attaches the motion as "
-      "GstCudaVisionHomographyMeta",
+      "Registers frames to a reference, and attaches the motion as GstCudaVisionHomographyMeta",
       GST_CUDA_VISION_AUTHOR);
 }
 

@@ -4,6 +4,7 @@ plugin_sources += files(
   'feature-set.c',
   'homography.c',
   'luma.c',
+  'pixels.c',
   'properties.c',
   'reference.c',
   'reference-pad.c',
