@@ -28,6 +28,7 @@ plugin_init (GstPlugin *plugin)
 
   ok &= GST_ELEMENT_REGISTER (cudabatchtensor, plugin);
   ok &= GST_ELEMENT_REGISTER (cudacroptensor, plugin);
+  ok &= GST_ELEMENT_REGISTER (cudadeshake, plugin);
   ok &= GST_ELEMENT_REGISTER (cudahomography, plugin);
   ok &= GST_ELEMENT_REGISTER (cudalens, plugin);
   ok &= GST_ELEMENT_REGISTER (cudaredact, plugin);

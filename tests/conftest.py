@@ -12,7 +12,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent / "support"))
 pytest.register_assert_rewrite("pipeline")
 
-from pipeline import has_element, read_picture  # noqa: E402
+from pipeline import DETECTOR, has_element, read_picture  # noqa: E402
 
 EXIT_SKIP = 77
 NO_DATA = "CUDAVISION_DATA is not set"
@@ -43,6 +43,12 @@ def _work_in_tmp_path(tmp_path, monkeypatch):
 def _surf():
     if not has_element("cudasurf"):
         pytest.skip("this build has no cudasurf")
+
+
+@pytest.fixture(params=[DETECTOR, None], ids=["features", "pixels"])
+def optional_detector(request):
+    """Runs a test once with a detector, and once without."""
+    return request.param
 
 
 @pytest.fixture(scope="session", params=["cudasurf", "cudasift"])

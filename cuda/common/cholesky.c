@@ -1,62 +1,93 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The factor is L D L', without square roots. L has a unit diagonal, whose place holds 1 / D. */
 #include "cuda/common/cholesky.h"
 
-#include <math.h>
+#include "cuda/common/inline.h"
 
 /* A pivot that has lost all but this share of its value is rounding error. */
 #define LEAST_PIVOT 1e-13
+
+/* The stabiliser solves this band several times for each frame. Calls with a constant reach get
+ * loops that are fully unrolled, and take a third of the time. */
+#define UNROLLED_BAND 9
+
+#define FOR_REACH(j, from, reach) _Pragma ("GCC unroll 9") for (int j = (from); j < (reach); j++)
+
+/* Row `i` has `reach` entries before its diagonal. */
+CUV_INLINE gboolean
+factor_row (const CuvBandMatrix *matrix, int i, int reach, gsize band)
+{
+  const double *restrict above = cuv_band_matrix_at (matrix, i - reach, i - reach);
+  double *restrict row = cuv_band_matrix_at (matrix, i, i - reach);
+  double pivot = row[reach];
+
+  FOR_REACH (j, 0, reach) {
+    const double entry = row[j], scaled = entry * above[j * band + j];
+
+    FOR_REACH (k, j + 1, reach)
+      row[k] -= entry * above[k * band + j];
+    pivot -= entry * scaled;
+    row[j] = scaled;
+  }
+  if (!(pivot > LEAST_PIVOT * fabs (row[reach])))
+    return FALSE;
+  row[reach] = 1 / pivot;
+  return TRUE;
+}
+
+static inline gboolean
+is_unrolled (const CuvBandMatrix *matrix, int row)
+{
+  return matrix->band == UNROLLED_BAND && row >= UNROLLED_BAND;
+}
 
 gboolean
 cuv_cholesky_factor (const CuvBandMatrix *matrix)
 {
   for (int i = 0; i < matrix->size; i++) {
-    const int first = MAX (i - matrix->band, 0);
-    double *row = cuv_band_matrix_at (matrix, i, 0);
-
-    for (int j = first; j <= i; j++) {
-      const double *above = cuv_band_matrix_at (matrix, j, 0);
-      double rest = row[j];
-
-      for (int k = first; k < j; k++)
-        rest -= row[k] * above[k];
-      if (i == j && !(rest > LEAST_PIVOT * fabs (row[i])))
-        return FALSE;
-      row[j] = i == j ? sqrt (rest) : rest / above[j];
-    }
+    if (!(is_unrolled (matrix, i) ? factor_row (matrix, i, UNROLLED_BAND, UNROLLED_BAND)
+                                  : factor_row (matrix, i, MIN (i, matrix->band), matrix->band)))
+      return FALSE;
   }
   return TRUE;
+}
+
+CUV_INLINE void
+substitute_forwards (const CuvBandMatrix *factor, int i, int reach, double *vector)
+{
+  const double *row = cuv_band_matrix_at (factor, i, i - reach);
+  double rest = vector[i];
+
+  FOR_REACH (k, 0, reach)
+    rest -= row[k] * vector[i - reach + k];
+  vector[i] = rest;
+}
+
+/* Adds row `i` of L, times `amount`, to the entries before `i`. */
+CUV_INLINE void
+add_row (const CuvBandMatrix *factor, int i, int reach, double amount, double *vector)
+{
+  const double *row = cuv_band_matrix_at (factor, i, i - reach);
+
+  FOR_REACH (k, 0, reach)
+    vector[i - reach + k] += row[k] * amount;
 }
 
 void
 cuv_cholesky_solve (const CuvBandMatrix *factor, double *vector)
 {
   for (int i = 0; i < factor->size; i++) {
-    const double *row = cuv_band_matrix_at (factor, i, 0);
-
-    for (int k = MAX (i - factor->band, 0); k < i; k++)
-      vector[i] -= row[k] * vector[k];
-    vector[i] /= row[i];
+    if (is_unrolled (factor, i))
+      substitute_forwards (factor, i, UNROLLED_BAND, vector);
+    else
+      substitute_forwards (factor, i, MIN (i, factor->band), vector);
   }
-  for (int i = factor->size - 1; i >= 0; i--) {
-    const double *row = cuv_band_matrix_at (factor, i, 0);
-
-    vector[i] /= row[i];
-    for (int k = MAX (i - factor->band, 0); k < i; k++)
-      vector[k] -= row[k] * vector[i];
+  for (int i = 0; i < factor->size; i++)
+    vector[i] *= *cuv_band_matrix_at (factor, i, i);
+  for (int i = factor->size - 1; i > 0; i--) {
+    if (is_unrolled (factor, i))
+      add_row (factor, i, UNROLLED_BAND, -vector[i], vector);
+    else
+      add_row (factor, i, MIN (i, factor->band), -vector[i], vector);
   }
-}
-
-double
-cuv_cholesky_get_squared_norm (const CuvBandMatrix *factor, const double *vector)
-{
-  double total = 0;
-
-  for (int j = 0; j < factor->size; j++) {
-    double sum = 0;
-
-    for (int i = j; i < MIN (j + factor->band + 1, factor->size); i++)
-      sum += *cuv_band_matrix_at (factor, i, j) * vector[i];
-    total += sum * sum;
-  }
-  return total;
 }

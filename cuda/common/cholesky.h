@@ -18,12 +18,8 @@ cuv_band_matrix_at (const CuvBandMatrix *matrix, int row, int column)
   return &matrix->values[(gsize) (row + 1) * matrix->band + column];
 }
 
-/* Replaces the values by L, where L times its transpose is the matrix. FALSE if the matrix is
- * singular to within rounding. */
+/* Replaces the values by their factor. FALSE if the matrix is singular to within rounding. */
 gboolean cuv_cholesky_factor (const CuvBandMatrix *matrix);
 
 /* Replaces the right side in `vector` by the solution. */
 void cuv_cholesky_solve (const CuvBandMatrix *factor, double *vector);
-
-/* The vector's product with the matrix and then with itself. */
-double cuv_cholesky_get_squared_norm (const CuvBandMatrix *factor, const double *vector);

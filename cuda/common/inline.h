@@ -88,6 +88,13 @@ cuv_saturate (float value)
 #endif
 }
 
+/* MAX (value, 0) without a branch, which would keep a loop from being vectorised. */
+CUV_INLINE float
+cuv_keep_positive (float value)
+{
+  return (value + fabsf (value)) / 2;
+}
+
 /* These four take one instruction on a GPU, where they may be off by 2 ulp. */
 CUV_INLINE float
 cuv_reciprocal (float value)

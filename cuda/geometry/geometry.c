@@ -45,47 +45,35 @@ normalize (CuvMatrix matrix)
   return divide (matrix, fmax (fabs (m[6]), fmax (fabs (m[7]), fabs (m[8]))));
 }
 
-/* Rows and columns wrap around, which gives each cofactor its sign. */
-static double
-element (const CuvMatrix *matrix, int row, int column)
-{
-  return matrix->m[row % 3 * 3 + column % 3];
-}
-
-static double
-cofactor (const CuvMatrix *m, int r, int c)
-{
-  return element (m, r + 1, c + 1) * element (m, r + 2, c + 2)
-      - element (m, r + 1, c + 2) * element (m, r + 2, c + 1);
-}
-
 static double
 determinant (const CuvMatrix *matrix)
 {
   const double *m = matrix->m;
+  const CuvMatrix adjugate = cuv_matrix_adjugate (matrix);
 
-  return m[0] * cofactor (matrix, 0, 0) + m[1] * cofactor (matrix, 0, 1)
-      + m[2] * cofactor (matrix, 0, 2);
+  return m[0] * adjugate.m[0] + m[1] * adjugate.m[3] + m[2] * adjugate.m[6];
 }
 
-/* The inverse times the size of the determinant, which takes no division. */
+/* The inverse times the size of the determinant. */
 static CuvMatrix
 invert_unscaled (const CuvMatrix *matrix)
 {
-  const double sign = determinant (matrix) < 0 ? -1 : 1;
-  CuvMatrix inverse;
+  const CuvMatrix adjugate = cuv_matrix_adjugate (matrix);
 
-  /* Unrolled, the cofactors' indices are constants. */
-#pragma GCC unroll 9
-  for (int i = 0; i < 9; i++)
-    inverse.m[i] = sign * cofactor (matrix, i % 3, i / 3);
-  return inverse;
+  return determinant (matrix) < 0 ? divide (adjugate, -1) : adjugate;
 }
 
 CuvMatrix
 cuv_matrix_invert (const CuvMatrix *matrix)
 {
   return normalize (invert_unscaled (matrix));
+}
+
+CuvMatrix
+cuv_matrix_conjugate (const CuvMatrix *matrix, const CuvMatrix *change)
+{
+  return normalize (
+      cuv_matrix_multiply (*change, cuv_matrix_multiply (*matrix, invert_unscaled (change))));
 }
 
 gboolean
@@ -113,10 +101,9 @@ cuv_matrix_multiply (CuvMatrix left, CuvMatrix right)
 {
   CuvMatrix product = { 0 };
 
-  for (int i = 0; i < 9; i++) {
-    for (int k = 0; k < 3; k++)
-      product.m[i] += element (&left, i / 3, k) * element (&right, k, i);
-  }
+  CUV_UNROLL_EVERYWHERE
+  for (int i = 0; i < 27; i++)
+    product.m[i / 3] += left.m[i / 9 * 3 + i % 3] * right.m[i % 3 * 3 + i / 3 % 3];
   return product;
 }
 
@@ -136,8 +123,8 @@ cuv_matrix_check (const CuvMatrix *matrix, GError **error)
   double terms = 0;
 
   for (int c = 0; c < 3; c++) {
-    terms += fabs (m.m[c] * element (&m, 1, c + 1) * element (&m, 2, c + 2))
-        + fabs (m.m[c] * element (&m, 1, c + 2) * element (&m, 2, c + 1));
+    terms += fabs (m.m[c] * m.m[3 + (c + 1) % 3] * m.m[6 + (c + 2) % 3])
+        + fabs (m.m[c] * m.m[3 + (c + 2) % 3] * m.m[6 + (c + 1) % 3]);
   }
   if (!(fabs (determinant (&m)) > SINGULAR_TOLERANCE * terms) || !is_finite (&inverse))
     return invalid (error, "the matrix is singular, so it flattens the picture onto a line");

@@ -50,6 +50,18 @@ cuv_matrix_move (const CuvMatrix *matrix, CuvPoint point)
   return (CuvPoint){ v.x / v.w, v.y / v.w };
 }
 
+/* The inverse times the determinant. */
+static inline CuvMatrix
+cuv_matrix_adjugate (const CuvMatrix *matrix)
+{
+  const double *m = matrix->m;
+
+  return (
+      CuvMatrix){ { m[4] * m[8] - m[5] * m[7], m[2] * m[7] - m[1] * m[8], m[1] * m[5] - m[2] * m[4],
+      m[5] * m[6] - m[3] * m[8], m[0] * m[8] - m[2] * m[6], m[2] * m[3] - m[0] * m[5],
+      m[3] * m[7] - m[4] * m[6], m[1] * m[6] - m[0] * m[7], m[0] * m[4] - m[1] * m[3] } };
+}
+
 /* The outer edges of a picture's pixels, with x multiplied by the pixel aspect ratio. */
 static inline CuvBounds
 cuv_bounds_from_size (CuvSize size, double aspect)
@@ -124,6 +136,9 @@ CuvMatrix cuv_matrix_multiply (CuvMatrix left, CuvMatrix right);
 
 /* The matrix that applies `first` and then `second`. It keeps the sign of w, but not its scale. */
 CuvMatrix cuv_matrix_chain (const CuvMatrix *first, const CuvMatrix *second);
+
+/* Expresses `matrix` in other coordinates. `change` maps the old coordinates to the new. */
+CuvMatrix cuv_matrix_conjugate (const CuvMatrix *matrix, const CuvMatrix *change);
 
 /* The inverse times a positive number, so a point's w has the same sign in both directions. */
 CuvMatrix cuv_matrix_invert (const CuvMatrix *matrix);

@@ -3,12 +3,23 @@
  * stitcher and the pyramid all use this one type, so they cannot disagree. Kernels include this
  * file.
  *
- * A new kind of map needs a case in cuv_map_locate_spot(). The warp's kernels fit polynomials to
+ * A new kind of map needs a case in cuv_map_project(). The warp's kernels fit polynomials to
  * that function (render/warp/curve.cuh), and the stitcher tabulates it. */
 #pragma once
 
 #include "cuda/geometry/jacobian.h"
+#include "cuda/geometry/mesh.h"
 #include "cuda/geometry/projection.h"
+
+/* A mesh as a part of a map. It starts as zeros, and only the warp sets more than `nodes`. */
+typedef struct {
+  const CuvMesh *nodes; /* or NULL. It must outlive the map, and kernels need it in device memory */
+  float span;           /* the least distance between its nodes, in pixels */
+
+  /* For a matrix that leads to the samples of a subsampled channel, as in CuvChannel. */
+  uint8_t sub_x, sub_y;
+  float site_x, site_y;
+} CuvMapMesh;
 
 typedef struct {
   /* From the output to the input or, with a lens, to the lens's ideal picture. It is finite and
@@ -21,17 +32,19 @@ typedef struct {
   /* If set, the output outside this convex quad shows nothing. The functions here ignore it. */
   bool clips;
   CuvQuad clip;
+
+  CuvMapMesh mesh; /* comes between the matrix and the lens */
 } CuvMap;
 
 typedef enum {
   CUV_MAP_HOMOGRAPHY, /* the matrix alone */
-  CUV_MAP_LENS,       /* the matrix and then the lens */
+  CUV_MAP_CURVED,     /* the matrix, and then a mesh, a lens or both */
 } CuvMapKind;
 
 CUV_INLINE CuvMapKind
 cuv_map_get_kind (const CuvMap *map)
 {
-  return map->lens.model == CUV_LENS_NONE ? CUV_MAP_HOMOGRAPHY : CUV_MAP_LENS;
+  return map->lens.model == CUV_LENS_NONE && !map->mesh.nodes ? CUV_MAP_HOMOGRAPHY : CUV_MAP_CURVED;
 }
 
 CUV_INLINE bool
@@ -97,14 +110,52 @@ cuv_lens_locate (const CuvLens *lens, double x, double y, double w)
   return spot;
 }
 
-/* The same from the output of a map that has a lens. */
+CUV_INLINE CuvSpot
+cuv_map_mesh_move (const CuvMapMesh *mesh, float x, float y)
+{
+  const float step_x = (float) (1 << mesh->sub_x), step_y = (float) (1 << mesh->sub_y);
+  const CuvOffset offset =
+      cuv_mesh_get_offset (mesh->nodes, x * step_x + mesh->site_x, y * step_y + mesh->site_y);
+  const CuvSpot spot = { x + offset.x / step_x, y + offset.y / step_y };
+
+  return spot;
+}
+
+/* The same from the output of a curved map. */
 CUV_INLINE bool
 cuv_map_project (const CuvMap *map, double x, double y, CuvSpot *spot)
 {
   const double *m = map->matrix.m;
+  double u = m[0] * x + m[1] * y + m[2], v = m[3] * x + m[4] * y + m[5];
+  double w = m[6] * x + m[7] * y + m[8];
 
-  return cuv_lens_project_ideal (&map->lens, m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5],
-      m[6] * x + m[7] * y + m[8], spot);
+  if (map->mesh.nodes) {
+    const float per_w = 1 / (float) w, limit = 1 << 30;
+
+    *spot = cuv_map_mesh_move (&map->mesh, (float) u * per_w, (float) v * per_w);
+
+    const bool is_shown = w > 0 && fabsf (spot->x) + fabsf (spot->y) < limit;
+
+    if (map->lens.model == CUV_LENS_NONE)
+      return is_shown;
+    if (is_shown) {
+      u = spot->x;
+      v = spot->y;
+      w = 1;
+    }
+  }
+  return cuv_lens_project_ideal (&map->lens, u, v, w, spot);
+}
+
+/* A mesh hardly changes what a map's footprints are like, so whatever estimates those leaves it
+ * out. */
+CUV_INLINE CuvMap
+cuv_map_without_mesh (const CuvMap *map)
+{
+  CuvMap plain = *map;
+
+  plain.mesh.nodes = NULL;
+  return plain;
 }
 
 /* `kind` is the map's. A kernel that serves one kind passes a constant, and has no code for others.
@@ -115,7 +166,7 @@ cuv_map_locate_spot (const CuvMap *map, CuvMapKind kind, double x, double y)
   CuvSpot spot = { NAN, NAN };
   CuvPosition at;
 
-  if (kind == CUV_MAP_LENS) {
+  if (kind == CUV_MAP_CURVED) {
     if (!cuv_map_project (map, x, y, &spot))
       spot.x = spot.y = NAN;
   } else if (cuv_homography_locate (&map->matrix, x, y, &at)) {
@@ -133,7 +184,7 @@ cuv_map_locate (const CuvMap *map, int x, int y, CuvPosition *position)
   if (cuv_map_get_kind (map) == CUV_MAP_HOMOGRAPHY)
     return cuv_homography_locate (&map->matrix, x, y, position);
 
-  const CuvSpot spot = cuv_map_locate_spot (map, CUV_MAP_LENS, x, y);
+  const CuvSpot spot = cuv_map_locate_spot (map, CUV_MAP_CURVED, x, y);
 
   if (isnan (spot.x))
     return false;
@@ -159,8 +210,8 @@ cuv_map_get_footprint (const CuvMap *map, int x, int y, CuvPosition at)
       side[axis][0] = (float) (m[axis] - (at.x + (double) at.dx) * m[6 + axis]) * scale;
       side[axis][1] = (float) (m[3 + axis] - (at.y + (double) at.dy) * m[6 + axis]) * scale;
     } else {
-      const CuvSpot before = cuv_map_locate_spot (map, CUV_MAP_LENS, x - !axis, y - axis);
-      const CuvSpot after = cuv_map_locate_spot (map, CUV_MAP_LENS, x + !axis, y + axis);
+      const CuvSpot before = cuv_map_locate_spot (map, CUV_MAP_CURVED, x - !axis, y - axis);
+      const CuvSpot after = cuv_map_locate_spot (map, CUV_MAP_CURVED, x + !axis, y + axis);
       const float bend = cuv_length (before.x + after.x - 2 * ((float) at.x + at.dx),
           before.y + after.y - 2 * ((float) at.y + at.dy));
 

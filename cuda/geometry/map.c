@@ -29,6 +29,25 @@ cuv_map_invert (const CuvMap *map)
   return (CuvMapInverse){ map, cuv_lens_invert (&map->lens), cuv_matrix_invert (&map->matrix) };
 }
 
+static CuvVector
+pass_mesh (const CuvMap *map, CuvMapDirection direction, CuvVector v)
+{
+  if (!map->mesh.nodes || !(v.w > 0))
+    return v;
+
+  CuvPoint point = { v.x / v.w, v.y / v.w };
+
+  if (direction == CUV_MAP_TO_OUTPUT) {
+    point = cuv_mesh_undo (map->mesh.nodes, point);
+  } else {
+    const CuvOffset offset =
+        cuv_mesh_get_offset (map->mesh.nodes, (float) point.x, (float) point.y);
+
+    point = (CuvPoint){ point.x + offset.x, point.y + offset.y };
+  }
+  return (CuvVector){ point.x, point.y, 1 };
+}
+
 /* The result is homogeneous, and lies beyond the horizon unless its w is positive. Towards the
  * input, only the inverse's `map` is read. */
 static gboolean
@@ -37,15 +56,15 @@ move (const CuvMapInverse *self, CuvMapDirection direction, CuvPoint point, CuvV
   const CuvMap *map = self->map;
 
   if (direction == CUV_MAP_TO_INPUT) {
-    const gboolean is_seen =
-        cuv_lens_to_frame (&map->lens, cuv_matrix_apply (&map->matrix, point.x, point.y), &point);
+    const gboolean is_seen = cuv_lens_to_frame (&map->lens,
+        pass_mesh (map, direction, cuv_matrix_apply (&map->matrix, point.x, point.y)), &point);
 
     *moved = (CuvVector){ point.x, point.y, 1 };
     return is_seen;
   }
   if (!cuv_lens_inverse_to_ideal (&self->lens, point, moved))
     return FALSE;
-  *moved = cuv_matrix_apply_to_vector (&self->forward, *moved);
+  *moved = cuv_matrix_apply_to_vector (&self->forward, pass_mesh (map, direction, *moved));
   return TRUE;
 }
 
@@ -424,7 +443,7 @@ move_box (const CuvMapInverse *inverse, CuvMapDirection direction, CuvBounds *bo
   if (!cuv_bounds_have_area (*box) || !cuv_bounds_have_area (*window))
     return FALSE;
 
-  if (map->lens.model == CUV_LENS_NONE)
+  if (cuv_map_get_kind (map) == CUV_MAP_HOMOGRAPHY)
     search_straight (&search);
   else if (!search_by_outline (&search, direction))
     search_curved (&search, reverse (direction));
@@ -443,9 +462,9 @@ cuv_map_move_box (const CuvMap *map, CuvMapDirection direction, CuvBounds *box)
 {
   CuvMapInverse inverse;
 
-  /* Without a lens the rest is not read, and clearing it would take as long as the search. */
+  /* For a homography the rest is not read, and clearing it would take as long as the search. */
   inverse.map = map;
-  if (map->lens.model != CUV_LENS_NONE)
+  if (cuv_map_get_kind (map) != CUV_MAP_HOMOGRAPHY)
     inverse = cuv_map_invert (map);
   return move_box (&inverse, direction, box);
 }

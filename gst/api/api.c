@@ -111,8 +111,9 @@ static gboolean
 read_warp (GstBuffer *buffer, GstCudaVisionWarpInfo *info, GError **error)
 {
   CuvMap map;
+  CuvMesh mesh;
 
-  if (!gst_cuda_vision_warp_meta_get (buffer, get_info_if_cropped (buffer), &map))
+  if (!gst_cuda_vision_warp_meta_get (buffer, get_info_if_cropped (buffer), &map, &mesh))
     return fail_for_missing_meta (error, GST_CUDA_VISION_WARP_META_NAME, "cudawarpperspective");
   gst_cuda_vision_api_describe_warp (info, &map);
   return TRUE;

@@ -4,7 +4,14 @@
 
 #include <string.h>
 
-G_STATIC_ASSERT (sizeof (CuvMap) <= G_SIZEOF_MEMBER (GstCudaVisionWarpInfo, _gst_private));
+/* The private part of a GstCudaVisionWarpInfo. That may be moved, so the map here points to no
+ * mesh. */
+typedef struct {
+  CuvMap map;
+  CuvMesh mesh;
+} Stored;
+
+G_STATIC_ASSERT (sizeof (Stored) <= G_SIZEOF_MEMBER (GstCudaVisionWarpInfo, _gst_private));
 G_STATIC_ASSERT ((int) GST_CUDA_VISION_TO_OUTPUT == (int) CUV_MAP_TO_OUTPUT);
 
 void
@@ -18,28 +25,33 @@ gst_cuda_vision_api_describe_warp (GstCudaVisionWarpInfo *warp, const CuvMap *ma
   warp->input_height = map->input.height;
   warp->output_width = map->output.width;
   warp->output_height = map->output.height;
-  memcpy (warp->_gst_private, map, sizeof *map);
+
+  const Stored stored = { cuv_map_without_mesh (map),
+    map->mesh.nodes ? *map->mesh.nodes : (CuvMesh){ 0 } };
+
+  memcpy (warp->_gst_private, &stored, sizeof stored);
 }
 
-static CuvMap
-get_map (const GstCudaVisionWarpInfo *warp)
+static const CuvMap *
+get_map (const GstCudaVisionWarpInfo *warp, Stored *stored)
 {
-  CuvMap map;
-
-  memcpy (&map, warp->_gst_private, sizeof map);
-  return map;
+  memcpy (stored, warp->_gst_private, sizeof *stored);
+  if (cuv_mesh_exists (&stored->mesh))
+    stored->map.mesh.nodes = &stored->mesh;
+  return &stored->map;
 }
 
 gboolean
 gst_cuda_vision_api_warp_points (const GstCudaVisionWarpInfo *warp,
     GstCudaVisionWarpDirection direction, gdouble *points, gsize count, GError **error)
 {
-  const CuvMap map = get_map (warp);
+  Stored stored;
+  const CuvMap *map = get_map (warp, &stored);
 
   for (double *p = points; count > 0; count--, p += 2) {
     CuvPoint point = { p[0], p[1] };
 
-    if (!cuv_map_move_point (&map, (CuvMapDirection) direction, &point))
+    if (!cuv_map_move_point (map, (CuvMapDirection) direction, &point))
       point = (CuvPoint){ NAN, NAN };
     p[0] = point.x;
     p[1] = point.y;
@@ -51,12 +63,13 @@ gboolean
 gst_cuda_vision_api_warp_boxes (const GstCudaVisionWarpInfo *warp,
     GstCudaVisionWarpDirection direction, gdouble *boxes, gsize count, GError **error)
 {
-  const CuvMap map = get_map (warp);
+  Stored stored;
+  const CuvMap *map = get_map (warp, &stored);
 
   for (double *b = boxes; count > 0; count--, b += 4) {
     CuvBounds box = { b[0] - 0.5, b[1] - 0.5, b[2] - 0.5, b[3] - 0.5 };
 
-    if (!cuv_map_move_box (&map, (CuvMapDirection) direction, &box))
+    if (!cuv_map_move_box (map, (CuvMapDirection) direction, &box))
       box = (CuvBounds){ NAN, NAN, NAN, NAN };
     b[0] = box.left + 0.5;
     b[1] = box.top + 0.5;

@@ -8,6 +8,7 @@
 
 GST_ELEMENT_REGISTER_DECLARE (cudabatchtensor)
 GST_ELEMENT_REGISTER_DECLARE (cudacroptensor)
+GST_ELEMENT_REGISTER_DECLARE (cudadeshake)
 GST_ELEMENT_REGISTER_DECLARE (cudahomography)
 GST_ELEMENT_REGISTER_DECLARE (cudalens)
 GST_ELEMENT_REGISTER_DECLARE (cudaredact)
@@ -21,3 +22,9 @@ GST_ELEMENT_REGISTER_DECLARE (cudavisionoverlay)
 GST_ELEMENT_REGISTER_DECLARE (cudavisionupload)
 GST_ELEMENT_REGISTER_DECLARE (cudawarpperspective)
 GST_ELEMENT_REGISTER_DECLARE (cudawarptensor)
+
+/* The types of which cudadeshake is made. */
+GType gst_cuda_vision_homography_get_type (void);
+GType gst_cuda_vision_stabilize_get_type (void);
+GType gst_cuda_vision_upload_get_type (void);
+GType gst_cuda_vision_warp_get_type (void);

@@ -4,6 +4,7 @@ plugin_sources += files(
   'batch/batch.c',
   'batch/collector.c',
   'crop.c',
+  'deshake.c',
   'log/line-file.c',
   'log/log.c',
   'overlay/composition.c',

@@ -15,7 +15,6 @@ GST_DEBUG_CATEGORY_STATIC (download_debug);
 typedef GstCudaVisionFilter GstCudaVisionUpload, GstCudaVisionDownload;
 typedef GstCudaVisionFilterClass GstCudaVisionUploadClass, GstCudaVisionDownloadClass;
 
-GType gst_cuda_vision_upload_get_type (void);
 GType gst_cuda_vision_download_get_type (void);
 
 G_DEFINE_TYPE (GstCudaVisionUpload, gst_cuda_vision_upload, GST_TYPE_CUDA_VISION_FILTER)

@@ -183,3 +183,26 @@ gst_cuda_vision_custom_meta_get_doubles (
   }
   return TRUE;
 }
+
+void
+gst_cuda_vision_custom_meta_set_mesh (GstStructure *fields, const CuvMesh *mesh)
+{
+  if (!mesh || !cuv_mesh_exists (mesh))
+    return;
+
+  g_autoptr (GstBuffer) buffer = gst_buffer_new_memdup (mesh, sizeof *mesh);
+
+  gst_structure_set (fields, "mesh", GST_TYPE_BUFFER, buffer, NULL);
+}
+
+CuvMesh
+gst_cuda_vision_custom_meta_get_mesh (const GstStructure *fields)
+{
+  GstBuffer *buffer = gst_cuda_vision_custom_meta_peek_buffer (fields, "mesh");
+  CuvMesh mesh;
+
+  return buffer && gst_buffer_extract (buffer, 0, &mesh, sizeof mesh) == sizeof mesh
+          && cuv_mesh_is_valid (&mesh)
+      ? mesh
+      : (CuvMesh){ 0 };
+}

@@ -9,6 +9,8 @@
 
 #include <gst/video/video.h>
 
+#include "cuda/geometry/mesh.h"
+
 #define GST_CUDA_VISION_FEATURES_META_NAME "GstCudaVisionFeaturesMeta"
 #define GST_CUDA_VISION_HOMOGRAPHY_META_NAME "GstCudaVisionHomographyMeta"
 #define GST_CUDA_VISION_LENS_META_NAME "GstCudaVisionLensMeta"
@@ -75,3 +77,7 @@ void gst_cuda_vision_custom_meta_set_doubles (
     GstStructure *fields, const char *name, const double *values, guint count);
 gboolean gst_cuda_vision_custom_meta_get_doubles (
     const GstStructure *fields, const char *name, double *values, guint count);
+
+/* The field "mesh", which is absent for no mesh. One that is not valid reads as none. */
+void gst_cuda_vision_custom_meta_set_mesh (GstStructure *fields, const CuvMesh *mesh);
+CuvMesh gst_cuda_vision_custom_meta_get_mesh (const GstStructure *fields);

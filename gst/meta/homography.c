@@ -64,6 +64,11 @@ gst_cuda_vision_homography_meta_set (
     gst_structure_set (fields, "inlier-flags", GST_TYPE_BUFFER, registration->inlier_flags, NULL);
   if (registration->local_motion)
     gst_structure_set (fields, "local-motion", GST_TYPE_BUFFER, registration->local_motion, NULL);
+  gst_cuda_vision_custom_meta_set_mesh (fields, &registration->mesh);
+  if (registration->bars.width > 0 || registration->bars.height > 0) {
+    gst_structure_set (fields, "bar-width", G_TYPE_INT, registration->bars.width, "bar-height",
+        G_TYPE_INT, registration->bars.height, NULL);
+  }
 }
 
 /* Accepts both gint and guint, since language bindings pick the type themselves. Returns 0 for a
@@ -97,6 +102,8 @@ gst_cuda_vision_homography_meta_get (
     .reference = { get_count (fields, "reference-width"), get_count (fields, "reference-height") },
     .inlier_flags = gst_cuda_vision_custom_meta_peek_buffer (fields, "inlier-flags"),
     .local_motion = gst_cuda_vision_custom_meta_peek_buffer (fields, "local-motion"),
+    .mesh = gst_cuda_vision_custom_meta_get_mesh (fields),
+    .bars = { get_count (fields, "bar-width"), get_count (fields, "bar-height") },
   };
   gst_structure_get_double (fields, "error", &result->error);
   gst_structure_get_double (fields, "uncertainty", &result->uncertainty);

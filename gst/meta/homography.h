@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/geometry/geometry.h"
+#include "cuda/geometry/mesh.h"
 #include "cuda/motion/homography/params.h"
 #include "gst/cudavision/cudavision.h"
 #include "gst/meta/custom.h"
@@ -21,6 +22,10 @@ typedef struct {
    * cut. The next frame is matched to the last good one. */
   gboolean is_weak;
   guint64 sequence; /* counts the frames that were registered, from 1; 0 if not known */
+
+  /* From cudastabilize, as in CuvCorrection. */
+  CuvMesh mesh;
+  CuvSize bars;
 } GstCudaVisionRegistration;
 
 /* Whether the frame is lost and begins a new shot. */
@@ -40,7 +45,8 @@ void gst_cuda_vision_homography_meta_set (
 gboolean gst_cuda_vision_homography_meta_get (
     GstBuffer *buffer, const GstVideoInfo *info, GstCudaVisionRegistration *registration);
 
-/* Sets the fields that the meta and the bus message share: all except the two buffers. */
+/* Sets the fields that the meta and the bus message share: all that cudahomography finds, except
+ * the two buffers. */
 void gst_cuda_vision_homography_meta_fill (
     GstStructure *fields, const GstCudaVisionRegistration *registration);
 

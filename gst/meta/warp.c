@@ -26,6 +26,7 @@ gst_cuda_vision_warp_meta_set (
     memcpy (clip, &map->clip, sizeof clip);
     gst_cuda_vision_custom_meta_set_doubles (fields, "clip", clip, CLIP_VALUES);
   }
+  gst_cuda_vision_custom_meta_set_mesh (fields, map->mesh.nodes);
   if (lens->model != CUV_LENS_NONE) {
     GstStructure *nested = gst_structure_new_empty ("lens");
     GValue value = G_VALUE_INIT;
@@ -37,7 +38,8 @@ gst_cuda_vision_warp_meta_set (
 }
 
 gboolean
-gst_cuda_vision_warp_meta_get (GstBuffer *buffer, const GstVideoInfo *info, CuvMap *map)
+gst_cuda_vision_warp_meta_get (
+    GstBuffer *buffer, const GstVideoInfo *info, CuvMap *map, CuvMesh *mesh)
 {
   const GstStructure *fields = gst_cuda_vision_custom_meta_find (buffer, META_NAME, info);
   double clip[CLIP_VALUES];
@@ -52,6 +54,8 @@ gst_cuda_vision_warp_meta_get (GstBuffer *buffer, const GstVideoInfo *info, CuvM
     return FALSE;
 
   map->matrix = cuv_matrix_invert (&forward);
+  *mesh = gst_cuda_vision_custom_meta_get_mesh (fields);
+  map->mesh.nodes = cuv_mesh_exists (mesh) ? mesh : NULL;
   map->clips = gst_cuda_vision_custom_meta_get_doubles (fields, "clip", clip, CLIP_VALUES);
   if (map->clips)
     memcpy (&map->clip, clip, sizeof clip);

@@ -12,5 +12,7 @@ void gst_cuda_vision_warp_meta_set (
     GstBuffer *buffer, const GstVideoInfo *info, const CuvMap *map, const CuvLensParams *lens);
 
 /* Returns FALSE if the meta is absent or incomplete, or was made for another visible region. `info`
- * is NULL if the buffer is not known to be video. */
-gboolean gst_cuda_vision_warp_meta_get (GstBuffer *buffer, const GstVideoInfo *info, CuvMap *map);
+ * is NULL if the buffer is not known to be video. If the map has a mesh, that is stored in `mesh`.
+ */
+gboolean gst_cuda_vision_warp_meta_get (
+    GstBuffer *buffer, const GstVideoInfo *info, CuvMap *map, CuvMesh *mesh);

@@ -36,7 +36,7 @@ if is_variable('emulator')
   })
 endif
 
-foreach name : ['batch', 'correlate', 'deinterlace', 'floats', 'ideal', 'pace', 'patches', 'pyramid',
+foreach name : ['batch', 'correlate', 'deinterlace', 'floats', 'flow', 'ideal', 'pace', 'patches', 'pyramid',
   'sift', 'stitch', 'tally', 'views', 'warp']
   program = executable('test-kernels-' + name, name + '.c', dependencies: picture_dep)
   test('kernels-' + name, program, suite: 'cuda', timeout: 300)

@@ -34,7 +34,7 @@ random_mask (GRand *random, int width, int height)
 
 static void
 build (CuvPyramid **pyramids, GRand *random, GstVideoFormat format, int width, int height,
-    gboolean masked)
+    int halvings, gboolean masked)
 {
   const int alignment = g_rand_boolean (random) ? 4 : CUV_ALIGNMENT;
   const int bit_depth = g_rand_boolean (random) ? 16 : 12;
@@ -49,8 +49,8 @@ build (CuvPyramid **pyramids, GRand *random, GstVideoFormat format, int width, i
 
     noise = noise ? noise : random_bytes (random, picture->info.size);
     block_write (picture->block, streams[side], noise);
-    MUST (cuv_pyramid_build (pyramids[side], &picture->image, bit_depth,
-              masked ? cuv_block_get_data (keep) : NULL, 1, &error)
+    MUST (cuv_pyramid_build_reduced (pyramids[side], &picture->image, bit_depth,
+              masked ? cuv_block_get_data (keep) : NULL, 1, halvings, &error)
         && cuv_stream_wait (streams[side], &error));
   }
 }
@@ -80,11 +80,27 @@ test_noise (gconstpointer masked)
 
   for (gsize f = 0; f < G_N_ELEMENTS (formats); f++) {
     for (gsize s = 0; s < G_N_ELEMENTS (sizes); s++) {
-      build ((CuvPyramid *[]){ cpu, gpu }, random, formats[f], sizes[s].width, sizes[s].height,
+      build ((CuvPyramid *[]){ cpu, gpu }, random, formats[f], sizes[s].width, sizes[s].height, 0,
           masked != NULL);
       g_assert_cmpint (cuv_pyramid_get_levels (gpu)->n_levels, ==, sizes[s].levels);
       compare_levels (cuv_pyramid_get_levels (cpu), cuv_pyramid_get_levels (gpu), masked != NULL);
     }
+  }
+}
+
+static void
+test_reduced (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (CuvPyramid) cpu = cuv_pyramid_new (streams[CPU]);
+  g_autoptr (CuvPyramid) gpu = cuv_pyramid_new (streams[GPU]);
+
+  for (int i = 0; i < 3 * (int) G_N_ELEMENTS (formats); i++) {
+    const int halvings = 1 + i % 3;
+
+    build ((CuvPyramid *[]){ cpu, gpu }, random, formats[i / 3], 301, 75, halvings, i % 4 == 3);
+    g_assert_cmpint (cuv_pyramid_get_levels (gpu)->level[0].width, ==, (300 >> halvings) + 1);
+    compare_levels (cuv_pyramid_get_levels (cpu), cuv_pyramid_get_levels (gpu), i % 4 == 3);
   }
 }
 
@@ -119,6 +135,7 @@ main (int argc, char **argv)
   sides_init (&argc, &argv);
   g_test_add_data_func ("/pyramid/plain", NULL, test_noise);
   g_test_add_data_func ("/pyramid/masked", GINT_TO_POINTER (TRUE), test_noise);
+  g_test_add_func ("/pyramid/reduced", test_reduced);
   g_test_add_func ("/pyramid/ramp", test_ramp);
   return sides_run ();
 }

@@ -148,6 +148,31 @@ share_that_differs (const Case *self, const Picture *picture, guint8 **result, c
   return (double) wrong / total;
 }
 
+/* Waves whose slope is at most 5 levels of 8 bits in a pixel. Alpha stays high. */
+static void
+draw_waves (const Picture *picture, guint8 *bytes)
+{
+  const CuvImage *image = &picture->image;
+
+  for (int c = 0; c < image->n_channels; c++) {
+    const CuvChannel *channel = &image->channel[c];
+
+    for (int i = 0; i < channel->width * channel->height; i++) {
+      const int x = i % channel->width, y = i / channel->width;
+      const double phase =
+          0.05 * (x << channel->sub_x) + (c % 2 ? 0.06 : -0.06) * (y << channel->sub_y);
+      const int level = (int) ldexp ((c == 3 ? 190 : 128) + 40 * sin (phase + c), image->depth - 8);
+      guint8 *at =
+          bytes + (cuv_sample_address (channel, x, y) - cuv_block_get_data (picture->block));
+
+      if (image->depth > 8)
+        GST_WRITE_UINT16_LE (at, level << image->shift);
+      else
+        *at = (guint8) level;
+    }
+  }
+}
+
 /* At most the share `allowed` of the samples may differ by more than one level, or by more than
  * `tolerance` of the range if that is more. */
 static void
@@ -166,6 +191,8 @@ compare (const Case *self, GRand *random, int seed, double tolerance, double all
     g_autoptr (Picture) src =
         picture_new (device, self->from, self->src.width, self->src.height, src_alignment);
     g_autoptr (CuvBlock) scratch = NULL;
+    g_autoptr (CuvBlock) mesh = NULL;
+    CuvWarpParams params = self->params;
 
     dst[side] =
         picture_new (device, self->to, widening * self->dst.width, self->dst.height, dst_alignment);
@@ -177,11 +204,14 @@ compare (const Case *self, GRand *random, int seed, double tolerance, double all
     /* Opaque pixels take a path of their own. */
     for (gsize i = 0; src->image.has_alpha && seed % 2 && i < src->info.size / 2; i += 4)
       input[i + (src->image.channel[3].data - cuv_block_get_data (src->block))] = 255;
+    if (params.map.mesh.nodes)
+      draw_waves (src, input);
     block_write (src->block, streams[side], input);
     block_write (dst[side]->block, streams[side], noise);
 
     const CuvImage output = get_output (dst[side], self);
-    MUST (cuv_warp (streams[side], &output, &src->image, &self->params, &scratch, &error));
+    MUST (cuv_warp_place_mesh (streams[side], &params.map, &mesh, &error)
+        && cuv_warp (streams[side], &output, &src->image, &params, &scratch, &error));
     result[side] = block_read (dst[side]->block, streams[side]);
   }
 
@@ -389,6 +419,50 @@ test_lens (void)
   }
 }
 
+/* Vibration of up to three periods in a frame, and a gentle bend. The rows move by up to 2% of the
+ * height.
+ */
+static CuvMesh
+random_mesh (GRand *random, CuvSize size)
+{
+  const double rate = g_rand_double_range (random, 0.1, 0.6);
+  CuvMesh mesh = { 1.0f / (float) (size.width - 1), 1.0f / (float) (size.height - 1),
+    0.02f * (float) size.height / G_MAXINT16, 8, 6, g_rand_boolean (random) };
+
+  for (int i = 0; i < CUV_MESH_NODES; i++) {
+    for (int axis = 0; axis < 2; axis++) {
+      mesh.node[i][axis] = (gint16) (G_MAXINT16
+          * (i < CUV_MESH_ROW_NODES ? sin (rate * i + axis)
+                                    : g_rand_double_range (random, -0.3, 0.3)));
+    }
+  }
+  return mesh;
+}
+
+/* A tile's curve may miss a mesh by an eighth of a pixel, so the input is smooth, and its edge is
+ * repeated. A mesh that was left out would show as up to 25 levels. */
+static void
+test_mesh (void)
+{
+  for (int seed = 0; seed < 100; seed++) {
+    g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+    Case self = random_case (random, seed);
+
+    self.src = (CuvSize){ 200 + self.src.width / 3, 230 + self.src.height / 3 };
+
+    const CuvMesh mesh = random_mesh (random, self.src);
+
+    self.params.interpolation = seed % 7 < 4 ? 1 + seed % 7 : CUV_INTERPOLATION_LINEAR;
+    self.params.border = CUV_BORDER_REPLICATE;
+    self.params.map.matrix =
+        random_map (random, seed % 4 ? 0.12 : 2 * G_PI, 0.7, seed % 2 ? 1 : 2, self.dst, self.src);
+    self.params.map.mesh.nodes = &mesh;
+    if (seed % 3 == 0)
+      self.params.map.lens = random_lens (random, self.src);
+    compare (&self, random, seed, 2.0 / 256, 0.002);
+  }
+}
+
 /* A fisheye in a view of 360 degrees. Most tiles are border, some lie past the poles, and the map
  * jumps straight behind the lens. */
 static void
@@ -455,6 +529,7 @@ main (int argc, char **argv)
   g_test_add_func ("/warp/hdr", test_hdr);
   g_test_add_func ("/warp/tone-map", test_tone_map);
   g_test_add_func ("/warp/lens", test_lens);
+  g_test_add_func ("/warp/mesh", test_mesh);
   g_test_add_func ("/warp/sphere", test_sphere);
   g_test_add_func ("/warp/clip-and-floats", test_clip_and_floats);
 

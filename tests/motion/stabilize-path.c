@@ -13,7 +13,7 @@
 /* The measured zoom includes the scale that the correction itself has. */
 #define ZOOM_TOLERANCE 0.005
 
-static const char *const modes[] = { "max-zoom=1.15", "max-zoom=1.15 look-ahead=0.5" };
+static const char *const modes[] = { "", "look-ahead=0.5" };
 #define N_MODES ((int) G_N_ELEMENTS (modes))
 
 static void
@@ -133,7 +133,7 @@ GST_START_TEST (test_still_camera_is_not_zoomed)
 }
 GST_END_TEST;
 
-static const char *const limits[] = { "max-correction=0.065", "max-zoom=1.15",
+static const char *const limits[] = { "max-zoom=0 max-correction=0.065", "max-zoom=1.15",
   "max-zoom=1.15 look-ahead=0.5" };
 
 /* A shaken camera that suddenly pans by half a frame each second, and as suddenly stops. */
@@ -195,7 +195,7 @@ compare_corrections (const Take *a, const Take *b, int first, int end)
 
 GST_START_TEST (test_no_plan_reaches_across_a_cut)
 {
-  const char *properties = __i__ % 2 ? "look-ahead=0.5 max-zoom=1.15" : "";
+  const char *properties = __i__ % 2 ? "look-ahead=0.5 max-zoom=1.15" : "max-zoom=0";
   const char *cut = __i__ / 2 ? "valid=false, cut=true" : "valid=false";
   g_autoptr (Take) take = film_two_shots (properties, cut, 2, 2);
   g_autoptr (Take) other_start = film_two_shots (properties, cut, -3, 2);
@@ -212,7 +212,8 @@ GST_END_TEST;
 GST_START_TEST (test_only_a_cut_resets_the_path)
 {
   const gboolean is_lost = __i__ / 2;
-  g_autoptr (Take) take = take_new (TAKE_DEFAULT_FORMAT, "look-ahead=%s", __i__ % 2 ? "0.5" : "0");
+  g_autoptr (Take) take =
+      take_new (TAKE_DEFAULT_FORMAT, "max-zoom=0 look-ahead=%s", __i__ % 2 ? "0.5" : "0");
 
   for (int n = 0; n < 90; n++) {
     if (n == 45 && is_lost) {
@@ -268,8 +269,8 @@ GST_END_TEST;
  * same number of seconds. */
 GST_START_TEST (test_follows_a_lasting_change_of_rate)
 {
-  g_autoptr (Take) dark = take_new (TAKE_DEFAULT_FORMAT, "%s", "");
-  g_autoptr (Take) slow = take_new ((TakeFormat){ 320, 240, FPS / 3, 1, 1 }, "%s", "");
+  g_autoptr (Take) dark = take_new (TAKE_DEFAULT_FORMAT, "max-zoom=0");
+  g_autoptr (Take) slow = take_new ((TakeFormat){ 320, 240, FPS / 3, 1, 1 }, "max-zoom=0");
 
   for (int n = 0; n < 60; n++) {
     dark->pts = slow->pts;
@@ -283,6 +284,54 @@ GST_START_TEST (test_follows_a_lasting_change_of_rate)
 }
 GST_END_TEST;
 
+/* An even pan, whose frame rate falls for 0.7 s. The timestamps are true, and then rounded as a
+ * container does. */
+GST_START_TEST (test_follows_true_timestamps)
+{
+  static const double slow_periods[] = { 2, 1.5, 3 };
+  const double speed = 4.0 * FPS;
+  g_autoptr (Take) take = take_new (TAKE_DEFAULT_FORMAT, "zoom=1.15 %s", modes[__i__ % N_MODES]);
+  double times[6 * FPS], time = 0, before = 0;
+
+  for (int n = 0; n < 6 * FPS; n++) {
+    times[n] = time;
+    take->pts = llround (1000 * time) * GST_MSECOND;
+    take_move_to (take, (CameraPose){ .x = speed * time });
+    time += (time > 4 && time < 4.7 ? slow_periods[__i__ / N_MODES] : 1) / FPS;
+  }
+  take_finish (take);
+
+  for (int n = 0; n < take->n_out; n++) {
+    const Point centre = { (take->format.width - 1) / 2.0, (take->format.height - 1) / 2.0 };
+    const Point shown = motion_apply (&take_frame (take, n)->correction, centre.x, centre.y);
+    const double position = speed * times[n] - (shown.x - centre.x) / 1.15;
+
+    fail_unless (
+        times[n] < 3 || fabs ((position - before) / (times[n] - times[n - 1]) / speed - 1) < 0.05,
+        "frame %d moves by %g px in %g s", n, position - before, times[n] - times[n - 1]);
+    before = position;
+  }
+}
+GST_END_TEST;
+
+/* As on a gimbal: a pan that speeds up gently, with the noise of a measurement. */
+GST_START_TEST (test_steady_motion_is_left_alone)
+{
+  g_autoptr (Take) take = take_new (TAKE_DEFAULT_FORMAT, "%s", modes[__i__]);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+
+  for (int n = 0; n < 5 * FPS; n++) {
+    CameraPose pose = take_draw_shake (take, random, 0.02);
+
+    pose.x += 2 * n + 0.01 * n * n;
+    take_move_to (take, pose);
+  }
+  take_finish (take);
+  for (int n = 0; n < take->n_out; n++)
+    motion_assert_shift (take_frame (take, n)->correction, 0, 0, 1e-9);
+}
+GST_END_TEST;
+
 /* Each moves a corner by about a quarter of a pixel, as a biased measurement or a view from a car
  * does. */
 static const CameraPose biases[] = { { .shear = 0.004 }, { .stretch = 0.004 },
@@ -292,8 +341,8 @@ static const CameraPose biases[] = { { .shear = 0.004 }, { .stretch = 0.004 },
  * correction may reach one second of it, but must then decay. */
 GST_START_TEST (test_distortion_does_not_build_up)
 {
-  g_autoptr (Take) take =
-      take_new ((TakeFormat){ 160, 120, FPS, 1, 1 }, "look-ahead=%s", __i__ % 2 ? "0.5" : "0");
+  g_autoptr (Take) take = take_new (
+      (TakeFormat){ 160, 120, FPS, 1, 1 }, "max-zoom=0 look-ahead=%s", __i__ % 2 ? "0.5" : "0");
   const Motion identity = motion_shift (0, 0, 0, 0);
 
   while (take->n_in < 15 * FPS)
@@ -326,7 +375,7 @@ GST_START_TEST (test_wobble_is_taken_out)
   /* The wobble alone has jolts of over 4 px. */
   const Jolts jolts = take_jolts (take, 0, take->n_out);
 
-  g_print ("%s: wobble leaves a jolt of %.2f px\n", modes[__i__], jolts.output);
+  g_print ("\"%s\": wobble leaves a jolt of %.2f px\n", modes[__i__], jolts.output);
   fail_unless (jolts.output < 1);
 }
 GST_END_TEST;
@@ -368,8 +417,8 @@ GST_START_TEST (test_follows_a_deliberate_move)
   const Jolts jolts = take_jolts (take, 0, take->n_out);
   const double lag = take_displacement (take, take->n_out - 1);
 
-  g_print (
-      "%s, %s: a jolt of %.2f px is left of %.1f, and the output ends %.1f px from the camera\n",
+  g_print ("\"%s\", %s: a jolt of %.2f px is left of %.1f, and the output ends %.1f px from the "
+           "camera\n",
       modes[__i__ % N_MODES], moves[__i__ / N_MODES].name, jolts.output, jolts.camera, lag);
   assert_no_border (take);
   fail_unless (jolts.output < moves[__i__ / N_MODES].share[__i__ % N_MODES] * jolts.camera);
@@ -392,6 +441,8 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_loop_test (
       quick, test_uneven_timestamps_cause_no_jolt, 0, N_MODES * G_N_ELEMENTS (arrivals));
   tcase_add_test (quick, test_follows_a_lasting_change_of_rate);
+  tcase_add_loop_test (quick, test_follows_true_timestamps, 0, 3 * N_MODES);
+  tcase_add_loop_test (quick, test_steady_motion_is_left_alone, 0, N_MODES);
   tcase_add_loop_test (quick, test_distortion_does_not_build_up, 0, 2 * G_N_ELEMENTS (biases));
   tcase_add_loop_test (quick, test_wobble_is_taken_out, 0, N_MODES);
   tcase_add_loop_test (quick, test_follows_a_deliberate_move, 0, N_MODES * G_N_ELEMENTS (moves));

@@ -66,7 +66,7 @@ GST_START_TEST (test_latency_covers_the_wait)
   const TakeFormat format = { 64, 48, delays[__i__].fps, 1, 1 };
   const GstClockTime upstream = 7 * GST_MSECOND, period = GST_SECOND / format.fps;
   const GstClockTime asked = delays[__i__].milliseconds * GST_MSECOND;
-  g_autoptr (Take) take = take_new (format, "%s", delays[__i__].properties);
+  g_autoptr (Take) take = take_new (format, "max-zoom=0 %s", delays[__i__].properties);
   GstClockTime longest = 0;
 
   gst_harness_set_upstream_latency (take->harness, upstream);

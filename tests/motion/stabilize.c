@@ -9,6 +9,9 @@
 #define HEIGHT 576
 #define SHAKE 7.0
 
+/* With a fixed zoom, each frame comes out at once and its matrix is the correction alone. */
+#define STABILIZE "cudastabilize max-zoom=0"
+
 typedef struct {
   Rig *rig;
   int fps, frames;
@@ -62,7 +65,7 @@ static const int rates[] = { 10, 30, 60 };
 
 GST_START_TEST (test_removes_shake)
 {
-  g_auto (Camera) camera = { rig_new ("cudastabilize"), rates[__i__] };
+  g_auto (Camera) camera = { rig_new (STABILIZE), rates[__i__] };
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   const double amplitude = SHAKE * sqrt (3);
   double shake = 0, left = 0;
@@ -84,7 +87,7 @@ GST_END_TEST;
 /* A sudden pan of a fifth of the frame each second, and a sudden stop. */
 GST_START_TEST (test_follows_a_pan)
 {
-  g_auto (Camera) camera = { rig_new ("cudastabilize"), rates[__i__] };
+  g_auto (Camera) camera = { rig_new (STABILIZE), rates[__i__] };
   const double step = 0.2 * WIDTH / camera.fps;
   Point output = camera_move (&camera, 0, 0);
   double worst = 0;
@@ -108,7 +111,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_limits_the_correction)
 {
-  g_auto (Camera) camera = { rig_new ("cudastabilize max-correction=0.02"), 30 };
+  g_auto (Camera) camera = { rig_new (STABILIZE " max-correction=0.02"), 30 };
   double largest = 0;
 
   for (int n = 0; n < 100; n++) {
@@ -124,7 +127,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_resets)
 {
-  g_auto (Camera) camera = { rig_new ("cudastabilize"), 30 };
+  g_auto (Camera) camera = { rig_new (STABILIZE), 30 };
 
   camera_move (&camera, 0, 0);
   for (int n = 1; n <= 10; n++)
@@ -147,7 +150,7 @@ GST_END_TEST;
 GST_START_TEST (test_zoom_without_correction)
 {
   g_auto (Camera)
-      camera = { rig_new ("cudastabilize zoom=1.25 %s=0", __i__ ? "smoothing" : "max-correction"),
+      camera = { rig_new (STABILIZE " zoom=1.25 %s=0", __i__ ? "smoothing" : "max-correction"),
         30 };
   Motion zoom = { TRUE, { 1.25, 0, (1 - WIDTH) / 8.0, 0, 1.25, (1 - HEIGHT) / 8.0, 0, 0, 1 } };
 
@@ -162,7 +165,7 @@ GST_START_TEST (test_undoes_a_roll_with_perspective)
 {
   Motion roll = { TRUE, { 1, -0.02, 1, 0.02, 1, -2, 1e-4, 0, 1 }, SCENE_WIDTH, SCENE_HEIGHT };
   g_autoptr (Frame) frame = frame_new ("GRAY8", SCENE_WIDTH, SCENE_HEIGHT);
-  g_autoptr (Rig) rig = rig_new (UPLOAD " ! cudastabilize");
+  g_autoptr (Rig) rig = rig_new (UPLOAD " ! " STABILIZE);
 
   motion_assert_shift (motion_process (rig, motion_sample_new (frame, &roll)), 0, 0, 1e-9);
   Motion correction = motion_process (rig, motion_sample_new (frame, &roll));
@@ -172,7 +175,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_keeps_the_measures_of_the_motion)
 {
-  g_autoptr (Rig) rig = rig_new ("cudastabilize");
+  g_autoptr (Rig) rig = rig_new (STABILIZE);
   g_autoptr (Frame) frame = frame_new ("GRAY8", 64, 48);
   Motion motion = motion_shift (1, 2, 64, 48);
   GstSample *sample = motion_sample_new (frame, &motion);

@@ -109,9 +109,11 @@ def test_outline_is_convex(gray):
     assert [index for index in valid_frames(results) if not is_convex(results[index])] == []
 
 
-@pytest.mark.parametrize("reference", ["frame", "file"])
+@pytest.mark.parametrize(
+    ("reference", "detector"), [("frame", "cudasurf"), ("frame", None), ("file", "cudasurf")]
+)
 @pytest.mark.parametrize("cover", ["cap", "hand", "poster"])
-def test_clock_does_not_outvote_a_covered_lens(gray, cover, reference):
+def test_clock_does_not_outvote_a_covered_lens(gray, cover, reference, detector):
     view = gray("building.jpg", SIZE)
     covered = {
         "cap": flat(level=12),
@@ -120,17 +122,19 @@ def test_clock_does_not_outvote_a_covered_lens(gray, cover, reference):
     }[cover]
     scenes = add_noise([view] * 2 + [covered] * 4 + [view], 2)
     frames = [with_clock(scene, second) for second, scene in enumerate(scenes)]
-    results = find(frames[0], frames) if reference == "file" else register(frames)
+    results = (
+        find(frames[0], frames) if reference == "file" else register(frames, detector=detector)
+    )
 
     assert valid_frames(results) == [0, 1, 6]
 
 
-def test_two_captions_do_not_outvote_a_covered_lens(gray):
+def test_two_captions_do_not_outvote_a_covered_lens(gray, optional_detector):
     view = gray("building.jpg", SIZE)
     covers = [flat(level=12), blur(view, 25), gray("fruits.jpg", SIZE)]
     frames = [with_captions(scene) for scene in add_noise([view, *covers, view], 2)]
 
-    assert valid_frames(register(frames)) == [0, 4]
+    assert valid_frames(register(frames, detector=optional_detector)) == [0, 4]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +146,7 @@ def test_two_captions_do_not_outvote_a_covered_lens(gray):
         ("bricks", 16, 0, (1, 0), 1),
     ],
 )
-def test_repeating_pattern(pattern, period, roll, step, noise):
+def test_repeating_pattern(pattern, period, roll, step, noise, optional_detector):
     """A half turn, or a shift by one period, fits the pixels as well as the true motion does."""
     (row, column), (y, x) = np.divmod(np.mgrid[:280, :360], period)
     is_light = {
@@ -153,7 +157,7 @@ def test_repeating_pattern(pattern, period, roll, step, noise):
     scene = np.where(is_light, np.uint8(255), np.uint8(0))
     poses = [pose(scene, roll=roll, offset=np.multiply(step, index)) for index in range(-5, 7)]
     frames = add_noise([render(scene, truth) for truth in poses], noise)
-    results = register(frames, "mode=previous")[1:]
+    results = register(frames, "mode=previous", detector=optional_detector)[1:]
 
     assert_right_or_lost(results, frames[0], [shift(*step)] * len(results), 3)
 
@@ -180,11 +184,13 @@ def test_wide_pixels_against_a_square_reference(gray, model):
 
 @pytest.mark.parametrize("mode", ["first", "previous"])
 @pytest.mark.parametrize("model", MOTIONS)
-def test_wide_pixels_within_a_stream(gray, model, mode):
+def test_wide_pixels_within_a_stream(gray, model, mode, optional_detector):
     scene = gray("graf1.png", (600, 480))
     poses = [TO_WIDE_PIXELS @ pose(scene, (384, 288), **motion) for motion in ({}, MOTIONS[model])]
     frames = [render(scene, truth, flat((264, 288))) for truth in poses]
-    results = register(frames, f"model={model} mode={mode}", pixel_shape="16/11")
+    results = register(
+        frames, f"model={model} mode={mode}", pixel_shape="16/11", detector=optional_detector
+    )
 
     assert_found(results[1:], frames[0], [between(*poses)], 1)
 

@@ -48,7 +48,7 @@ def measure_jitter(views):
     return np.sqrt(np.mean(np.sum(np.diff(path, 2, axis=0) ** 2, axis=2)))
 
 
-def test_fisheye_is_as_steady_as_an_ideal_camera(wall):
+def test_fisheye_is_as_steady_as_an_ideal_camera(wall, optional_detector):
     rng = np.random.default_rng(1)
     truths = np.array([turn_camera(rng.normal(0, 0.008, 3)) @ pose(wall) for _ in range(24)])
     ideal = [render(wall, truth) for truth in truths]
@@ -57,8 +57,8 @@ def test_fisheye_is_as_steady_as_an_ideal_camera(wall):
 
     for name, frames, lens in ("ideal", ideal, "identity"), ("fisheye", fisheye, LENS):
         launch(
-            f"{source(add_noise(frames, 1))} ! cudavisionupload ! {lens} ! cudasurf"
-            " ! cudahomography mode=previous"
+            f"{source(add_noise(frames, 1))} ! cudavisionupload ! {lens}"
+            f" ! {optional_detector or 'identity'} ! cudahomography mode=previous"
             f" ! {stabilize_each({name: 'look-ahead=0.5 max-zoom=1.15'})}"
         )
         shown, corrections = read_stabilized(name, ideal[0].shape)

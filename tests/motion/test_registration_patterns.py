@@ -64,13 +64,15 @@ def test_scans_of_a_ruled_form():
     assert_found(find(form, add_noise(frames, 2)), form, truths, 1)
 
 
-def test_black_bars_are_no_evidence(gray):
+def test_black_bars_are_no_evidence(gray, optional_detector):
     scene, size, middle = gray("building.jpg", (540, 400)), (480, 270), (160, 0, 160, 270)
     truths = shaken_poses(scene, 8, size)
     frames = [paste(flat(size, 0), render(scene, truth, flat(size)), middle) for truth in truths]
     corners = corners_of(flat(middle[2:])) + middle[:2]
 
-    for index, result in enumerate(register(frames, "mode=previous")[1:]):
+    for index, result in enumerate(
+        register(frames, "mode=previous", detector=optional_detector)[1:]
+    ):
         true = apply(between(truths[index + 1], truths[index]), corners)
         assert result["valid"]
         assert np.linalg.norm(apply(result["matrix"], corners) - true, axis=1).max() < 1

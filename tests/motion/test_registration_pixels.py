@@ -37,7 +37,7 @@ def truths_for(mode, poses):
 
 
 @pytest.mark.parametrize("mode", ["first", "previous"])
-def test_soft_background_wins_over_a_sharp_subject(gray, mode):
+def test_soft_background_wins_over_a_sharp_subject(gray, mode, optional_detector):
     """The subject covers a fifth of the frame and has most of the keypoints."""
     background = fade(blur(gray("leuvenA.jpg", (360, 280)), 1.5), 0.6)
     subject = cv2.equalizeHist(gray("board.jpg", (140, 110)))
@@ -48,16 +48,23 @@ def test_soft_background_wins_over_a_sharp_subject(gray, mode):
 
     by_features = register(frames, f"mode={mode} refine=false")[1:]
     assert_found(by_features, frames[0], truths_for(mode, sways), 6)
-    assert_found(register(frames, f"mode={mode}")[1:], frames[0], truths_for(mode, poses), 1)
+    assert_found(
+        register(frames, f"mode={mode}", detector=optional_detector)[1:],
+        frames[0],
+        truths_for(mode, poses),
+        1,
+    )
 
 
-def test_moving_view_wins_over_a_clock(gray):
+def test_moving_view_wins_over_a_clock(gray, optional_detector):
     scene = fade(blur(gray("fruits.jpg", (400, 320)), 1.5), 0.4)
     poses = [pose(scene, offset=(7 * step, -4 * step)) for step in range(5)]
     views = add_noise([render(scene, truth) for truth in poses], 1)
     frames = [with_clock(view, second) for second, view in enumerate(views)]
 
-    assert_found(register(frames)[1:], frames[0], truths_for("first", poses), 2)
+    assert_found(
+        register(frames, detector=optional_detector)[1:], frames[0], truths_for("first", poses), 2
+    )
 
 
 @pytest.mark.parametrize("blurred", ["frame", "reference"])
@@ -99,23 +106,29 @@ def test_refining_is_more_exact(poster):
 
 @pytest.mark.parametrize("mode", ["first", "previous"])
 @pytest.mark.parametrize("ignore", ["exclude=0,0,200,240", "mask-location=mask.png"])
-def test_ignored_pixels_are_not_aligned(gray, ignore, mode):
+def test_ignored_pixels_are_not_aligned(gray, ignore, mode, optional_detector):
     """A fixed panel covers most of the frame, so on the pixels it would win."""
     panel = (0, 0, 200, 240)
     cv2.imwrite("mask.png", paste(flat(level=255), flat(level=0), panel))
     scene = gray("graf1.png", (360, 280))
     poses = shaken_poses(scene, 6)
     frames = [paste(render(scene, truth), gray("board.jpg", SIZE), panel) for truth in poses]
-    results = register(frames, f"mode={mode} model=similarity", ignore)[1:]
+    results = register(frames, f"mode={mode} model=similarity", ignore, detector=optional_detector)[
+        1:
+    ]
 
     assert_found(results, frames[0], truths_for(mode, poses), 0.5)
     assert min(result["coverage"] for result in results) > 0.5
 
 
-def test_ignored_pixels_do_not_keep_a_view_valid(gray, poster):
+def test_ignored_pixels_do_not_keep_a_view_valid(gray, poster, optional_detector):
     """Everything changes but the part that is ignored."""
     covered = paste(gray("baboon.jpg", SIZE), poster, (0, 0, 200, 240))
-    results = register([poster, poster, covered, covered], detection="exclude=0,0,200,240")
+    results = register(
+        [poster, poster, covered, covered],
+        detection="exclude=0,0,200,240",
+        detector=optional_detector,
+    )
 
     assert valid_frames(results) == [0, 1]
 

@@ -117,17 +117,22 @@ def test_view_is_lost_at_once_and_found_again(gray, poster, wall, successor):
 
 
 @pytest.mark.parametrize("weak", [[3], [2, 3, 4, 5], range(8)], ids=["one", "several", "all"])
-def test_patches_carry_frames_with_too_few_features(gray, weak):
+def test_patches_carry_frames_with_too_few_features(gray, weak, optional_detector):
     """Each matrix leads to the frame just before, whether or not that one had features."""
     scene = gray("building.jpg", (360, 280))
     poses = shaken_poses(scene, 8)
     frames = [render(scene, truth) for truth in poses]
     frames = add_noise([fade(f, 0.05) if i in weak else f for i, f in enumerate(frames)], 0.5)
     assert [i for i, count in enumerate(count_keypoints(frames)) if count < 10] == list(weak)
-    results = register(frames, "mode=previous")
+    results = register(frames, "mode=previous", detector=optional_detector)
 
     assert_found(results[1:], frames[0], [between(*pair) for pair in pairwise(poses)], 0.5)
 
 
-def test_patches_do_not_carry_sensor_noise():
-    assert valid_frames(register(add_noise([flat()] * 6, 2), "mode=previous")) == []
+def test_patches_do_not_carry_sensor_noise(optional_detector):
+    assert (
+        valid_frames(
+            register(add_noise([flat()] * 6, 2), "mode=previous", detector=optional_detector)
+        )
+        == []
+    )

@@ -49,9 +49,13 @@ def test_only_the_reference_itself_is_found(gray, reference):
 
 
 @pytest.mark.parametrize("model", ["translation", "homography"])
-def test_a_cut_is_not_a_motion(gray, model):
+def test_a_cut_is_not_a_motion(gray, model, optional_detector):
     names = [*PHOTOS, PHOTOS[-1]]
-    results = register([gray(name, SIZE) for name in names], f"mode=previous model={model}")
+    results = register(
+        [gray(name, SIZE) for name in names],
+        f"mode=previous model={model}",
+        detector=optional_detector,
+    )
 
     assert valid_among(names[:-1], results) == []
     assert results[-1]["valid"]

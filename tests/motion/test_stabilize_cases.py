@@ -10,9 +10,7 @@ from motion import apply, corners_of, measure_motion, read_stabilized, stabilize
 from pipeline import launch, read_log, source
 from scenes import add_noise, blur, fade, flat, pose, render, shaken_poses, with_captions
 
-pytestmark = pytest.mark.usefixtures("_surf")
-
-OPTIONS = {"plain": "", "ahead": "look-ahead=0.5 max-zoom=1.15"}
+OPTIONS = {"plain": "max-zoom=0", "ahead": "look-ahead=0.5"}
 
 
 @pytest.fixture(scope="module")
@@ -23,11 +21,21 @@ def street(gray):
     return add_noise([render(picture, truth) for truth in poses], 1), poses
 
 
-def line(frames, between="identity"):
-    return (
-        f"{source(frames)} ! cudavisionupload ! cudasurf ! cudahomography mode=previous"
-        f" ! {between} ! {stabilize_each(OPTIONS)}"
-    )
+@pytest.fixture
+def line(optional_detector):
+    def make(frames, between="identity", first=""):
+        """`first` are properties of the first element that measures."""
+        measure = (
+            f"{optional_detector} {first} ! cudahomography"
+            if optional_detector
+            else f"cudahomography {first}"
+        )
+        return (
+            f"{source(frames)} ! cudavisionupload ! {measure} mode=previous"
+            f" ! {between} ! {stabilize_each(OPTIONS)}"
+        )
+
+    return make
 
 
 def measure_jumps(truths):
@@ -57,7 +65,7 @@ def assert_steady(frames, poses, *, share=0.2, jump=np.inf, unseen=()):
         assert left < share
 
 
-def test_white_frames(street):
+def test_white_frames(line, street):
     frames, poses = street
     white = range(9, len(frames), 10)
     frames = [flat(level=255) if n in white else frame for n, frame in enumerate(frames)]
@@ -65,29 +73,27 @@ def test_white_frames(street):
     assert_steady(frames, poses, jump=1, unseen=white)
 
 
-def test_dark_frames(street):
+def test_dark_frames(line, street):
     frames, poses = street
     frames = [np.uint8(f * 0.08 + 0.5) if n % 8 in (4, 5) else f for n, f in enumerate(frames)]
     launch(line(frames))
     assert_steady(frames, poses, jump=1)
 
 
-def test_blurred_frames(street):
+def test_blurred_frames(line, street):
     frames, poses = street
     frames = [blur(frame, 4) if n % 8 == 5 else frame for n, frame in enumerate(frames)]
     launch(line(frames))
     assert_steady(frames, poses, jump=1)
 
 
-def test_frame_dropped_by_qos(street):
-    """cudasurf is told that one frame will be late. It drops it, and marks the next as DISCONT."""
+def test_frame_dropped_by_qos(line, street):
+    """An element learns that a frame will be late. It drops it, and marks the next as DISCONT."""
     from embedded import Gst  # Only this test needs PyGObject.
 
     late, period = 17, Gst.SECOND // 25
     frames, poses = street
-    pipeline = Gst.parse_launch(
-        line(frames, "identity name=watch").replace("cudasurf", "cudasurf qos=true")
-    )
+    pipeline = Gst.parse_launch(line(frames, "identity name=watch", "qos=true"))
 
     def report_lateness(watch, buffer):
         if buffer.pts == (late - 1) * period:
@@ -107,7 +113,7 @@ def test_frame_dropped_by_qos(street):
     assert_steady([frames[n] for n in kept], [poses[n] for n in kept], jump=1)
 
 
-def test_overlay_does_not_hold_the_view(gray):
+def test_overlay_does_not_hold_the_view(line, gray):
     apple = gray("apple.jpg")
     poses = shaken_poses(apple, 32)
     frames = [with_captions(view) for view in add_noise([render(apple, t) for t in poses], 1)]
@@ -115,7 +121,7 @@ def test_overlay_does_not_hold_the_view(gray):
     assert_steady(frames, poses)
 
 
-def test_subject_does_not_take_the_view(gray):
+def test_subject_does_not_take_the_view(line, gray):
     background = fade(blur(gray("leuvenA.jpg", (360, 280)), 1.5), 0.6)
     subject = cv2.equalizeHist(gray("board.jpg", (160, 120)))
     poses = shaken_poses(background, 32)
@@ -128,7 +134,7 @@ def test_subject_does_not_take_the_view(gray):
     assert_steady(frames, poses, share=0.25)
 
 
-def test_frames_repeated_after_measuring(street):
+def test_frames_repeated_after_measuring(line, street):
     frames, _ = street
     output = launch(line(frames, "videorate ! video/x-raw(ANY),framerate=40/1"))
 
@@ -139,7 +145,7 @@ def test_frames_repeated_after_measuring(street):
         assert measure_motion(shown) < 0.1 * measure_motion(frames)
 
 
-def test_frames_lost_after_measuring(street):
+def test_frames_lost_after_measuring(line, street):
     output = launch(line(street[0][:12], "videorate ! video/x-raw(ANY),framerate=15/1"))
     warnings = [text for text in output.splitlines() if text.startswith("WARNING")]
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Stabilising four clips of Liu et al. (2013). docs/testing.md has the layout of the data."""
+"""Stabilising real clips. docs/testing.md has the layout of the data."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,13 +7,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import pytest
-from motion import apply, corners_of, read_stabilized, stabilize_each
-from pipeline import launch, source
+from motion import apply, corners_of, measure_accelerations, read_stabilized, stabilize_each
+from pipeline import DETECTOR, launch, source
 
 pytestmark = pytest.mark.heavy
 
-COUNT = 240
-OPTIONS = {"ahead": "look-ahead=0.5 max-zoom=1.15", "live": "max-zoom=1.15"}
+MAX_FRAMES = 240
+OPTIONS = {"ahead": "look-ahead=0.5", "live": ""}
+STEADY = ("drone", "passing-cars")
+JELLO = "jello-sim-a"
 
 
 class Score(NamedTuple):
@@ -29,32 +31,16 @@ def read_clip(path):
     video, frames = cv2.VideoCapture(str(path)), []
     if not video.isOpened():
         pytest.skip(f"this OpenCV cannot read {path.name}")
-    while len(frames) < COUNT and video.grab():
+    while len(frames) < MAX_FRAMES and video.grab():
         frames.append(cv2.cvtColor(video.retrieve()[1], cv2.COLOR_BGR2GRAY))
-    assert len(frames) == COUNT
     return frames
-
-
-def track(frame, other, points):
-    """Where the points are in the other frame, or NaN."""
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(frame, other, points, None, maxLevel=4)
-    return np.where(found, moved[:, 0], np.nan)
-
-
-def measure_acceleration(before, frame, after):
-    """The median over points away from the frame's rim."""
-    rim = np.array(frame.shape[::-1]) // 12
-    inner = frame[rim[1] : -rim[1], rim[0] : -rim[0]]
-    points = cv2.goodFeaturesToTrack(inner, 200, 0.005, frame.shape[1] / 40) + np.float32(rim)
-    changes = track(frame, before, points) + track(frame, after, points) - 2 * points[:, 0]
-    return np.nanmedian(np.hypot(*changes.T))
 
 
 def score(frames, corrections):
     corners = corners_of(frames[0])
     views = np.float32([apply(np.linalg.inv(matrix), corners) for matrix in corrections])
     zoom = np.mean([np.sqrt(cv2.contourArea(corners) / cv2.contourArea(view)) for view in views])
-    left = np.array([measure_acceleration(*frames[n : n + 3]) for n in range(COUNT - 2)]) / zoom
+    left = measure_accelerations(frames) / zoom
     border = np.maximum(-views, views - corners[2]).max()
     return Score(np.sqrt(np.mean(left**2)), left.max(), zoom, border)
 
@@ -69,40 +55,63 @@ def score_clip(path, detector):
     scores = {"input": score(frames, [np.eye(3)])}
     for name in OPTIONS:
         shown, corrections = read_stabilized(name, frames[0].shape)
-        assert len(shown) == len(corrections) == COUNT
+        assert len(shown) == len(corrections) == len(frames)
         scores[name] = score(shown, corrections)
         Path(f"{name}.raw").unlink()
     for name, result in scores.items():
         figures = ", ".join(f"{key} {value:.3f}" for key, value in result._asdict().items())
-        print(f"{path.stem}, {OPTIONS.get(name, name)}: {figures}")
+        print(f"{path.stem}, {name}: {figures}")
     return scores
+
+
+def score_folder(folder, count, detector, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("clips"))
+        scores = {path.stem: score_clip(path, detector) for path in sorted(folder.glob("*.mp4"))}
+    assert len(scores) == count
+    return scores
+
+
+@pytest.fixture(scope="module", params=["identity", DETECTOR], ids=["pixels", "features"])
+def walks(request, data, tmp_path_factory):
+    return score_folder(data / "shake", 4, request.param, tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
-def clips(data, detector, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("clips"))
-        scores = [score_clip(path, detector) for path in sorted(data.glob("shake/*.mp4"))]
-    assert len(scores) == 4
-    return scores
+def clips(data, tmp_path_factory):
+    return score_folder(data / "clips", 7, "identity", tmp_path_factory)
 
 
-@pytest.mark.parametrize(("name", "limit"), [("ahead", 0.27), ("live", 0.9)])
-def test_jitter(clips, name, limit):
-    mean = np.exp(np.mean([np.log(clip[name].jitter) for clip in clips]))
-    print(f"{OPTIONS[name]}: the geometric mean of the jitter is {mean:.3f} px")
-    assert mean <= limit
+def get_mean_jitter(scores, name):
+    mean = np.exp(np.mean([np.log(each[name].jitter) for each in scores]))
+    print(f"{name}: the geometric mean of the jitter is {mean:.3f} px")
+    return mean
 
 
-def test_jolt_with_look_ahead(clips):
-    assert max(clip["ahead"].jolt for clip in clips) <= 1
+def assert_does_no_harm(scores, name):
+    for each in scores:
+        assert each[name].zoom <= 1.16
+        assert each[name].border < 0.01
+        assert each[name].jitter <= each["input"].jitter * 1.001
 
 
-def test_jolt_without_look_ahead(clips):
-    assert max(clip["live"].jolt / clip["input"].jolt for clip in clips) <= 0.5
+@pytest.mark.parametrize(("name", "limit"), [("ahead", 0.245), ("live", 0.75)])
+def test_walks(walks, name, limit):
+    assert get_mean_jitter(walks.values(), name) <= limit
+    assert_does_no_harm(walks.values(), name)
 
 
-@pytest.mark.parametrize("name", OPTIONS)
-def test_zoom_and_border(clips, name):
-    assert max(clip[name].zoom for clip in clips) <= 1.16
-    assert max(clip[name].border for clip in clips) < 0.01
+def test_jolt_with_look_ahead(walks):
+    assert max(each["ahead"].jolt for each in walks.values()) <= 1
+
+
+def test_jolt_without_look_ahead(walks):
+    assert max(each["live"].jolt / each["input"].jolt for each in walks.values()) <= 0.5
+
+
+@pytest.mark.parametrize(("name", "limit"), [("ahead", 0.29), ("live", 0.385)])
+def test_other_clips(clips, name, limit):
+    assert get_mean_jitter([each for clip, each in clips.items() if clip != JELLO], name) <= limit
+    assert clips[JELLO][name].jitter <= 0.9
+    assert max(clips[clip][name].zoom for clip in STEADY) <= 1.03
+    assert_does_no_harm(clips.values(), name)

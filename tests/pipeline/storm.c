@@ -189,7 +189,7 @@ toggle_branch (Storm *storm)
   static const char *const lines[] = { DOWNLOAD, ("cudavisionoverlay ! " DOWNLOAD),
     "cudawarptensor", "cudaredact regions=0,0,50%,50%",
     "cudacroptensor regions=0,0,50%,50% width=8 height=8", "cudawarpperspective matrix=0,1,0,1,0,0",
-    "cudavisionlog location=/dev/null",
+    "cudavisionlog location=/dev/null", "cudadeshake", "cudadeshake lock=true",
     (DETECTOR " ! cudahomography mode=previous ! cudastabilize look-ahead=0.1") };
   GstElement **branch = &PICK (storm, storm->branches);
 

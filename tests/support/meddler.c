@@ -46,7 +46,7 @@ static const Row rows[] = {
   { "stabilize.max-correction", "0.1|0|1" },
   { "stabilize.zoom", "1|0.1|10" },
   { "stabilize.max-zoom", "0|1|1.2", "0.5" },
-  { "stabilize.look-ahead", "0|0.05|0.2" },
+  { "stabilize.look-ahead", "0|0.05|0.2|-1" },
   { "log.location", "/dev/null", "missing/log.jsonl" },
   { "crops.width", "16|1|33" },
   { "crops.height", "16|1|9" },

@@ -34,9 +34,13 @@ def read_result_of_each(frames):
 
 
 def register(frames, properties="", detection="", pixel_shape="1/1", detector=DETECTOR):
+    """If `detector` is None, cudahomography gets the properties in `detection` too."""
+    elements = (
+        f"{detector} {detection} ! cudahomography" if detector else f"cudahomography {detection}"
+    )
     launch(
         f"{source(frames)} pixel-aspect-ratio={pixel_shape} ! cudavisionupload"
-        f" ! {detector} {detection} ! cudahomography {properties} ! {LOG} ! fakesink"
+        f" ! {elements} {properties} ! {LOG} ! fakesink"
     )
     return read_result_of_each(frames)
 
@@ -127,6 +131,34 @@ def measure_motion(frames):
         matrix, _ = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=0.5)
         squares.append(np.square(cv2.transform(points, matrix) - points).sum(axis=2).mean())
     return np.sqrt(np.mean(squares))
+
+
+def measure_accelerations(frames):
+    """For each inner frame, the median acceleration away from the rim, by OpenCV's flow."""
+
+    def track(frame, other, points):
+        moved, found, _ = cv2.calcOpticalFlowPyrLK(frame, other, points, None, maxLevel=4)
+        return np.where(found, moved[:, 0], np.nan)
+
+    medians = []
+    rim = np.array(frames[0].shape[::-1]) // 12
+    for before, frame, after in zip(frames, frames[1:], frames[2:], strict=False):
+        inner = frame[rim[1] : -rim[1], rim[0] : -rim[0]]
+        points = cv2.goodFeaturesToTrack(inner, 200, 0.005, frame.shape[1] / 40) + np.float32(rim)
+        changes = track(frame, before, points) + track(frame, after, points) - 2 * points[:, 0]
+        medians.append(np.nanmedian(np.hypot(*changes.T)))
+    return np.array(medians)
+
+
+def measure_jitter(frames):
+    return np.sqrt(np.mean(measure_accelerations(frames) ** 2))
+
+
+def deshake(frames, options=""):
+    launch(f"{source(frames)} ! cudadeshake {options} ! filesink location=out.raw")
+    shown = read_frames("out.raw", np.shape(frames[0]))
+    assert len(shown) == len(frames)
+    return shown
 
 
 def stabilize_each(options):

@@ -18,6 +18,7 @@
 /* In pixels, for each image in the order of CuvBars. */
 typedef struct {
   int of[2][4];
+  bool is_sharp[4]; /* in the first image, the picture begins along most of that edge at once */
 } CuvBarWidths;
 
 typedef struct {
@@ -55,23 +56,24 @@ cuv_bars_from_widths (const CuvBarWidths *widths, CuvLevel image, float aspect)
   return bars;
 }
 
-CUV_INLINE bool
-cuv_bar_has_line (CuvLevel image, int side, int line)
+/* How many probes of a line are plain. */
+CUV_INLINE int
+cuv_bar_probe_line (CuvLevel image, int side, int line)
 {
   const int last = image.width * image.height - 1;
   const int length = side % 2 ? image.width : image.height;
   const int along = side % 2 ? 1 : image.width, inwards = side % 2 ? image.width : 1;
   const int corner = image.data[side < 2 ? 0 : last];
-  bool is_plain = true;
+  int plain = 0;
 
   CUV_UNROLL
   for (int i = 0; i < CUV_BAR_PROBES; i++) {
     const int index = line * inwards + (2 * i + 1) * length / (2 * CUV_BAR_PROBES) * along;
     const int difference = image.data[side < 2 ? index : last - index] - corner;
 
-    is_plain &= difference >= -256 * CUV_BAR_TOLERANCE && difference <= 256 * CUV_BAR_TOLERANCE;
+    plain += difference >= -256 * CUV_BAR_TOLERANCE && difference <= 256 * CUV_BAR_TOLERANCE;
   }
-  return is_plain;
+  return plain;
 }
 
 /* An image that is plain up to its middle has no bar on that side. */
@@ -86,12 +88,18 @@ cuv_align_bars (const void *data, int side, int index)
 
   for (int plain = CUV_TEAM_THREADS; plain == CUV_TEAM_THREADS; width += plain) {
     CUV_TEAM_FOR (i, CUV_TEAM_THREADS)
-      is_plain[i] = width + i < half && cuv_bar_has_line (image, side, width + i);
+      is_plain[i] =
+          width + i < half && cuv_bar_probe_line (image, side, width + i) == CUV_BAR_PROBES;
     cuv_team_barrier ();
     for (plain = 0; plain < CUV_TEAM_THREADS && is_plain[plain];)
       plain++;
     cuv_team_barrier ();
   }
-  if (cuv_team_is_leader ())
-    args->widths->of[index][side] = width < half ? width : 0;
+  if (!cuv_team_is_leader ())
+    return;
+  args->widths->of[index][side] = width < half ? width : 0;
+  if (index == 0) {
+    args->widths->is_sharp[side] = width > 0 && width + 2 < half
+        && cuv_bar_probe_line (image, side, width + 2) <= CUV_BAR_PROBES / 4;
+  }
 }

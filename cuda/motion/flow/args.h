@@ -37,6 +37,7 @@ typedef struct {
 /* Pinned memory. */
 typedef struct {
   CuvBars bars;
+  bool bar_is_sharp[4];
   CuvPatch patches[CUV_FLOW_PATCHES];
 
   /* Set by the fit, if any patch was found. */

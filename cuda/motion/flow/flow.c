@@ -225,6 +225,8 @@ cuv_flow_get_local_motion (const CuvFlow *self, int halvings, CuvLocalMotion *mo
 
   motion->bars =
       (CuvBars){ scale * bars.left, scale * bars.top, scale * bars.right, scale * bars.bottom };
+  motion->sharp_sides = output->bar_is_sharp[0] && output->bar_is_sharp[2];
+  motion->sharp_ends = output->bar_is_sharp[1] && output->bar_is_sharp[3];
   motion->sample_size = scale * (float) (1 << self->args.finest);
   motion->count = count_patches (self);
   for (int i = 0; i < motion->count; i++) {

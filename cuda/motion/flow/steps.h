@@ -59,8 +59,11 @@ cuv_flow_coarse (const void *data, int column, int row)
   }
   if (cuv_team_is_leader ()) {
     args->scratch->coarse[row * args->coarse.columns + column] = result;
-    if (row == 0 && column == 0)
+    if (row == 0 && column == 0) {
       args->output->bars = bars;
+      for (int side = 0; side < 4; side++)
+        args->output->bar_is_sharp[side] = args->scratch->bar_widths.is_sharp[side];
+    }
   }
 }
 

@@ -64,13 +64,6 @@ cuv_fit_get_residual (const CuvFitGroup *group, int lane, const float *change)
   return residual;
 }
 
-/* MAX (value, 0) without a branch, which would keep a loop from being vectorised. */
-CUV_INLINE float
-cuv_keep_positive (float value)
-{
-  return (value + fabsf (value)) / 2;
-}
-
 /* Adds the group's equations at `change`, with the biweight for that cutoff. */
 CUV_INLINE void
 cuv_fit_add_group (

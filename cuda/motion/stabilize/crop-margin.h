@@ -11,6 +11,7 @@ typedef struct {
   CuvPoint corner;    /* the centre of the bottom right pixel */
   CuvPoint max_shift; /* how far a corner may move; above 0 */
   double zoom;        /* if above 0, the output at this zoom must show no border */
+  CuvPoint inset; /* it must then also stay this far inside the input, if the zoom allows that */
 } CuvCropMargin;
 
 /* Each corner has four constraints on its shift, and two that keep it inside the input. */
@@ -29,6 +30,15 @@ int cuv_crop_margin_get_constraints (
 
 /* The fraction of the margin that a correction uses: 0 for none, and 1 at the nearest limit. */
 double cuv_crop_margin_get_usage (const CuvCropMargin *margin, const CuvPose *correction);
+
+/* The same for the wobble alone, to first order, and in whichever direction it moves a corner. */
+double cuv_crop_margin_get_wobble_usage (const CuvCropMargin *margin, const CuvPose *correction);
+
+/* How far a correction may move a corner, along x and y. */
+CuvPoint cuv_crop_margin_get_size (const CuvCropMargin *margin);
+
+/* How much further the corners could move after that correction, along x and y. */
+CuvPoint cuv_crop_margin_get_rest (const CuvCropMargin *margin, const CuvPose *correction);
 
 /* Scales a correction towards the identity until it satisfies every constraint. */
 CuvPose cuv_crop_margin_confine (const CuvCropMargin *margin, CuvPose correction);

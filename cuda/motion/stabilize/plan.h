@@ -18,6 +18,9 @@
 /* The jerk at a node depends on this many earlier nodes. */
 #define CUV_PLAN_HISTORY 3
 
+/* A shorter smoothing, or time between frames, would make the equations ill-conditioned. */
+#define CUV_PLAN_MIN_SECONDS 1e-3
+
 /* One sample of the path: a known frame, or a predicted one. */
 typedef struct {
   double time;
@@ -26,7 +29,8 @@ typedef struct {
   double lead_time;   /* the seconds after the last known frame; 0 for a known frame */
 } CuvPlanNode;
 
-/* The nodes' times, in seconds, must increase. The first `n_fixed` corrections have been output
- * already and do not change. `smoothing` is the time constant with which a correction decays. */
+/* The nodes' times, in seconds, must increase from 0. The first `n_fixed` corrections have been
+ * output already and do not change. `smoothing` is the time constant with which a correction
+ * decays. */
 void cuv_plan_solve (
     CuvPlanNode *nodes, int count, int n_fixed, const CuvCropMargin *margin, double smoothing);

@@ -42,10 +42,11 @@ cuv_pose_to_matrix (const CuvPose *pose)
 static inline CuvPose
 cuv_pose_from_matrix (const CuvMatrix *matrix)
 {
-  const double *m = matrix->m, w = m[8];
+  const double *m = matrix->m, per_w = 1 / m[8];
 
-  return (CuvPose){ { m[2] / w, m[5] / w, (m[3] - m[1]) / (2 * w), (m[0] + m[4]) / (2 * w) - 1,
-      (m[0] - m[4]) / (2 * w), (m[1] + m[3]) / (2 * w), m[6] / w, m[7] / w } };
+  return (CuvPose){ { m[2] * per_w, m[5] * per_w, (m[3] - m[1]) * per_w / 2,
+      (m[0] + m[4]) * per_w / 2 - 1, (m[0] - m[4]) * per_w / 2, (m[1] + m[3]) * per_w / 2,
+      m[6] * per_w, m[7] * per_w } };
 }
 
 static inline CuvPose
@@ -54,4 +55,13 @@ cuv_pose_scale (CuvPose pose, double factor)
   for (int i = 0; i < CUV_POSE_SIZE; i++)
     pose.value[i] *= factor;
   return pose;
+}
+
+/* Adds `other` times `factor`. */
+static inline void
+cuv_pose_add (CuvPose *restrict pose, const CuvPose *restrict other, double factor)
+{
+  CUV_UNROLL_EVERYWHERE
+  for (int i = 0; i < CUV_POSE_SIZE; i++)
+    pose->value[i] += factor * other->value[i];
 }

@@ -1,17 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/motion/stabilize/zoom.h"
 
-/* The constants here were chosen by hand. The tests of the zoom in tests/motion/stabilize-path.c
- * and test_stabilize_data.py guard them.
+/* The constants here were chosen by hand, with the clips of docs/accuracy.md in view. The tests of
+ * the zoom in tests/motion/stabilize-path.c and test_stabilize_data.py guard them.
  *
- * The margin is the distance that the shake would cover in MARGIN_SECONDS. A speed below
- * STILL_SPEED, in half frames a second, counts as measurement noise. */
-#define MARGIN_SECONDS 1.5
-#define STILL_SPEED 0.01
+ * The shake is the difference of two moving averages of the velocity, with these time constants. */
+#define QUICK_SECONDS 0.015
+#define SLOW_SECONDS 0.05
 
-/* Multiplies the margin for the first zoom. That is chosen from a few frames, which may happen to
- * be calm, and the rate limit makes a zoom that is too small slow to correct. */
-#define FIRST_SAFETY_FACTOR 30
+/* The margin is the distance that the shake would cover in MARGIN_SECONDS. A speed below
+ * STILL_SPEED, in half frames a second, is not visible and needs none. About half of it is noise.
+ */
+#define MARGIN_SECONDS 0.9
+#define STILL_SPEED 0.025
+
+/* The first zoom is chosen from a few frames, which may happen to be calm, and the rate limit makes
+ * a zoom that is too small slow to correct. A gimbal or a tripod stays below this margin. Above it,
+ * the first margin grows with the cube of the one that is needed. The peak of less than
+ * TELLING_SECONDS is raised first. */
+#define TELLING_SECONDS 0.5
+#define STEADY_MARGIN 0.035
 
 /* The time constant with which the peak of the needed margin decays. */
 #define PEAK_DECAY_SECONDS 3.0
@@ -25,20 +33,51 @@
 #define RATE_SECONDS 0.25
 
 double
-cuv_zoom_get_needed_margin (const CuvPose *shake, CuvPoint corner)
+cuv_zoom_get_used_margin (const CuvPose *correction, CuvPoint corner)
 {
-  const double roll = fabs (shake->value[CUV_POSE_ROLL]);
-  const double across = (fabs (shake->value[CUV_POSE_X]) + roll * corner.y) / corner.x;
-  const double down = (fabs (shake->value[CUV_POSE_Y]) + roll * corner.x) / corner.y;
+  const double roll = fabs (correction->value[CUV_POSE_ROLL]);
+  const double across = fabs (correction->value[CUV_POSE_X]) + roll * corner.y;
+  const double down = fabs (correction->value[CUV_POSE_Y]) + roll * corner.x;
 
-  return MARGIN_SECONDS * fmax (fmax (across, down) - STILL_SPEED, 0);
+  return fmax (across, down) / fmin (corner.x, corner.y);
+}
+
+static void
+approach (CuvPose *average, CuvPose value, double gain)
+{
+  cuv_pose_add (&value, average, -1);
+  cuv_pose_add (average, &value, gain);
+}
+
+double
+cuv_shake_meter_update (CuvShakeMeter *self, const CuvPose *motion, double seconds, CuvPoint corner)
+{
+  const CuvPose velocity = cuv_pose_scale (*motion, 1 / seconds);
+
+  if (!self->has_velocity)
+    *self = (CuvShakeMeter){ TRUE, velocity, velocity };
+
+  /* At a low frame rate, both averages would be the last velocity. */
+  approach (&self->quick, velocity, -expm1 (-seconds / QUICK_SECONDS));
+  approach (&self->slow, velocity, fmin (-expm1 (-seconds / SLOW_SECONDS), 0.5));
+
+  CuvPose shake = self->quick;
+
+  cuv_pose_add (&shake, &self->slow, -1);
+
+  const double speed = cuv_zoom_get_used_margin (&shake, corner);
+
+  return speed > STILL_SPEED ? MARGIN_SECONDS * (speed - STILL_SPEED / 2) : 0;
 }
 
 void
-cuv_zoom_step (CuvZoom *self, double needed_margin, double least, double most, double seconds)
+cuv_zoom_step (CuvZoom *self, double needed_margin, double known_seconds, double least, double most,
+    double seconds)
 {
-  if (self->value == 0)
-    needed_margin *= FIRST_SAFETY_FACTOR;
+  if (self->value == 0) {
+    needed_margin *= sqrt (fmax (TELLING_SECONDS / known_seconds, 1));
+    needed_margin *= pow (fmax (needed_margin / STEADY_MARGIN, 1), 2);
+  }
   self->needed_margin =
       fmax (self->needed_margin * exp (-seconds / PEAK_DECAY_SECONDS), fmin (needed_margin, 1));
 

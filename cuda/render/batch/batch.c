@@ -303,8 +303,8 @@ warp_crops (
       || !assign_slot (self, tensor, &job, &box, &batch, 0, error))
     return FALSE;
   batch.maps = (const CuvSlotMap *) cuv_block_get_data (self->maps);
-  return launch (self, &batch, tensor->n_slots, cuv_map_get_kind (&job.params.map) == CUV_MAP_LENS,
-      job.image.float_bytes != 0, error);
+  return launch (self, &batch, tensor->n_slots,
+      cuv_map_get_kind (&job.params.map) == CUV_MAP_CURVED, job.image.float_bytes != 0, error);
 }
 
 /* No box of a crop is much wider than this. */

@@ -17,7 +17,8 @@ static Extremes
 measure_footprints (const CuvWarpGeneralArgs *args)
 {
   const CuvWarpGrid *grid = &args->grid[args->n_grids - 1];
-  const gboolean has_lens = args->map_kind == CUV_MAP_LENS;
+  const CuvMap map = cuv_map_without_mesh (&grid->map);
+  const gboolean has_lens = map.lens.model != CUV_LENS_NONE;
   const int probes = has_lens ? LENS_PROBES : HOMOGRAPHY_PROBES;
   Extremes largest = { 0 };
 
@@ -26,8 +27,8 @@ measure_footprints (const CuvWarpGeneralArgs *args)
     const int y = i / probes * (grid->height - 1) / (probes - 1);
     CuvPosition at;
 
-    if (cuv_map_locate (&grid->map, x, y, &at)) {
-      const CuvJacobian j = cuv_map_get_footprint (&grid->map, x, y, at);
+    if (cuv_map_locate (&map, x, y, &at)) {
+      const CuvJacobian j = cuv_map_get_footprint (&map, x, y, at);
 
       if (has_lens && cuv_area_is_border (&args->sampler, at, j))
         continue;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A tile's map through a lens. The lens is evaluated at 4 x 4 points of the tile, and the bicubic
- * polynomial through them stands for it. So a pixel costs no more than under a homography, whatever
- * the model, and no table is read. The polynomial is checked at 16 more points, and a tile that it
- * does not fit is IRREGULAR. */
+/* A tile's map through a lens or a mesh. That is evaluated at 4 x 4 points of the tile, and the
+ * bicubic polynomial through them stands for it. So a pixel costs no more than under a homography,
+ * whatever the model, and no table is read. The polynomial is checked at 16 more points, and a tile
+ * that it does not fit is IRREGULAR. */
 #pragma once
 
 #include "cuda/geometry/locate.h"
@@ -129,8 +129,10 @@ CUV_DEVICE TileMap
 fit_curve (const CuvMap &exact, Rect tile, int src_width, int src_height, FilterSupport support,
     CuvBorder border, TileCurve &curve)
 {
-  /* The fit may miss by this many pixels, plus what rounding does to a float of that size. */
-  constexpr float TOLERANCE = 0.002f, ROUNDING = 5e-7f;
+  /* The fit may miss by this many pixels, plus what rounding does to a float of that size. A mesh
+   * is measured far less precisely than a lens, and is a different cubic between each two nodes. */
+  constexpr float LENS_TOLERANCE = 0.002f, MESH_TOLERANCE = 0.125f, ROUNDING = 5e-7f;
+  const float tolerance = exact.mesh.nodes ? MESH_TOLERANCE : LENS_TOLERANCE;
 
   const int lane = threadIdx.x % WARP, i = lane % 4, j = lane / 4 % 4;
   const bool is_node = lane < 16;
@@ -185,7 +187,7 @@ fit_curve (const CuvMap &exact, Rect tile, int src_width, int src_height, Filter
   if (border == CUV_BORDER_CONSTANT && __all_sync (ALL_LANES, outside > 0.5f + 8 * residual)) {
     map.footprint = Footprint::BORDER;
   } else if (__all_sync (
-                 ALL_LANES, residual < TOLERANCE + ROUNDING * (fabsf (at[0]) + fabsf (at[1])))
+                 ALL_LANES, residual < tolerance + ROUNDING * (fabsf (at[0]) + fabsf (at[1])))
       && fabsf (low[0]) + fabsf (low[1]) < MAX_COORDINATE && high[0] - low[0] < support.max_extent
       && high[1] - low[1] < support.max_extent) {
     const bool inside = low[0] >= 0 && low[1] >= 0 && high[0] < src_width && high[1] < src_height;

@@ -180,7 +180,7 @@ choose_tile_shape (const CuvDevice *device, const CuvWarpGeneralArgs *args,
     grid->tile_width_log2++;
 
   /* A wide view's rim shrinks far more than its middle, and the kernel cuts the tiles there. */
-  if (has_large_boxes && args->map_kind == CUV_MAP_LENS)
+  if (has_large_boxes && grid->map.lens.model != CUV_LENS_NONE)
     cuv_tiling_heed_only_centre (&tiling);
 
   const int width = 1 << grid->tile_width_log2;

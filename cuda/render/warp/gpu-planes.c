@@ -89,13 +89,17 @@ plan_plane (const CuvWarpGeneralArgs *general, int first, CuvWarpPlane *plane, C
     double *m = map->matrix.m;
     float *camera = map->lens.camera;
 
-    if (general->map_kind == CUV_MAP_HOMOGRAPHY) {
+    if (map->lens.model == CUV_LENS_NONE) {
       m[i] = (m[i] - from->site_x * m[6 + i]) / (1 << from->sub_x);
       m[3 + i] = (m[3 + i] - from->site_y * m[6 + i]) / (1 << from->sub_y);
     } else {
       camera[i] = (camera[i] - from->site_x * camera[6 + i]) / (float) (1 << from->sub_x);
       camera[3 + i] = (camera[3 + i] - from->site_y * camera[6 + i]) / (float) (1 << from->sub_y);
     }
+  }
+  if (map->lens.model == CUV_LENS_NONE) {
+    map->mesh = (CuvMapMesh){ map->mesh.nodes, map->mesh.span, (guint8) from->sub_x,
+      (guint8) from->sub_y, from->site_x, from->site_y };
   }
   plane->matrix = map->matrix;
   return TRUE;
@@ -110,21 +114,21 @@ get_kernel (const CuvWarpGeneralArgs *general, CuvInterpolation interpolation, i
   {                                             \
     "cuv_warp_nearest_" layout, SMOOTH (layout) \
   }
-  /* The columns are for the interpolations, and the last one for a lens. */
+  /* The columns are for the interpolations, and the last one for a curved map. */
   static const char *const kernels[][4] = { KERNELS ("planar"), KERNELS ("semiplanar"),
     KERNELS ("packed3"), KERNELS ("packed4"), { "cuv_warp_nearest_packed4", SMOOTH ("alpha") } };
 #undef KERNELS
 #undef SMOOTH
 
   return kernels[bytes - 1 + general->sampler.weighs_alpha]
-                [general->map_kind == CUV_MAP_LENS ? 3 : interpolation];
+                [general->map_kind == CUV_MAP_CURVED ? 3 : interpolation];
 }
 
 gboolean
 cuv_warp_plan_planes (const CuvDevice *device, const CuvWarpGeneralArgs *general,
     CuvInterpolation interpolation, CuvWarpLensPlanesArgs *args, CuvLaunch *launch)
 {
-  const gboolean has_lens = general->map_kind == CUV_MAP_LENS,
+  const gboolean is_curved = general->map_kind == CUV_MAP_CURVED,
                  is_identity = is_conversion_identity (general);
   const CuvPacking packing = general->source.packing;
   const CuvImage *dst = &general->dst;
@@ -134,13 +138,13 @@ cuv_warp_plan_planes (const CuvDevice *device, const CuvWarpGeneralArgs *general
       || general->sampler.image.depth != 8 || dst->depth != 8
       || general->store.type != CUV_STORE_LEVELS || general->clips
       || interpolation == CUV_INTERPOLATION_AREA
-      || (has_lens && interpolation != CUV_INTERPOLATION_LINEAR)
+      || (is_curved && interpolation != CUV_INTERPOLATION_LINEAR)
       || !(is_identity || only_maps_levels (general, interpolation)))
     return FALSE;
 
   *launch = (CuvLaunch){ .threads = CUV_WARP_THREADS,
     .args = args,
-    .args_size = has_lens ? sizeof *args : sizeof args->planes };
+    .args_size = is_curved ? sizeof *args : sizeof args->planes };
   for (int c = 0; c < dst->n_channels; c += dst->channel[c].step, n_planes++) {
     if (n_planes == CUV_PLANES_MAX
         || !plan_plane (general, c, &args->planes.plane[n_planes], &args->map[n_planes]))

@@ -12,7 +12,7 @@
 static void
 normalize_map (CuvMap *map, const CuvImage *dst)
 {
-  const gboolean has_lens = cuv_map_get_kind (map) == CUV_MAP_LENS;
+  const gboolean has_lens = map->lens.model != CUV_LENS_NONE;
   double largest = 0;
 
   for (int corner = 0; corner < 4; corner++) {

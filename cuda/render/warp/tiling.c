@@ -21,6 +21,9 @@
  * spans, over 250. This is that product for a miss that the kernels accept. */
 #define CURVE_BUDGET 0.36
 
+/* A bicubic follows a mesh over this many spans between its nodes, to a hundredth of its bulge. */
+#define SPANS_PER_TILE 1.5
+
 /* The longest side of a tile at (x, y), from the angle that one pixel spans there. */
 static double
 find_max_side (const CuvMap *map, int x, int y)
@@ -48,8 +51,9 @@ set_probe (CuvTiling *self, int index, CuvJacobian j)
 }
 
 CuvTiling
-cuv_tiling_new (const CuvMap *map, int width, int height)
+cuv_tiling_new (const CuvMap *exact, int width, int height)
 {
+  const CuvMap plain = cuv_map_without_mesh (exact), *map = &plain;
   CuvTiling self = { width, height, .max_side = INFINITY };
 
   for (int i = 0; i < CUV_TILING_PROBES; i++) {
@@ -65,6 +69,11 @@ cuv_tiling_new (const CuvMap *map, int width, int height)
       self.max_side = fmin (self.max_side, find_max_side (map, x, y));
     }
     set_probe (&self, i, j);
+  }
+  if (exact->mesh.nodes) {
+    self.max_side = fmin (self.max_side,
+        SPANS_PER_TILE * exact->mesh.span / (1 << exact->mesh.sub_y)
+            / cuv_tiling_get_longest_step (&self));
   }
   return self;
 }

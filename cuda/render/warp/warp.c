@@ -4,6 +4,7 @@
 
 #include "cuda/geometry/geometry.h"
 #include "cuda/render/warp/gpu.h"
+#include "cuda/render/warp/mesh-copy.h"
 #include "cuda/render/warp/plan.h"
 #include "cuda/render/warp/resample.h"
 #include "cuda/runtime/scratch.h"
@@ -88,4 +89,66 @@ cuv_warp (CuvStream *stream, const CuvImage *dst, const CuvImage *src, const Cuv
   return cuv_warp_make_reduced_copies (
              stream, &args.sampler, cuv_warp_choose_filter (&args), scratch, error)
       && run (stream, &args, error);
+}
+
+gboolean
+cuv_warp_place_mesh (CuvStream *stream, CuvMap *map, CuvBlock **memory, GError **error)
+{
+  const CuvMesh *mesh = map->mesh.nodes;
+
+  if (!mesh)
+    return TRUE;
+  if (!cuv_scratch_reserve (memory, stream, CUV_MEMORY_DEVICE, sizeof *mesh, error))
+    return FALSE;
+
+  const CuvMeshCopyArgs args = { *mesh, (CuvMesh *) cuv_block_get_data (*memory) };
+  const int rows = mesh->has_rows ? CUV_MESH_ROW_NODES : mesh->rows;
+
+  map->mesh = (CuvMapMesh){
+    args.copy,
+    1 / MAX (mesh->per_height * (float) (rows - 1), mesh->per_width * (float) (mesh->columns - 1))
+  };
+  return CUV_RUN_STEP (stream, cuv_warp_copy_mesh, 1, 1, CUV_TEAM_THREADS, args, error);
+}
+
+/* `part` starts on a whole sample of each channel. */
+static gboolean
+warp_part (CuvStream *stream, CuvImage dst, const CuvImage *src, CuvWarpParams params, CuvRect part,
+    CuvBlock **scratch, GError **error)
+{
+  if (part.width <= 0 || part.height <= 0)
+    return TRUE;
+
+  dst.width = part.width;
+  dst.height = part.height;
+  for (CuvChannel *c = dst.channel; c < dst.channel + dst.n_channels; c++) {
+    c->data = cuv_sample_address (c, part.x >> c->sub_x, part.y >> c->sub_y);
+    c->width = cuv_divide_up (part.width, 1 << c->sub_x);
+    c->height = cuv_divide_up (part.height, 1 << c->sub_y);
+  }
+  params.map.matrix = cuv_matrix_multiply (
+      params.map.matrix, (CuvMatrix){ { 1, 0, part.x, 0, 1, part.y, 0, 0, 1 } });
+  for (CuvPoint *p = params.map.clip.corner; p < params.map.clip.corner + 4; p++)
+    *p = (CuvPoint){ p->x - part.x, p->y - part.y };
+  return cuv_warp (stream, &dst, src, &params, scratch, error);
+}
+
+gboolean
+cuv_warp_with_window (CuvStream *stream, const CuvImage *dst, const CuvImage *src,
+    const CuvWarpParams *inside, const CuvWarpParams *outside, CuvBounds window, CuvBlock **scratch,
+    GError **error)
+{
+  /* Pixel edges are at halves, and a window's lie between pairs of pixels. */
+  const int left = CLAMP (2 * (int) floor ((window.left + 0.5) / 2), 0, dst->width & ~1);
+  const int top = CLAMP (2 * (int) floor ((window.top + 0.5) / 2), 0, dst->height & ~1);
+  const int right = CLAMP (2 * (int) ceil ((window.right + 0.5) / 2), left, dst->width);
+  const int bottom = CLAMP (2 * (int) ceil ((window.bottom + 0.5) / 2), top, dst->height);
+  const CuvRect parts[] = { { left, top, right - left, bottom - top }, { 0, 0, dst->width, top },
+    { 0, bottom, dst->width, dst->height - bottom }, { 0, top, left, bottom - top },
+    { right, top, dst->width - right, bottom - top } };
+  gboolean ok = TRUE;
+
+  for (guint i = 0; ok && i < G_N_ELEMENTS (parts); i++)
+    ok = warp_part (stream, *dst, src, i == 0 ? *inside : *outside, parts[i], scratch, error);
+  return ok;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Warps through a homography and a lens, with conversion of the format in the same pass. */
+/* Warps through a homography, a mesh and a lens, with conversion of the format in the same pass. */
 #pragma once
 
 #include "cuda/render/sample/sampler.h"
@@ -20,6 +20,16 @@
  * nearest, linear and cubic. */
 gboolean cuv_warp (CuvStream *stream, const CuvImage *dst, const CuvImage *src,
     const CuvWarpParams *params, CuvBlock **scratch, GError **error);
+
+/* A map that has a mesh must pass through this before a warp, and is then of no use to the host.
+ * *memory is as *scratch above. */
+gboolean cuv_warp_place_mesh (CuvStream *stream, CuvMap *map, CuvBlock **memory, GError **error);
+
+/* Warps a window of `dst` in one way, and all around it in another. The window grows to even
+ * pixels. */
+gboolean cuv_warp_with_window (CuvStream *stream, const CuvImage *dst, const CuvImage *src,
+    const CuvWarpParams *inside, const CuvWarpParams *outside, CuvBounds window, CuvBlock **scratch,
+    GError **error);
 
 /* Gives a sampler the reduced copies that area.h needs for footprints up to `box` pixels wide, and
  * queues their making. *scratch is as above. */

@@ -150,8 +150,9 @@ static void
 append_warp (GstCudaVisionLog *self, GString *line, GstBuffer *buffer)
 {
   CuvMap map;
+  CuvMesh mesh;
 
-  if (!gst_cuda_vision_warp_meta_get (buffer, self->is_video ? &self->info : NULL, &map))
+  if (!gst_cuda_vision_warp_meta_get (buffer, self->is_video ? &self->info : NULL, &map, &mesh))
     return;
 
   const CuvMatrix forward = cuv_matrix_invert (&map.matrix);
@@ -159,7 +160,8 @@ append_warp (GstCudaVisionLog *self, GString *line, GstBuffer *buffer)
   /* Adding zero turns -0 into 0. */
   for (int i = 0; i < 9; i++)
     append_double (line, i == 0 ? ",\"warp\":{\"matrix\":[" : ",", forward.m[i] + 0.0);
-  g_string_append (line, map.lens.model == CUV_LENS_NONE ? "]}" : "],\"lens\":true}");
+  g_string_append (line, map.mesh.nodes ? "],\"mesh\":true" : "]");
+  g_string_append (line, map.lens.model == CUV_LENS_NONE ? "}" : ",\"lens\":true}");
 }
 
 static void

@@ -22,8 +22,10 @@ typedef struct {
   double aspect;
   guint64 sequence;
   gboolean was_unknown;
+  CuvLocalMotion local;
 } GstCudaVisionMotionReader;
 
-/* Fails unless the frame has a homography meta of the kind that mode=previous makes. */
+/* Fails unless the frame has a homography meta of the kind that mode=previous makes or, with
+ * `locks`, one with a fixed reference. `motion` may point into the reader. */
 gboolean gst_cuda_vision_motion_reader_read (GstCudaVisionMotionReader *reader, GstBuffer *buffer,
-    const GstVideoInfo *info, CuvFrameMotion *motion, GError **error);
+    const GstVideoInfo *info, gboolean locks, CuvFrameMotion *motion, GError **error);

@@ -2,8 +2,8 @@
 /* cudastabilize replaces each frame's motion with the correction that removes camera shake. It
  * reads no pixels. cuda/motion/stabilize/smoother.h describes the method.
  *
- *   gst-launch-1.0 videotestsrc horizontal-speed=2 ! cudavisionupload ! cudasift \
- *       ! cudahomography mode=previous ! cudastabilize look-ahead=0.5 max-zoom=1.15 \
+ *   gst-launch-1.0 videotestsrc horizontal-speed=2 ! cudavisionupload \
+ *       ! cudahomography mode=previous ! cudastabilize look-ahead=0.5 \
  *       ! cudawarpperspective use-meta=true ! cudavisiondownload ! videoconvert ! autovideosink
  */
 #include "gst/common/format.h"
@@ -11,6 +11,7 @@
 #include "gst/elements/elements.h"
 #include "gst/elements/stabilize/look-ahead.h"
 #include "gst/elements/stabilize/motion-reader.h"
+#include "gst/meta/motion-query.h"
 
 GST_DEBUG_CATEGORY_STATIC (stabilize_debug);
 #define GST_CAT_DEFAULT stabilize_debug
@@ -25,14 +26,20 @@ GST_DEBUG_CATEGORY_STATIC (stabilize_debug);
 /* Timestamps are often rounded to a millisecond, and is_due() adds two intervals between them. */
 #define ROUNDING_SECONDS 0.002
 
+/* The automatic look-ahead for a source that is not live. More is hardly steadier. */
+#define FILE_LOOK_AHEAD 0.5
+
 #define FIELD(member) offsetof (GstCudaVisionStabilize, member)
 
 typedef struct {
   CuvSmoothing smoothing;
   double look_ahead;
+  gboolean lock;
 } Settings;
 
-static const Settings defaults = { { .smoothing = 1, .max_correction = 0.1, .zoom = 1 } };
+static const Settings defaults = {
+  { .smoothing = 1, .max_correction = 0.1, .zoom = 1, .max_zoom = 1.15 }
+};
 
 G_DECLARE_FINAL_TYPE (GstCudaVisionStabilize, gst_cuda_vision_stabilize, GST, CUDA_VISION_STABILIZE,
     GstCudaVisionFilter)
@@ -40,7 +47,9 @@ G_DECLARE_FINAL_TYPE (GstCudaVisionStabilize, gst_cuda_vision_stabilize, GST, CU
 struct _GstCudaVisionStabilize {
   GstCudaVisionFilter parent;
 
-  Settings settings; /* under the object lock */
+  /* Under the object lock. */
+  Settings settings;
+  enum { SOURCE_UNKNOWN, SOURCE_LIVE, SOURCE_FILE } source;
 
   /* For the streaming thread. */
   GstCudaVisionMotionReader reader;
@@ -55,6 +64,55 @@ G_DEFINE_TYPE (GstCudaVisionStabilize, gst_cuda_vision_stabilize, GST_TYPE_CUDA_
 GST_ELEMENT_REGISTER_DEFINE (
     cudastabilize, "cudastabilize", GST_RANK_NONE, gst_cuda_vision_stabilize_get_type ())
 
+/* Upstream can tell only once it streams. It is asked once, since a look-ahead must not come and
+ * go. */
+static gboolean
+is_live (GstCudaVisionStabilize *self)
+{
+  GST_OBJECT_LOCK (self);
+  const gboolean is_known = self->source != SOURCE_UNKNOWN;
+  gboolean live = self->source == SOURCE_LIVE;
+  GST_OBJECT_UNLOCK (self);
+
+  if (is_known)
+    return live;
+
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+
+  /* A source that cannot answer yet is one that waits for data, and so is live. */
+  live = TRUE;
+  if (gst_pad_peer_query (self->parent.in.pad, query))
+    gst_query_parse_latency (query, &live, NULL, NULL);
+  GST_OBJECT_LOCK (self);
+  self->source = live ? SOURCE_LIVE : SOURCE_FILE;
+  GST_OBJECT_UNLOCK (self);
+  return live;
+}
+
+static Settings
+get_settings (GstCudaVisionStabilize *self)
+{
+  GST_OBJECT_LOCK (self);
+  Settings settings = self->settings;
+  GST_OBJECT_UNLOCK (self);
+
+  if (settings.look_ahead < 0)
+    settings.look_ahead = is_live (self) ? 0 : FILE_LOOK_AHEAD;
+  return settings;
+}
+
+static gboolean
+gst_cuda_vision_stabilize_answer_query (GstCudaVisionFilter *filter, GstQuery *query)
+{
+  GstCudaVisionStabilize *self = GST_CUDA_VISION_STABILIZE (filter);
+
+  if (!gst_cuda_vision_is_motion_query (query))
+    return FALSE;
+  gst_cuda_vision_motion_query_answer (query,
+      (GstCudaVisionMotionNeeds){ TRUE, get_settings (self).look_ahead > 0 && !is_live (self) });
+  return TRUE;
+}
+
 static GstFlowReturn
 gst_cuda_vision_stabilize_process (GstCudaVisionFilter *filter, GstBuffer **buffer, GError **error)
 {
@@ -62,7 +120,8 @@ gst_cuda_vision_stabilize_process (GstCudaVisionFilter *filter, GstBuffer **buff
   const GstVideoInfo *info = &filter->in.info;
   CuvFrameMotion motion;
 
-  if (!gst_cuda_vision_motion_reader_read (&self->reader, *buffer, info, &motion, error))
+  if (!gst_cuda_vision_motion_reader_read (
+          &self->reader, *buffer, info, get_settings (self).lock, &motion, error))
     return GST_FLOW_ERROR;
   if (motion.kind == CUV_FRAME_MOTION_CUT)
     GST_DEBUG_OBJECT (
@@ -103,15 +162,6 @@ is_due (const GstCudaVisionStabilize *self, const Settings *settings, double age
       || age + self->duration + self->gap > settings->look_ahead + ROUNDING_SECONDS;
 }
 
-static Settings
-get_settings (GstCudaVisionStabilize *self)
-{
-  GST_OBJECT_LOCK (self);
-  const Settings settings = self->settings;
-  GST_OBJECT_UNLOCK (self);
-  return settings;
-}
-
 /* Keeps the queue across a short gap. Draining it would leave those frames without a look-ahead. */
 static gboolean
 gst_cuda_vision_stabilize_bridge_gap (GstCudaVisionFilter *filter, GstClockTime duration)
@@ -125,13 +175,16 @@ gst_cuda_vision_stabilize_bridge_gap (GstCudaVisionFilter *filter, GstClockTime 
 
 /* Marks the meta valid on every frame, since the warp would otherwise reuse the last correction. */
 static void
-attach_correction (GstBuffer *buffer, const GstVideoInfo *info, CuvMatrix correction)
+attach_correction (GstBuffer *buffer, const GstVideoInfo *info, CuvCorrection correction)
 {
   const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (info, buffer);
   GstCudaVisionRegistration meta = { 0 };
 
   gst_cuda_vision_homography_meta_get (buffer, info, &meta);
-  meta.result.matrix = correction;
+  meta.result.matrix = correction.matrix;
+  meta.mesh = correction.mesh;
+  meta.bars = correction.bars;
+  meta.local_motion = NULL;
   meta.result.valid = true;
   meta.reference = (CuvSize){ visible.w, visible.h };
   meta.reference_par_n = info->par_n;
@@ -181,8 +234,13 @@ gst_cuda_vision_stabilize_reset (GstCudaVisionFilter *filter)
 static void
 gst_cuda_vision_stabilize_stop (GstCudaVisionFilter *filter)
 {
+  GstCudaVisionStabilize *self = GST_CUDA_VISION_STABILIZE (filter);
+
   gst_cuda_vision_stabilize_reset (filter);
-  GST_CUDA_VISION_STABILIZE (filter)->has_warned = FALSE;
+  self->has_warned = FALSE;
+  GST_OBJECT_LOCK (self);
+  self->source = SOURCE_UNKNOWN;
+  GST_OBJECT_UNLOCK (self);
 }
 
 static void
@@ -191,7 +249,7 @@ gst_cuda_vision_stabilize_set_property (
 {
   const gsize field = gst_cuda_vision_field_from_pspec (pspec);
   GstCudaVisionFilter *filter = GST_CUDA_VISION_FILTER (object);
-  const double number = g_value_get_double (value);
+  const double number = G_VALUE_HOLDS_DOUBLE (value) ? g_value_get_double (value) : 0;
   g_autoptr (GError) cause = NULL;
 
   gst_cuda_vision_live_begin_set (&filter->live);
@@ -204,7 +262,8 @@ gst_cuda_vision_stabilize_set_property (
   gst_cuda_vision_live_end_set (&filter->live, pspec, cause);
 
   if (field == FIELD (settings.look_ahead))
-    gst_cuda_vision_filter_set_latency (filter, (GstClockTime) llround (number * GST_SECOND));
+    gst_cuda_vision_filter_set_latency (
+        filter, (GstClockTime) llround (fmax (number, 0) * GST_SECOND));
 }
 
 static void
@@ -223,6 +282,7 @@ gst_cuda_vision_stabilize_class_init (GstCudaVisionStabilizeClass *klass)
   filter_class->process = gst_cuda_vision_stabilize_process;
   filter_class->bridge_gap = gst_cuda_vision_stabilize_bridge_gap;
   filter_class->drain = gst_cuda_vision_stabilize_drain;
+  filter_class->answer_query = gst_cuda_vision_stabilize_answer_query;
 
   gst_cuda_vision_field_install (object_class, FIELD (settings.smoothing.smoothing),
       g_param_spec_double ("smoothing", "Smoothing",
@@ -236,19 +296,26 @@ gst_cuda_vision_stabilize_class_init (GstCudaVisionStabilizeClass *klass)
           0, 1, defaults.smoothing.max_correction, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (object_class, FIELD (settings.smoothing.zoom),
       g_param_spec_double ("zoom", "Zoom",
-          "The factor by which the frame is enlarged about its centre. 1 / (1 - 2 * "
-          "max-correction) hides the whole border. With max-zoom, this is the smallest zoom",
+          "The smallest factor by which the frame is enlarged about its centre. With max-zoom=0 it "
+          "is "
+          "the only one, and may be below 1",
           0.1, 10, defaults.smoothing.zoom, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (object_class, FIELD (settings.smoothing.max_zoom),
       g_param_spec_double ("max-zoom", "Maximum zoom",
-          "If 1 or more, the element chooses the zoom up to this factor, such as 1.15, and limits "
-          "the correction so that no border shows (0 = off)",
+          "The element zooms in as far as the shake needs, up to this factor, and limits the "
+          "correction "
+          "so that no border shows (0 = a fixed zoom, and a border may show)",
           0, 10, defaults.smoothing.max_zoom, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (object_class, FIELD (settings.look_ahead),
       g_param_spec_double ("look-ahead", "Look-ahead",
           "The seconds of video that are held back to plan the correction, and reported as "
-          "latency. 0.5 is much steadier than 0",
-          0, 10, defaults.look_ahead, GST_CUDA_VISION_PARAM_LIVE));
+          "latency. 0.5 is much steadier than 0 (-1 = 0.5, but 0 for a live source)",
+          -1, 10, defaults.look_ahead, GST_CUDA_VISION_PARAM_LIVE));
+  gst_cuda_vision_field_install (object_class, FIELD (settings.lock),
+      g_param_spec_boolean ("lock", "Lock",
+          "Accept frames from cudahomography mode=first, and hold that view as far as the zoom "
+          "allows",
+          defaults.lock, GST_CUDA_VISION_PARAM_LIVE));
 
   gst_cuda_vision_filter_class_add_pads (filter_class, gst_caps_from_string ("video/x-raw(ANY)"));
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA vision stabilizer",

@@ -28,6 +28,9 @@ gst_cuda_vision_steering_update (GstCudaVisionSteering *self, GstBuffer *buffer,
   else if (!holds)
     self->map = CUV_MATRIX_IDENTITY;
 
+  self->mesh = meta.result.valid ? meta.mesh : (CuvMesh){ 0 };
+  self->bars =
+      meta.result.valid && cuv_size_equal (frame, meta.reference) ? meta.bars : (CuvSize){ 0 };
   self->frame = frame;
   self->reference = meta.reference;
   self->par_n = meta.reference_par_n;

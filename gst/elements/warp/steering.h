@@ -18,6 +18,8 @@ typedef struct {
   int par_n, par_d;  /* the reference's pixel aspect ratio, or 0/0 if that is not known */
   gboolean is_fixed; /* the reference is a fixed image, and does not follow the camera */
   CuvMatrix map;     /* from the reference to the frame, as in CuvMap */
+  CuvMesh mesh;      /* these two are as in CuvCorrection */
+  CuvSize bars;
 } GstCudaVisionSteering;
 
 /* Reads the meta of the next frame. Returns FALSE if the frame is to be dropped. */

@@ -48,9 +48,11 @@ get_frame_pair (GstCudaVisionWarp *self, CuvSize frame, const CuvLens *lens)
   };
 }
 
+/* `unsteered` is the solution as if the meta were the identity. */
 static gboolean
 find_solution (GstCudaVisionWarp *self, const CuvPlacement *placement, CuvSize frame,
-    const CuvLensParams *lens_params, CuvSolvedPlacement *solution, GError **error)
+    const CuvLensParams *lens_params, CuvSolvedPlacement *solution, CuvSolvedPlacement *unsteered,
+    GError **error)
 {
   const CuvLens lens = *cuv_lens_cache_get (&self->lens_cache, lens_params);
   const CuvFramePair frames = get_frame_pair (self, frame, &lens);
@@ -71,6 +73,7 @@ find_solution (GstCudaVisionWarp *self, const CuvPlacement *placement, CuvSize f
   }
 
   if (self->steering.reference.width > 0) {
+    *unsteered = *solution;
     map->input = frame;
     map->lens = lens;
     map->matrix = cuv_matrix_chain (&map->matrix, &self->steering.map);
@@ -80,6 +83,7 @@ find_solution (GstCudaVisionWarp *self, const CuvPlacement *placement, CuvSize f
     }
     solution->has_clean_edges = !placement->use_matrix && cuv_map_stays_in_input (map);
     solution->needs_outline = FALSE;
+    map->mesh.nodes = cuv_mesh_exists (&self->steering.mesh) ? &self->steering.mesh : NULL;
   }
   GST_LOG_OBJECT (self, "output to input: %g %g %g, %g %g %g, %g %g %g", m[0], m[1], m[2], m[3],
       m[4], m[5], m[6], m[7], m[8]);
@@ -89,6 +93,10 @@ find_solution (GstCudaVisionWarp *self, const CuvPlacement *placement, CuvSize f
       cuv_direction_turn_size (self->turn, frames.size[CUV_SIDE_SRC]);
   self->properties.placement_props.sizes[CUV_SIDE_DST] = map->output;
   self->map = *map;
+  if (map->mesh.nodes) {
+    self->mesh = *map->mesh.nodes;
+    self->map.mesh.nodes = &self->mesh;
+  }
   self->has_map = TRUE;
   GST_OBJECT_UNLOCK (self);
   return TRUE;
@@ -107,6 +115,29 @@ gst_cuda_vision_warp_open_output (
   return gst_cuda_vision_scope_open_frame (scope, output, &self->parent.out.info, CUV_ACCESS_WRITE);
 }
 
+/* Bars around a stabilised picture stand still. */
+static gboolean
+render (GstCudaVisionWarp *self, const CuvImage *dst, const CuvImage *src,
+    const CuvWarpParams *sampling, const CuvSolvedPlacement *solution,
+    const CuvSolvedPlacement *unsteered, GError **error)
+{
+  const CuvSize bars = self->steering.bars;
+  CuvStream *stream = self->parent.session.stream;
+  CuvWarpParams params = cuv_solved_placement_get_params (solution, sampling);
+  CuvBounds window = { bars.width - 0.5, bars.height - 0.5, src->width - 0.5 - bars.width,
+    src->height - 0.5 - bars.height };
+
+  if (!cuv_warp_place_mesh (stream, &params.map, &self->mesh_memory, error))
+    return FALSE;
+  if ((bars.width == 0 && bars.height == 0)
+      || !cuv_map_move_box (&unsteered->map, CUV_MAP_TO_OUTPUT, &window))
+    return cuv_warp (stream, dst, src, &params, &self->scratch, error);
+
+  const CuvWarpParams outside = cuv_solved_placement_get_params (unsteered, sampling);
+
+  return cuv_warp_with_window (stream, dst, src, &params, &outside, window, &self->scratch, error);
+}
+
 static gboolean
 warp_frame (GstCudaVisionWarp *self, const GstCudaVisionWarpSettings *settings, GstBuffer **buffer,
     GError **error)
@@ -115,13 +146,13 @@ warp_frame (GstCudaVisionWarp *self, const GstCudaVisionWarpSettings *settings, 
   GstCudaVisionFilter *filter = &self->parent;
   const GstVideoRectangle visible =
       gst_cuda_vision_format_get_visible_region (&filter->in.info, *buffer);
-  CuvSolvedPlacement solution;
+  CuvSolvedPlacement solution, unsteered;
   CuvLensParams lens;
 
   if (!gst_cuda_vision_lens_find (filter->in.pad, *buffer, &filter->in.info, &lens, error)
       || !gst_cuda_vision_port_import (&filter->in, buffer, error)
-      || !find_solution (
-          self, &settings->placement, (CuvSize){ visible.w, visible.h }, &lens, &solution, error))
+      || !find_solution (self, &settings->placement, (CuvSize){ visible.w, visible.h }, &lens,
+          &solution, &unsteered, error))
     return FALSE;
 
   g_autoptr (GstBuffer) output = klass->acquire_output (self, error);
@@ -129,16 +160,15 @@ warp_frame (GstCudaVisionWarp *self, const GstCudaVisionWarpSettings *settings, 
   if (!output)
     return FALSE;
 
-  CuvWarpParams params = cuv_solved_placement_get_params (&solution, &settings->params);
+  CuvWarpParams sampling = settings->params;
   GstCudaVisionScope scope = gst_cuda_vision_scope_begin (&filter->session, error);
   CuvImage src =
       gst_cuda_vision_scope_open_frame (&scope, *buffer, &filter->in.info, CUV_ACCESS_READ);
-  CuvImage dst = klass->open_output (self, &scope, output, &params.store);
+  CuvImage dst = klass->open_output (self, &scope, output, &sampling.store);
 
   src.peak_nits = GST_CUDA_VISION_FILTER (self)->in.peak_nits;
 
-  gboolean queued =
-      scope.ok && cuv_warp (filter->session.stream, &dst, &src, &params, &self->scratch, error);
+  gboolean queued = scope.ok && render (self, &dst, &src, &sampling, &solution, &unsteered, error);
 
   if (!gst_cuda_vision_scope_end (&scope, queued))
     return FALSE;
@@ -332,9 +362,10 @@ gst_cuda_vision_warp_stop (GstCudaVisionFilter *filter)
   self->has_map = FALSE;
   GST_OBJECT_UNLOCK (self);
 
-  if (self->scratch)
+  if (self->scratch || self->mesh_memory)
     cuv_stream_wait (filter->session.stream, NULL);
   g_clear_pointer (&self->scratch, cuv_block_free);
+  g_clear_pointer (&self->mesh_memory, cuv_block_free);
   self->steering = (GstCudaVisionSteering){ 0 };
   self->orientation = (GstCudaVisionOrientation){ 0 };
   self->warned_of_horizon = FALSE;

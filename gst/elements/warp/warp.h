@@ -7,6 +7,7 @@
 #include "gst/core/filter.h"
 #include "gst/core/scope.h"
 #include "gst/core/orientation.h"
+#include "gst/elements/elements.h"
 #include "gst/elements/warp/properties.h"
 
 #define GST_TYPE_CUDA_VISION_WARP (gst_cuda_vision_warp_get_type ())
@@ -26,6 +27,7 @@ typedef struct {
   GstCudaVisionWarpProperties properties;
   GstCudaVisionWarpSettings settings; /* a copy from the end of the last g_object_set() */
   CuvMap map;                         /* of the latest frame */
+  CuvMesh mesh;                       /* of that map */
   gboolean has_map;
 
   /* For the streaming thread. */
@@ -35,7 +37,7 @@ typedef struct {
   GstCudaVisionLastPlacement last_good;
   CuvLensCache lens_cache;
   gboolean warned_of_horizon;
-  CuvBlock *scratch;
+  CuvBlock *scratch, *mesh_memory;
 } GstCudaVisionWarp;
 
 /* Both hooks run in the streaming thread. Whatever the output is, parent.out.info must give its
@@ -57,5 +59,4 @@ void gst_cuda_vision_warp_publish (GstObject *warp, GError **error);
 /* The format that the properties of a cudawarptensor give. */
 CuvTensorFormat gst_cuda_vision_warp_tensor_get_format (GstCudaVisionWarp *warp);
 
-GType gst_cuda_vision_warp_get_type (void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCudaVisionWarp, gst_object_unref)

@@ -85,6 +85,9 @@ sweep (const char *function, CUresult result, EmuFaultKind kind)
     sweep_run ((RunOptions){ .n_frames = 1, .batches = TRUE }, function, result, kind);
     sweep_run ((RunOptions){ .n_frames = 1, .crops = TRUE }, function, result, kind);
   }
+  /* The fourth frame is the first to update a graph. */
+  if (strstr (function, "Graph") || (kind == EMU_FAULT_ONCE && strstr (function, "Alloc")))
+    sweep_run ((RunOptions){ .n_frames = 4, .deshakes = TRUE }, function, result, kind);
   /* Matching is slow on the emulator, and a lost device or context is met by shared code. */
   if (kind == EMU_FAULT_ONCE && !strstr (function, "Current")) {
     sweep_run ((RunOptions){ .n_frames = 1, .registers = TRUE }, function, result, kind);

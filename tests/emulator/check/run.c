@@ -139,6 +139,13 @@ describe (const RunOptions *options, const char *log_path)
         "batch-size=2 regions=\"0,0,20,20 9,9,40,30 30,5,8,8\" ! fakesink name=sink",
         options->n_frames);
   }
+  if (options->deshakes) {
+    return g_strdup_printf (
+        "videotestsrc pattern=snow num-buffers=1 "
+        "! video/x-raw,format=NV12,width=64,height=64 ! imagefreeze num-buffers=%d "
+        "! cudadeshake ! " CAPS " ! fakesink name=sink",
+        options->n_frames);
+  }
   if (options->sift_only) {
     return g_strdup_printf ("videotestsrc pattern=snow num-buffers=%d ! " CAPS
                             " ! cudavisionupload ! " SIFT

@@ -22,6 +22,7 @@ typedef struct {
   gboolean stitches;  /* runs cudastitch on two cameras that overlap */
   gboolean batches;   /* runs cudaredact, and then cudabatchtensor on two cameras */
   gboolean crops;     /* runs cudacroptensor */
+  gboolean deshakes;  /* runs cudadeshake */
 } RunOptions;
 
 typedef struct {

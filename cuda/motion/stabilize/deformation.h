@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Measures how a frame is deformed beyond its homography, at the nodes of a mesh (geometry/mesh.h).
+ *
+ * It works on each patch's acceleration: the change, from one frame to the next, of what the
+ * homography leaves of its shift. Steady parallax, passing cars and drifting clouds have none, so
+ * only vibration and the sway of the camera remain. The rows are fitted first, and count only while
+ * they explain most of that. The grid is fitted to the rest, and each of its nodes counts by how
+ * far it has stood above its noise, as in a Wiener filter. */
+#pragma once
+
+#include "cuda/geometry/mesh.h"
+#include "cuda/motion/flow/local-motion.h"
+
+/* x and y in pixels, for each node of a CuvMesh. */
+typedef struct {
+  float node[CUV_MESH_NODES][2];
+} CuvNodeValues;
+
+/* The frame's size, and the grid's. */
+typedef struct {
+  CuvSize size;
+  int columns, rows;
+} CuvMeshLayout;
+
+typedef struct {
+  CuvMeshLayout layout;
+
+  /*< private >*/
+  int n_frames, n_patches;
+  CuvLocalShift previous[CUV_FLOW_PATCHES]; /* less the homography */
+  float before_rows, after_rows;            /* running means of the patches' accelerations */
+  float row_gain;                           /* how much the rows counted in the last frame */
+  float signal[CUV_MESH_MAX_GRID_NODES][2], noise[CUV_MESH_MAX_GRID_NODES][2];
+  CuvNodeValues velocity;
+} CuvDeformation;
+
+/* Begins a shot. */
+void cuv_deformation_init (CuvDeformation *self, CuvSize size, double aspect);
+
+/* Takes the next frame's motion to the one before, and returns how far the picture at each node has
+ * moved since that, apart from `matrix` and from any steady drift. `local` may hold any values. */
+CuvNodeValues cuv_deformation_update (
+    CuvDeformation *self, const CuvLocalMotion *local, const CuvMatrix *matrix, double seconds);
