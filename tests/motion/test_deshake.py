@@ -79,7 +79,7 @@ def test_bars_stand_still(shaken, picture, form):
 
 
 def test_plain_background_is_no_bar(street):
-    """A disc in the middle is zoomed as a whole, and not cut to the rectangle that it first took."""
+    """A disc in the middle is zoomed as a whole, and not cut to the rectangle that it took."""
     disc = cv2.circle(flat(street.shape[::-1], 0), (217, 150), 90, 1, -1) * street
     frames = [
         render(disc, pose(disc, offset=(0.4 * (-1) ** n, 0)), flat(level=0)) for n in range(8)

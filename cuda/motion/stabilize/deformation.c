@@ -30,8 +30,12 @@
 #define CUTOFF_PER_SPREAD 3
 #define CUTOFF_FLOOR 0.15f
 
+/* A subject that fills much of the picture sets the spread itself, and so does a blurred frame.
+ * This bound on the grid's cutoff keeps them from bending the scene. */
+#define MAX_GRID_CUTOFF 1.2f
+
 /* The fit and the B-spline both flatten the grid's bumps, which this makes up for. */
-#define GRID_GAIN 1.2f
+#define GRID_GAIN 1.3f
 
 /* The weight, in patches with good texture, with which each node is held at 0. */
 #define PRIOR 0.07f
@@ -149,7 +153,8 @@ static void
 fit_grid (
     CuvDeformation *self, CuvGridSamples *samples, float spread, float memory, float (*nodes)[2])
 {
-  CuvGridPass pass = { self->layout.columns, self->layout.rows, get_cutoff (spread), PRIOR };
+  CuvGridPass pass = { self->layout.columns, self->layout.rows,
+    MIN (get_cutoff (spread), MAX_GRID_CUTOFF), PRIOR };
   float support[GRID_NODES][2];
 
   for (int i = 1; i <= GRID_PASSES; i++) {

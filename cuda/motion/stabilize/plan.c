@@ -23,10 +23,10 @@
 
 /* That is divided by 1 plus this times the square of the margin's usage, so the wobble gives way
  * when the path needs the margin. */
-#define WOBBLE_YIELDING 2.3
+#define WOBBLE_YIELDING 3.5
 
 /* The fraction of the crop margin at which the wobble's correction saturates. */
-#define MAX_WOBBLE_USAGE 0.45
+#define MAX_WOBBLE_USAGE 0.42
 
 /* The penalties on known frames. A stiffness is in radians a second, and its fourth power weighs
  * the squared violation. The onset is the fraction of the crop margin at which a penalty starts: it
@@ -38,7 +38,7 @@
  * FORECAST_ONSET with the lead time. That keeps part of the margin for errors, and slows the output
  * before it reaches a limit. Their weight fades with the lead time, as the forecast gets less
  * reliable. */
-#define FORECAST_STIFFNESS 17
+#define FORECAST_STIFFNESS 19
 #define FORECAST_ONSET 0.06
 #define TIGHTENING_SECONDS 0.205 /* the onset's time constant */
 #define FADING_SECONDS 0.22      /* the weight's */
