@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Many live main pipelines in one process. Each first plays alone until it has allocated its
- * memory, and pauses. Then all play, and the frames that count are those due within one window of
- * time. */
+/* Many live main pipelines, or stabilisers, in one process. Each first plays alone until it has
+ * allocated its memory, and pauses. Then all play, and the frames that count are those due within
+ * one window of time. */
 #include <sys/resource.h>
 
-#include "tests/bench/bench.h"
+#include "tests/bench/clip.h"
 
 #define DEFAULT_CASE "pipeline/live/32x1080p30"
-#define CASE_PATTERN "^pipeline/live/([1-9][0-9]{0,2})x1080p30(?:/([1-9][0-9]{0,3})s)?$"
+#define CASE_PATTERN "^(pipeline|deshake)/live/([1-9][0-9]{0,2})x1080p30(?:/([1-9][0-9]{0,3})s)?$"
 #define DEFAULT_SECONDS 30
-#define RATE 30
+#define RATE CLIP_RATE
 
 #define MAX_START_UP (60 * GST_SECOND)
 #define WARM_UP (1 * GST_SECOND)
@@ -29,6 +29,10 @@ typedef struct {
   Tally *tally;
   GstElement *pipeline;
   gint started; /* atomic; set at the first frame */
+
+  /* For a stabiliser. */
+  const Clip *clip;
+  int first_frame, n_frames;
 } Stream;
 
 /* A frame is late if it leaves after the next one is due. */
@@ -97,11 +101,38 @@ play_first_frame (Stream *stream)
 }
 
 static void
+feed_frame (GstElement *source, guint length, Stream *stream)
+{
+  g_autoptr (GstBuffer) frame =
+      clip_get_frame (stream->clip, stream->first_frame, stream->n_frames++);
+  GstFlowReturn flow;
+
+  g_signal_emit_by_name (source, "push-buffer", frame, &flow);
+}
+
+/* clocksync gives the stabiliser each frame of the clip when it is due. */
+static GstElement *
+deshake_pipeline_new (Bench *bench, Stream *stream)
+{
+  GstElement *pipeline = parse_pipeline (bench,
+      "appsrc name=source is-live=true format=time ! clocksync ! cudadeshake name=down"
+      " ! fakesink sync=false");
+  g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "source");
+  g_autoptr (GstCaps) caps = clip_get_caps (stream->clip);
+
+  g_object_set (source, "caps", caps, NULL);
+  g_signal_connect (source, "need-data", G_CALLBACK (feed_frame), stream);
+  return pipeline;
+}
+
+static void
 run_case (Bench *bench, const char *name, int count, int seconds)
 {
-  g_autoptr (GBytes) gray = load_frame (bench, name, 1920, 1080);
+  const gboolean deshakes = g_str_has_prefix (name, "deshake");
+  g_autoptr (GBytes) gray = deshakes ? NULL : load_frame (bench, name, 1920, 1080);
+  g_auto (Clip) clip = deshakes ? clip_load_walk (bench, name) : (Clip){ 0 };
 
-  if (!gray)
+  if (!gray && !clip.frames)
     return;
 
   g_autoptr (GstClock) clock = gst_system_clock_obtain ();
@@ -110,8 +141,10 @@ run_case (Bench *bench, const char *name, int count, int seconds)
 
   g_mutex_init (&tally.lock);
   for (Stream *stream = streams; stream < streams + count; stream++) {
-    *stream = (Stream){ &tally,
-      main_pipeline_new (bench, gray, (MainSetting){ 1920, 1080, -1, RATE, 400 }) };
+    *stream = (Stream){ &tally, .clip = &clip, .first_frame = (int) (stream - streams) };
+    stream->pipeline = deshakes
+        ? deshake_pipeline_new (bench, stream)
+        : main_pipeline_new (bench, gray, (MainSetting){ 1920, 1080, -1, RATE, 400 });
     probe (stream->pipeline, "down", "src", note_exit, stream);
     play_first_frame (stream);
   }
@@ -169,6 +202,6 @@ bench_live (Bench *bench)
     g_autoptr (GMatchInfo) match = NULL;
 
     if (!g_str_equal (*name, DEFAULT_CASE) && g_regex_match (regex, *name, 0, &match))
-      run_case (bench, *name, get_number (match, 1, 0), get_number (match, 2, DEFAULT_SECONDS));
+      run_case (bench, *name, get_number (match, 2, 0), get_number (match, 3, DEFAULT_SECONDS));
   }
 }
