@@ -12,7 +12,8 @@ gst_cuda_vision_motion_query_ask (GstPad *src_pad)
 
   if (gst_pad_peer_query (src_pad, query)) {
     gst_structure_get (gst_query_get_structure (query), "local-motion", G_TYPE_BOOLEAN,
-        &needs.local_motion, "allows-delay", G_TYPE_BOOLEAN, &needs.allows_delay, NULL);
+        &needs.local_motion, "allows-delay", G_TYPE_BOOLEAN, &needs.allows_delay, "new-view",
+        G_TYPE_BOOLEAN, &needs.new_view, NULL);
   }
   return needs;
 }
@@ -28,5 +29,6 @@ void
 gst_cuda_vision_motion_query_answer (GstQuery *query, GstCudaVisionMotionNeeds needs)
 {
   gst_structure_set (gst_query_writable_structure (query), "local-motion", G_TYPE_BOOLEAN,
-      needs.local_motion, "allows-delay", G_TYPE_BOOLEAN, needs.allows_delay, NULL);
+      needs.local_motion, "allows-delay", G_TYPE_BOOLEAN, needs.allows_delay, "new-view",
+      G_TYPE_BOOLEAN, needs.new_view, NULL);
 }

@@ -8,6 +8,7 @@
 typedef struct {
   gboolean local_motion; /* the meta's field of that name */
   gboolean allows_delay; /* frames are held anyway, and no live source waits for them */
+  gboolean new_view;     /* a locked view cannot be held, so mode=first should start again */
 } GstCudaVisionMotionNeeds;
 
 GstCudaVisionMotionNeeds gst_cuda_vision_motion_query_ask (GstPad *src_pad);

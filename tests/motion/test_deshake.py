@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from motion import deshake, measure_motion
-from pipeline import launch, read_frames, source, try_launch
+from pipeline import launch, read_frames, read_log, source, try_launch
 from scenes import SIZE, add_noise, flat, paste, pose, render, shaken_poses
 
 
@@ -41,6 +41,39 @@ def test_lock_does_not_follow_a_drift(street):
     shown = deshake(frames, "lock=true zoom=1.15")
 
     assert max(cv2.absdiff(frame, shown[0]).mean() for frame in shown) < 3
+
+
+@pytest.mark.parametrize("change", ["cut", "roll", "turn", "size"])
+def test_lock_takes_a_new_view_when_it_must(street, shaken, change):
+    """The view is given up after a second, which is 25 frames."""
+    turn = np.array([[1, 0, 40], [0, 1, 0], [0, 0, 1]])
+    later = {
+        "cut": [cv2.flip(frame, 0) for frame in shaken],
+        "roll": [cv2.flip(frame, -1) for frame in shaken],
+        "turn": [render(street, turn @ truth) for truth in shaken_poses(street, 20)],
+        "size": [cv2.resize(frame, (240, 180)) for frame in shaken],
+    }[change]
+    for n, frame in enumerate(shaken[:5] + later * 2):
+        cv2.imwrite(f"{n}.png", frame)
+    launch(
+        "multifilesrc location=%d.png caps=image/png,framerate=25/1 ! pngdec"
+        " ! cudadeshake lock=true ! multifilesink location=%d.raw"
+    )
+    shown = [read_frames(f"{n}.raw", later[0].shape)[0] for n in range(35, 45)]
+
+    assert measure_motion(shown) < 0.12 * measure_motion(later[10:])
+
+
+def test_a_tremor_takes_little_zoom(street):
+    rng = np.random.default_rng(1)
+    frames = [render(street, pose(street, offset=rng.uniform(-0.5, 0.5, 2))) for _ in range(30)]
+    launch(
+        f"{source(frames)} ! cudadeshake ! cudavisionlog location=log.jsonl"
+        " ! filesink location=out.raw"
+    )
+
+    assert max(entry["warp"]["matrix"][0] for entry in read_log("log.jsonl")) < 1.03
+    assert measure_motion(read_frames("out.raw", frames[0].shape)) < 0.25 * measure_motion(frames)
 
 
 @pytest.mark.parametrize("ignore", ["exclude=0,0,200,240", "mask-location=mask.png"])

@@ -100,12 +100,15 @@ take_motion (CuvShot *self, const CuvFrameMotion *input)
   const CuvPoint corner = cuv_shot_frame_get_corner (frame, &frame->bars);
 
   cuv_forecast_update (&frame->forecast, &motion, frame->seconds);
-  frame->needed_margin = cuv_shake_meter_update (&self->shake, &motion, frame->seconds, corner);
+  frame->needed = cuv_shake_meter_update (&self->shake, &motion, frame->seconds, corner);
   frame->is_locked = is_locked;
   if (is_locked) {
     frame->to_fixed = cuv_pose_from_matrix (&measured);
-    frame->needed_margin = fmax (frame->needed_margin,
-        LOCK_SAFETY_FACTOR * cuv_zoom_get_used_margin (&frame->to_fixed, corner));
+
+    const double held = LOCK_SAFETY_FACTOR * cuv_zoom_get_used_margin (&frame->to_fixed, corner);
+
+    frame->needed =
+        (CuvNeededMargin){ fmax (frame->needed.margin, held), fmax (frame->needed.bound, held) };
   }
   return TRUE;
 }

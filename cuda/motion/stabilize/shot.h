@@ -33,7 +33,7 @@ typedef struct {
   CuvMatrix motion;     /* to the previous frame */
   CuvMatrix to_centred; /* from pixels */
   CuvForecast forecast; /* of the motion after this frame */
-  double needed_margin; /* as in zoom.h */
+  CuvNeededMargin needed;
 
   gboolean is_locked;
   CuvPose to_fixed; /* if so, the correction that shows the fixed view */

@@ -175,7 +175,8 @@ static double
 choose_zoom (CuvSmoother *self, int end, const CuvSmoothing *settings)
 {
   const double least = fmax (settings->zoom, 1);
-  double needed_margin = 0, known_seconds = 0;
+  CuvNeededMargin needed = { 0 };
+  double known_seconds = 0;
 
   if (settings->max_zoom == 0) {
     self->zoom = (CuvZoom){ least };
@@ -183,14 +184,15 @@ choose_zoom (CuvSmoother *self, int end, const CuvSmoothing *settings)
   }
 
   for (int i = self->n_popped; i < end; i++) {
-    needed_margin = MAX (needed_margin, get_frame (self, i)->in.needed_margin);
+    needed.margin = MAX (needed.margin, get_frame (self, i)->in.needed.margin);
+    needed.bound = MAX (needed.bound, get_frame (self, i)->in.needed.bound);
     known_seconds += get_frame (self, i)->in.seconds;
   }
 
   /* A greater zoom would give more margin than max_correction allows a correction to use. */
   const double useful = 1 / fmax (1 - 2 * settings->max_correction, 1 / settings->max_zoom);
-  cuv_zoom_step (&self->zoom, settings->smoothing > 0 ? needed_margin : 0, known_seconds, least,
-      fmax (useful, least), get_frame (self, self->n_popped)->in.seconds);
+  cuv_zoom_step (&self->zoom, settings->smoothing > 0 ? needed : (CuvNeededMargin){ 0 },
+      known_seconds, least, fmax (useful, least), get_frame (self, self->n_popped)->in.seconds);
   return self->zoom.value;
 }
 

@@ -14,6 +14,14 @@
 #define MARGIN_SECONDS 0.9
 #define STILL_SPEED 0.025
 
+/* A tremor is quick but goes nowhere. So the margin is at most SAFETY_FACTOR times the camera's
+ * excursion in the last EXCURSION_SECONDS. Beyond TREMOR_MARGIN that bound grows with the square.
+ * Less than MIN_EXCURSION_SECONDS of a shot cannot tell a tremor from the start of a walk. */
+#define EXCURSION_SECONDS 1.0
+#define MIN_EXCURSION_SECONDS 0.4
+#define SAFETY_FACTOR 2
+#define TREMOR_MARGIN 0.01
+
 /* The first zoom is chosen from a few frames, which may happen to be calm, and the rate limit makes
  * a zoom that is too small slow to correct. A gimbal or a tripod stays below this margin. Above it,
  * the first margin grows with the cube of the one that is needed. The peak of less than
@@ -49,7 +57,7 @@ approach (CuvPose *average, CuvPose value, double gain)
   cuv_pose_add (average, &value, gain);
 }
 
-double
+CuvNeededMargin
 cuv_shake_meter_update (CuvShakeMeter *self, const CuvPose *motion, double seconds, CuvPoint corner)
 {
   const CuvPose velocity = cuv_pose_scale (*motion, 1 / seconds);
@@ -67,19 +75,27 @@ cuv_shake_meter_update (CuvShakeMeter *self, const CuvPose *motion, double secon
 
   const double speed = cuv_zoom_get_used_margin (&shake, corner);
 
-  return speed > STILL_SPEED ? MARGIN_SECONDS * (speed - STILL_SPEED / 2) : 0;
+  self->excursion = cuv_pose_scale (self->excursion, exp (-seconds / EXCURSION_SECONDS));
+  cuv_pose_add (&self->excursion, motion, 1);
+
+  const double excursion = cuv_zoom_get_used_margin (&self->excursion, corner);
+
+  return (CuvNeededMargin){ speed > STILL_SPEED ? MARGIN_SECONDS * (speed - STILL_SPEED / 2) : 0,
+    SAFETY_FACTOR * excursion * fmax (excursion / TREMOR_MARGIN, 1) };
 }
 
 void
-cuv_zoom_step (CuvZoom *self, double needed_margin, double known_seconds, double least, double most,
-    double seconds)
+cuv_zoom_step (CuvZoom *self, CuvNeededMargin needed, double known_seconds, double least,
+    double most, double seconds)
 {
   if (self->value == 0) {
-    needed_margin *= sqrt (fmax (TELLING_SECONDS / known_seconds, 1));
-    needed_margin *= pow (fmax (needed_margin / STEADY_MARGIN, 1), 2);
+    needed.margin *= sqrt (fmax (TELLING_SECONDS / known_seconds, 1));
+    needed.margin *= pow (fmax (needed.margin / STEADY_MARGIN, 1), 2);
+    if (known_seconds < MIN_EXCURSION_SECONDS)
+      needed.bound = INFINITY;
   }
-  self->needed_margin =
-      fmax (self->needed_margin * exp (-seconds / PEAK_DECAY_SECONDS), fmin (needed_margin, 1));
+  self->needed_margin = fmax (self->needed_margin * exp (-seconds / PEAK_DECAY_SECONDS),
+      fmin (fmin (needed.margin, needed.bound), 1));
 
   const double goal = CLAMP (1 / fmax (1 - self->needed_margin, 1 / most), least, most);
   const double rate =

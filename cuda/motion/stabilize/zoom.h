@@ -8,16 +8,22 @@
 
 #include "cuda/motion/stabilize/pose.h"
 
+typedef struct {
+  double margin; /* what shake of this speed usually needs */
+  double bound;  /* on that, from how far the camera has really strayed */
+} CuvNeededMargin;
+
 /* Measures shake as the quick change of the camera's velocity. Initialise it to zeros for each
  * shot. */
 typedef struct {
   gboolean has_velocity;
   CuvPose quick, slow; /* moving averages of the velocity */
+  CuvPose excursion;   /* a leaky sum of the motion */
 } CuvShakeMeter;
 
 /* Takes a frame's motion, and returns the margin that such shake needs. `corner` is that of
  * CuvCropMargin. */
-double cuv_shake_meter_update (
+CuvNeededMargin cuv_shake_meter_update (
     CuvShakeMeter *meter, const CuvPose *motion, double seconds, CuvPoint corner);
 
 /* The margin that a correction's shift and roll take up. */
@@ -30,8 +36,8 @@ typedef struct {
   double needed_margin; /* its recent peak */
 } CuvZoom;
 
-/* Advances by one frame. `needed_margin` is the largest among this frame and the known later ones,
+/* Advances by one frame. `needed` has the largest values among this frame and the known later ones,
  * which last for `known_seconds`. The first call may choose any zoom from `least` to `most`, and
  * later calls change it slowly. */
-void cuv_zoom_step (CuvZoom *zoom, double needed_margin, double known_seconds, double least,
+void cuv_zoom_step (CuvZoom *zoom, CuvNeededMargin needed, double known_seconds, double least,
     double most, double seconds);

@@ -25,10 +25,10 @@ GST_DEBUG_CATEGORY_STATIC (homography_debug);
 
 #define NO_FEATURES                                                                          \
   "A frame has no features meta. Put cudasurf or cudasift upstream, after any element that " \
-  "warps, "                                                                                  \
-  "scales, crops or flips"
+  "warps, scales, crops or flips"
 
-/* Downstream is asked for its needs at one frame in this many, since its settings may change. */
+/* Downstream is asked for its needs at one frame in this many, since its settings may change. A
+ * stabiliser that holds the first view is asked at every frame. */
 #define QUERY_INTERVAL 32
 
 G_DECLARE_FINAL_TYPE (GstCudaVisionHomography, gst_cuda_vision_homography, GST,
@@ -474,6 +474,18 @@ queue_pixels (GstCudaVisionHomography *self, const GstCudaVisionHomographySettin
   return gst_cuda_vision_pixel_queue_push (&self->pixels, &filter->in, &job, buffer, error);
 }
 
+static void
+follow_needs (GstCudaVisionHomography *self)
+{
+  const gboolean is_locked = self->needs.local_motion && self->tracker.mode == CUV_TRACK_FIRST;
+
+  if (self->n_inputs++ % QUERY_INTERVAL != 0 && !is_locked)
+    return;
+  self->needs = gst_cuda_vision_motion_query_ask (self->parent.out.pad);
+  if (is_locked && self->needs.new_view)
+    cuv_tracker_restart (&self->tracker, CUV_TRACK_FIRST);
+}
+
 static GstFlowReturn
 gst_cuda_vision_homography_process (GstCudaVisionFilter *filter, GstBuffer **buffer, GError **error)
 {
@@ -489,8 +501,7 @@ gst_cuda_vision_homography_process (GstCudaVisionFilter *filter, GstBuffer **buf
         gst_cuda_vision_features_get (*buffer, &filter->in.info, &(GstCudaVisionFeatures){ 0 })
         != NULL;
   }
-  if (self->n_inputs++ % QUERY_INTERVAL == 0)
-    self->needs = gst_cuda_vision_motion_query_ask (filter->out.pad);
+  follow_needs (self);
   return gst_cuda_vision_flow_from_result (
       (self->uses_features ? match_features : queue_pixels) (self, &settings, pad, buffer, error));
 }

@@ -31,13 +31,37 @@ read_local_motion (GstCudaVisionMotionReader *self, GstBuffer *field)
       : NULL;
 }
 
+/* Of the point at those shares of the frame's width and height. */
+static CuvPoint
+get_shift (const CuvFrameMotion *motion, double across, double down)
+{
+  const CuvPoint point = { across * motion->size.width, down * motion->size.height };
+  const CuvPoint moved = cuv_matrix_move (&motion->matrix, point);
+
+  return (CuvPoint){ moved.x - point.x, moved.y - point.y };
+}
+
+static void
+compare_with_fixed_view (GstCudaVisionMotionReader *self, const GstCudaVisionRegistration *meta,
+    const CuvFrameMotion *motion)
+{
+  const gboolean is_fixed = meta->kind == GST_CUDA_VISION_REFERENCE_FIXED;
+
+  self->has_other_size = is_fixed && !cuv_size_equal (motion->size, meta->reference);
+  self->distance = is_fixed && !meta->result.valid ? INFINITY : 0;
+  for (int corner = 0; is_fixed && corner < 4; corner++) {
+    const CuvPoint shift = get_shift (motion, corner % 2, corner >= 2);
+
+    self->distance = fmax (self->distance,
+        fmax (fabs (shift.x) / motion->size.width, fabs (shift.y) / motion->size.height));
+  }
+}
+
 static double
 find_seconds (GstCudaVisionMotionReader *self, const CuvFrameMotion *motion, double period,
     gboolean follows_gap)
 {
-  const CuvPoint centre = { motion->size.width / 2.0, motion->size.height / 2.0 };
-  const CuvPoint moved = cuv_matrix_move (&motion->matrix, centre);
-  const CuvPoint shift = { moved.x - centre.x, moved.y - centre.y };
+  const CuvPoint shift = get_shift (motion, 0.5, 0.5);
 
   /* The interval across a cut is not a frame period, and the new shot may have another rate. */
   if (motion->kind == CUV_FRAME_MOTION_CUT) {
@@ -91,6 +115,7 @@ gst_cuda_vision_motion_reader_read (GstCudaVisionMotionReader *self, GstBuffer *
 
   motion->seconds = find_seconds (self, motion,
       info->fps_n > 0 ? (double) info->fps_d / info->fps_n : 0, GST_BUFFER_IS_DISCONT (buffer));
+  compare_with_fixed_view (self, &meta, motion);
   self->stamped_seconds = interval.seconds;
   self->size = motion->size;
   self->aspect = motion->aspect;

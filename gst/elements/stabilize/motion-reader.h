@@ -16,6 +16,11 @@ typedef struct {
   double stamped_seconds; /* between the last two frames' timestamps */
   gboolean lost_frames;   /* some were dropped between cudahomography and here */
 
+  /* For a fixed reference: how far the last frame's corners lie from it, as a share of the frame's
+   * width or height, or infinity if that is not known. It is 0 for other frames. */
+  double distance;
+  gboolean has_other_size; /* than that reference */
+
   /*< private >*/
   CuvCadence cadence;
   CuvSize size;

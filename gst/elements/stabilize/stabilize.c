@@ -31,6 +31,9 @@ GST_DEBUG_CATEGORY_STATIC (stabilize_debug);
 
 #define FIELD(member) offsetof (GstCudaVisionStabilize, member)
 
+/* A flash or a passing vehicle hides a locked view for less than this. */
+#define MAX_ASTRAY_SECONDS 1.0
+
 typedef struct {
   CuvSmoothing smoothing;
   double look_ahead;
@@ -50,6 +53,7 @@ struct _GstCudaVisionStabilize {
   /* Under the object lock. */
   Settings settings;
   enum { SOURCE_UNKNOWN, SOURCE_LIVE, SOURCE_FILE } source;
+  gboolean wants_new_view;
 
   /* For the streaming thread. */
   GstCudaVisionMotionReader reader;
@@ -57,6 +61,7 @@ struct _GstCudaVisionStabilize {
   CuvSmoother *smoother; /* NULL before the first frame */
   double duration;       /* of the newest frame */
   double gap;            /* the seconds of gap events since the newest frame */
+  double astray;         /* the seconds for which a locked view has been out of reach */
   gboolean has_output, has_warned;
 };
 
@@ -108,9 +113,33 @@ gst_cuda_vision_stabilize_answer_query (GstCudaVisionFilter *filter, GstQuery *q
 
   if (!gst_cuda_vision_is_motion_query (query))
     return FALSE;
-  gst_cuda_vision_motion_query_answer (query,
-      (GstCudaVisionMotionNeeds){ TRUE, get_settings (self).look_ahead > 0 && !is_live (self) });
+
+  GstCudaVisionMotionNeeds needs = { TRUE, get_settings (self).look_ahead > 0 && !is_live (self) };
+
+  GST_OBJECT_LOCK (self);
+  needs.new_view = self->wants_new_view;
+  self->wants_new_view = FALSE;
+  GST_OBJECT_UNLOCK (self);
+  gst_cuda_vision_motion_query_answer (query, needs);
   return TRUE;
+}
+
+/* Gives a locked view up once it cannot be held, since the shake would otherwise pass for good. */
+static void
+watch_locked_view (GstCudaVisionStabilize *self, const CuvSmoothing *settings, double seconds)
+{
+  const double zoom = MAX (settings->zoom, settings->max_zoom);
+  const double reach =
+      MIN (settings->max_correction, settings->max_zoom > 0 ? (1 - 1 / zoom) / 2 : 1);
+
+  self->astray = self->reader.distance > reach ? self->astray + seconds : 0;
+  if (self->astray < MAX_ASTRAY_SECONDS && !self->reader.has_other_size)
+    return;
+  GST_INFO_OBJECT (self, "the locked view cannot be held");
+  self->astray = 0;
+  GST_OBJECT_LOCK (self);
+  self->wants_new_view = TRUE;
+  GST_OBJECT_UNLOCK (self);
 }
 
 static GstFlowReturn
@@ -118,11 +147,13 @@ gst_cuda_vision_stabilize_process (GstCudaVisionFilter *filter, GstBuffer **buff
 {
   GstCudaVisionStabilize *self = GST_CUDA_VISION_STABILIZE (filter);
   const GstVideoInfo *info = &filter->in.info;
+  const Settings settings = get_settings (self);
   CuvFrameMotion motion;
 
   if (!gst_cuda_vision_motion_reader_read (
-          &self->reader, *buffer, info, get_settings (self).lock, &motion, error))
+          &self->reader, *buffer, info, settings.lock, &motion, error))
     return GST_FLOW_ERROR;
+  watch_locked_view (self, &settings.smoothing, motion.seconds);
   if (motion.kind == CUV_FRAME_MOTION_CUT)
     GST_DEBUG_OBJECT (
         self, "a shot begins at %" GST_TIME_FORMAT, GST_TIME_ARGS (GST_BUFFER_PTS (*buffer)));
@@ -303,8 +334,7 @@ gst_cuda_vision_stabilize_class_init (GstCudaVisionStabilizeClass *klass)
   gst_cuda_vision_field_install (object_class, FIELD (settings.smoothing.max_zoom),
       g_param_spec_double ("max-zoom", "Maximum zoom",
           "The element zooms in as far as the shake needs, up to this factor, and limits the "
-          "correction "
-          "so that no border shows (0 = a fixed zoom, and a border may show)",
+          "correction so that no border shows (0 = a fixed zoom, and a border may show)",
           0, 10, defaults.smoothing.max_zoom, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (object_class, FIELD (settings.look_ahead),
       g_param_spec_double ("look-ahead", "Look-ahead",
