@@ -190,7 +190,7 @@ def test_registration_follows_the_first_fields(shaken):
 def test_stabilizing_gives_what_it_does_for_the_progressive_original(shaken):
     line = (
         f"cudavisionupload ! {DETECTOR} ! cudahomography mode=previous ! cudastabilize"
-        " ! cudawarpperspective"
+        " max-zoom=0 ! cudawarpperspective"
     )
     pictures = np.array(shaken[1])
     ours, original = (

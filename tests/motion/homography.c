@@ -164,9 +164,10 @@ GST_START_TEST (test_errors)
 }
 GST_END_TEST;
 
-GST_START_TEST (test_needs_features)
+GST_START_TEST (test_needs_features_without_refinement)
 {
-  g_autoptr (Rig) rig = rig_new_with_source ("videotestsrc ! " UPLOAD " ! " MATCHER);
+  g_autoptr (Rig) rig =
+      rig_new_with_source ("videotestsrc ! " UPLOAD " ! " MATCHER " refine=false");
 
   rig_expect_message (rig, GST_MESSAGE_ERROR, "no features", "cudasurf or cudasift upstream", NULL);
 }
@@ -274,7 +275,7 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_test (quick, test_previous);
   tcase_add_test (quick, test_set_reference);
   tcase_add_loop_test (quick, test_errors, 0, G_N_ELEMENTS (faults));
-  tcase_add_test (quick, test_needs_features);
+  tcase_add_test (quick, test_needs_features_without_refinement);
   tcase_add_test (quick, test_writing_back_the_threshold_changes_nothing);
   tcase_add_test (quick, test_message_and_no_copy);
   tcase_add_loop_test (quick, test_meta_survives_or_is_dropped, 0, G_N_ELEMENTS (routes));

@@ -17,7 +17,8 @@ cut (const Frame *whole, int left, int top)
 
 /* Each passes device frames on to a sink that knows nothing of crop metas. */
 static const char *const readers[] = { "cudavisionoverlay", UPLOAD,
-  "cudavisionoverlay ! tee ! queue", DETECTOR " ! cudahomography mode=previous ! cudastabilize" };
+  "cudavisionoverlay ! tee ! queue",
+  DETECTOR " ! cudahomography mode=previous ! cudastabilize max-zoom=0" };
 
 GST_START_TEST (test_crop_on_the_device_is_applied)
 {

@@ -13,8 +13,9 @@
 #else
 #define EVERY_DETECTOR "cudasift name=sift max-features=100"
 #endif
-#define EVERY_MEASUREMENT \
-  EVERY_DETECTOR " ! cudahomography name=homography mode=previous ! cudastabilize name=stabilize"
+#define EVERY_MEASUREMENT                                                                         \
+  EVERY_DETECTOR " ! cudahomography name=homography mode=previous ! cudastabilize name=stabilize" \
+                 " max-zoom=0" /* or it would hold the first frames */
 
 /* From device memory to device memory. */
 #define EVERY_FILTER                                                                              \

@@ -83,7 +83,7 @@ keep_message (Run *run, GstMessage *message)
   g_autofree char *debug = NULL;
   gboolean is_error = GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR;
 
-  if (!g_str_has_prefix (GST_MESSAGE_SRC_NAME (message), "cuda"))
+  if (!g_str_has_prefix (G_OBJECT_TYPE_NAME (GST_MESSAGE_SRC (message)), "GstCudaVision"))
     return;
   (is_error ? gst_message_parse_error : gst_message_parse_warning) (message, &error, &debug);
   g_ptr_array_add (is_error ? run->errors : run->warnings,
