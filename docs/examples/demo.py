@@ -23,11 +23,6 @@ KEYSTONE = "dst-quad='18%,6% 82%,6% 100%,96% 0%,96%'"
 IMAGE_ENCODER = "pngenc snapshot=true"
 VIDEO_ENCODER = "vp8enc deadline=1 target-bitrate=8000000 ! webmmux"
 DECODE = "filesrc location=/dev/stdin ! decodebin ! videoconvert"
-STABILIZE = (
-    "cudavisionupload ! {detector} ! cudahomography mode=previous"
-    " ! cudastabilize look-ahead=0.5 max-zoom=1.15"
-    " ! cudawarpperspective use-meta=true ! cudavisiondownload"
-)
 # Settings that give few keypoints, so that their circles do not hide the picture.
 DRAWN_FEATURES = {"cudasurf": "max-features=200 octaves=1", "cudasift": "max-features=200"}
 MAX_PANEL_SIDE = 960
@@ -178,13 +173,12 @@ def show_stabilized(source: Path, folder: Path) -> Path:
     )
     width, height = choose_panel_size(source, decode)
     size = f"width={width},height={height}"
-    stages = STABILIZE.format(detector=choose_detector())
-    print(f"Running {stages}", flush=True)
+    print("Running cudadeshake", flush=True)
     # The input waits in a queue without limits for as long as the stabiliser holds its copy.
     line = (
         f"{decode},{size} ! tee name=input"
         " input. ! queue max-size-buffers=0 max-size-bytes=0 max-size-time=0 ! both.sink_0"
-        f" input. ! queue ! {stages} ! video/x-raw,{size}"
+        f" input. ! queue ! cudadeshake ! video/x-raw,{size}"
         " ! progressreport name=progress update-freq=2 ! both.sink_1"
         f" compositor name=both sink_1::xpos={width} ! video/x-raw,format=I420 ! {VIDEO_ENCODER}"
     )

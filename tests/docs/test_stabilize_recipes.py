@@ -76,7 +76,7 @@ def test_longest_look_ahead_does_not_stall():
     """Ten seconds of this audio are 15 MB, which is more than decodebin holds by default."""
     frames = clips.shaken_frames(13 * clips.RATE, (64, 48))
     clips.write_clip("shaky.mov", frames, audio="-c:a pcm_s32le -ac 2 -ar 192000")
-    run_file_recipe({"shaky.mp4": "shaky.mov", "look-ahead=0.5": "look-ahead=10"})
+    run_file_recipe({"shaky.mp4": "shaky.mov", "cudadeshake": "cudadeshake look-ahead=10"})
 
     assert len(clips.read_video("steady.mkv")) == len(frames)
     assert_audio_in_step("steady.mkv", frames)
