@@ -49,15 +49,17 @@ gst_cuda_vision_deshake_exit_init (GstCudaVisionDeshakeExit *self)
 
 typedef enum { UPLOAD, HOMOGRAPHY, STABILIZE, WARP, EXIT, N_CHILDREN } Child;
 
+/* gst_bin_get_by_name() also looks in here, so the names must not be ones that an application uses.
+ */
 static const struct {
   const char *name;
   GType (*get_type) (void);
 } children[N_CHILDREN] = {
-  { "upload", gst_cuda_vision_upload_get_type },
-  { "homography", gst_cuda_vision_homography_get_type },
-  { "stabilize", gst_cuda_vision_stabilize_get_type },
-  { "warp", gst_cuda_vision_warp_get_type },
-  { "exit", gst_cuda_vision_deshake_exit_get_type },
+  { "deshake-upload", gst_cuda_vision_upload_get_type },
+  { "deshake-homography", gst_cuda_vision_homography_get_type },
+  { "deshake-stabilize", gst_cuda_vision_stabilize_get_type },
+  { "deshake-warp", gst_cuda_vision_warp_get_type },
+  { "deshake-exit", gst_cuda_vision_deshake_exit_get_type },
 };
 
 enum { PROP_LOOK_AHEAD = 1, PROP_LOCK, PROP_DEVICE_ID };
