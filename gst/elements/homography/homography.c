@@ -6,21 +6,14 @@
  *       ! cudahomography mode=previous ! cudavisionlog location=motion.jsonl ! fakesink
  */
 #include "gst/common/properties.h"
-#include "gst/common/timeline.h"
 #include "gst/core/array.h"
-#include "gst/core/filter.h"
-#include "gst/detect/mask-properties.h"
 #include "gst/elements/elements.h"
-#include "gst/elements/homography/pixels.h"
-#include "gst/elements/homography/properties.h"
-#include "gst/elements/homography/reference-pad.h"
-#include "gst/elements/homography/reference.h"
+#include "gst/elements/homography/element.h"
 #include "gst/memory/memory.h"
 #include "gst/meta/homography.h"
-#include "gst/meta/motion-query.h"
 
-GST_DEBUG_CATEGORY_STATIC (homography_debug);
-#define GST_CAT_DEFAULT homography_debug
+GST_DEBUG_CATEGORY (gst_cuda_vision_homography_debug);
+#define GST_CAT_DEFAULT gst_cuda_vision_homography_debug
 #define FIELD(member) offsetof (GstCudaVisionHomography, member)
 
 #define NO_FEATURES                                                                          \
@@ -30,37 +23,6 @@ GST_DEBUG_CATEGORY_STATIC (homography_debug);
 /* Downstream is asked for its needs at one frame in this many, since its settings may change. A
  * stabiliser that holds the first view is asked at every frame. */
 #define QUERY_INTERVAL 32
-
-G_DECLARE_FINAL_TYPE (GstCudaVisionHomography, gst_cuda_vision_homography, GST,
-    CUDA_VISION_HOMOGRAPHY, GstCudaVisionFilter)
-
-struct _GstCudaVisionHomography {
-  GstCudaVisionFilter parent;
-
-  /* Under the object lock. Without `pad`, `location` or `sample`, a frame is the reference. */
-  GstCudaVisionHomographySettings settings;
-  GstCudaVisionLivePath location;
-  GstSample *sample;
-  GstCudaVisionReferencePad *pad;
-  GstCudaVisionMaskProperties mask;
-
-  /* For the streaming thread. */
-  CuvTracker tracker;
-  GstCudaVisionReference images[CUV_N_ROLES];
-  guint64 n_frames;
-  GstCudaVisionReference next;      /* while `location` is pending */
-  GstCudaVisionReference displaced; /* by the pad */
-  GstCudaVisionBadFrames bad_references;
-  GstCudaVisionTimeline timeline;
-  gboolean format_is_readable;
-  GstCudaVisionFeatureAllocators feature_allocators;
-  GstAllocator *flag_allocator;
-  GstCudaVisionMotionNeeds needs;
-  guint64 n_inputs;
-  gboolean uses_features; /* the first frame had them */
-  CuvFlow *flow;          /* for the local motion, with features */
-  GstCudaVisionPixelQueue pixels;
-};
 
 G_DEFINE_TYPE (GstCudaVisionHomography, gst_cuda_vision_homography, GST_TYPE_CUDA_VISION_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (
@@ -104,131 +66,6 @@ read_pixels (GstCudaVisionHomography *self, GstBuffer *buffer, GError **error)
       || (location != GST_CUDA_VISION_LOCATION_DEVICE
           && location != GST_CUDA_VISION_LOCATION_NVCODEC)
       || gst_cuda_vision_luma_read (&frame->luma, &self->parent.in, buffer, &frame->set, error);
-}
-
-/* `detector` is NULL before the first frame, when an image can be read but has no features yet. */
-static gboolean
-change_reference (
-    GstCudaVisionHomography *self, const CuvDetectorSettings *detector, GError **error)
-{
-  GstCudaVisionReference *next = &self->next;
-
-  GST_OBJECT_LOCK (self);
-  const gboolean is_new = gst_cuda_vision_live_path_take (&self->location);
-  g_autoptr (GstSample) sample = g_steal_pointer (&self->sample);
-  const gboolean is_rigid = self->settings.tracking.rigid;
-  GST_OBJECT_UNLOCK (self);
-
-  if (is_new) {
-    const char *path = self->location.pending;
-
-    gst_cuda_vision_reference_clear (next);
-    if (sample)
-      gst_cuda_vision_reference_set_sample (next, sample);
-    else if (path && !gst_cuda_vision_reference_load (next, path, error))
-      return FALSE;
-  }
-  if (!self->location.is_pending)
-    return TRUE;
-  if (detector && !gst_cuda_vision_reference_prepare (next, &self->parent.session, detector, error))
-    return FALSE;
-
-  GST_INFO_OBJECT (self, "the reference is %s", next->name ? next->name : "a frame of the stream");
-  if (sample && is_rigid && self->tracker.mode == CUV_TRACK_IMAGE) {
-    cuv_tracker_renew_reference (&self->tracker);
-    cuv_tracker_interrupt (&self->tracker);
-  } else {
-    cuv_tracker_restart (&self->tracker, next->name ? CUV_TRACK_IMAGE : CUV_TRACK_FIRST);
-  }
-  gst_cuda_vision_reference_clear (&self->images[CUV_ROLE_REFERENCE]);
-  self->images[CUV_ROLE_REFERENCE] = *next;
-  *next = (GstCudaVisionReference){ 0 };
-  gst_cuda_vision_live_path_accept (&self->location);
-  return TRUE;
-}
-
-/* Turns *cause into an error or a warning. A failure of the device is always an error. */
-static gboolean
-keep_reference_or_fail (GstCudaVisionHomography *self, GError **cause, GError **error)
-{
-  if ((*cause)->domain == CUV_ERROR
-      || g_error_matches (*cause, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT)) {
-    g_propagate_error (error, g_steal_pointer (cause));
-    return FALSE;
-  }
-  if (!gst_cuda_vision_live_path_reject (&self->location, &self->parent.live, "reference-location",
-          "The last good reference stays", *cause, error))
-    return FALSE;
-  gst_cuda_vision_reference_clear (&self->next);
-  g_clear_error (cause);
-  return TRUE;
-}
-
-static gboolean
-update_reference (
-    GstCudaVisionHomography *self, const CuvDetectorSettings *detector, GError **error)
-{
-  g_autoptr (GError) cause = NULL;
-
-  return (change_reference (self, detector, &cause) || keep_reference_or_fail (self, &cause, error))
-      && (gst_cuda_vision_reference_prepare (
-              &self->images[CUV_ROLE_REFERENCE], &self->parent.session, detector, &cause)
-          || keep_reference_or_fail (self, &cause, error));
-}
-
-/* Takes the frame of the pad that belongs to `buffer`. While there is a pad, an image is put aside.
- */
-static void
-follow_pad (GstCudaVisionHomography *self, GstCudaVisionReferencePad *pad, GstBuffer *buffer)
-{
-  GstCudaVisionReference *reference = &self->images[CUV_ROLE_REFERENCE];
-
-  if ((pad != NULL) != (reference->tools != NULL)) {
-    const GstCudaVisionReference other = self->displaced;
-
-    if (!pad || !reference->name)
-      gst_cuda_vision_reference_clear (reference);
-    self->displaced = *reference;
-    *reference = other;
-    cuv_tracker_restart (
-        &self->tracker, pad || reference->name ? CUV_TRACK_IMAGE : CUV_TRACK_FIRST);
-    gst_cuda_vision_filter_set_latency (&self->parent, 0);
-  }
-  if (!pad)
-    return;
-
-  g_autoptr (GstSample) sample = gst_cuda_vision_reference_pad_take (pad, buffer);
-
-  if (sample && reference->sample) {
-    if (gst_caps_is_equal (gst_sample_get_caps (sample), gst_sample_get_caps (reference->sample)))
-      cuv_tracker_renew_reference (&self->tracker);
-    else
-      cuv_tracker_restart (&self->tracker, CUV_TRACK_IMAGE);
-  }
-  gst_cuda_vision_reference_follow (reference, &self->parent.session, sample);
-  gst_cuda_vision_filter_set_latency (
-      &self->parent, gst_cuda_vision_reference_pad_get_latency (pad));
-}
-
-/* A frame of the pad that cannot be used leaves the element's frames lost, and not dropped. */
-static gboolean
-prepare_pad_frame (
-    GstCudaVisionHomography *self, const CuvDetectorSettings *detector, GError **error)
-{
-  GstCudaVisionReference *reference = &self->images[CUV_ROLE_REFERENCE];
-  g_autoptr (GError) cause = NULL;
-
-  if (!reference->sample || reference->has_failed)
-    return TRUE;
-  if (gst_cuda_vision_reference_prepare_frame (reference, detector, &cause)) {
-    gst_cuda_vision_bad_frames_note_good (&self->bad_references);
-    return TRUE;
-  }
-  reference->has_failed =
-      gst_cuda_vision_bad_frames_should_drop (&self->bad_references, GST_OBJECT (self), cause);
-  if (!reference->has_failed)
-    g_propagate_error (error, g_steal_pointer (&cause));
-  return reference->has_failed;
 }
 
 /* The memory of their pixels is kept for later frames. */
@@ -372,7 +209,8 @@ register_frame (GstCudaVisionHomography *self, const GstCudaVisionHomographySett
   follow_mode (self, settings->mode);
   if (cuv_tracker_hold (&self->tracker, &settings->tracking, frame->size, result))
     return TRUE;
-  if (reference->tools && !prepare_pad_frame (self, &frame->settings, error))
+  if (reference->tools
+      && !gst_cuda_vision_homography_prepare_pad_frame (self, &frame->settings, error))
     return FALSE;
   if (reference->tools && !reference->is_prepared)
     return TRUE;
@@ -414,9 +252,9 @@ match_features (GstCudaVisionHomography *self, const GstCudaVisionHomographySett
 {
   const GstCudaVisionFeatureSet *frame = &self->images[CUV_ROLE_FRAME].set;
 
-  follow_pad (self, pad, *buffer);
+  gst_cuda_vision_homography_follow_pad (self, pad, *buffer);
   if (!read_features (self, *buffer, error)
-      || (!pad && !update_reference (self, &frame->settings, error)))
+      || (!pad && !gst_cuda_vision_homography_update_reference (self, &frame->settings, error)))
     return FALSE;
 
   if (gst_cuda_vision_timeline_advance (&self->timeline, *buffer, &self->parent.in.info).is_break)
@@ -446,9 +284,8 @@ queue_pixels (GstCudaVisionHomography *self, const GstCudaVisionHomographySettin
     GstCudaVisionReferencePad *pad, GstBuffer **buffer, GError **error)
 {
   GstCudaVisionFilter *filter = &self->parent;
-  g_autoptr (GError) cause = NULL;
 
-  if ((!change_reference (self, NULL, &cause) && !keep_reference_or_fail (self, &cause, error))
+  if (!gst_cuda_vision_homography_update_reference (self, NULL, error)
       || !gst_cuda_vision_mask_location_update (
           &self->mask.location, &filter->live, filter->session.stream, error))
     return FALSE;
@@ -563,7 +400,7 @@ gst_cuda_vision_homography_start (GstCudaVisionFilter *filter, GError **error)
 {
   GstCudaVisionHomography *self = GST_CUDA_VISION_HOMOGRAPHY (filter);
 
-  return change_reference (self, NULL, error)
+  return gst_cuda_vision_homography_change_reference (self, NULL, error)
       && gst_cuda_vision_mask_location_update (&self->mask.location, &filter->live, NULL, error);
 }
 
@@ -665,7 +502,7 @@ gst_cuda_vision_homography_class_init (GstCudaVisionHomographyClass *klass)
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstCudaVisionFilterClass *filter_class = GST_CUDA_VISION_FILTER_CLASS (klass);
 
-  GST_DEBUG_CATEGORY_INIT (homography_debug, "cudahomography", 0, "Registration");
+  GST_DEBUG_CATEGORY_INIT (gst_cuda_vision_homography_debug, "cudahomography", 0, "Registration");
 
   object_class->set_property = gst_cuda_vision_homography_set_property;
   object_class->get_property = gst_cuda_vision_field_get_property;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 plugin_sources += files(
+  'choice.c',
   'feature-set.c',
   'homography.c',
   'luma.c',
