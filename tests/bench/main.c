@@ -53,7 +53,8 @@ main (int argc, char **argv)
   g_option_context_set_summary (parser,
       "Runs the cases whose names match a pattern, such as 'warp/linear/*', or all.\n"
       "Any number of live pipelines runs when named in full: pipeline/live/160x1080p30, or\n"
-      "pipeline/live/160x1080p30/5s for 5 seconds in place of 30.");
+      "pipeline/live/160x1080p30/5s for 5 seconds in place of 30. So does\n"
+      "deshake/live/400x1080p30.");
   g_option_context_add_main_entries (parser, options, NULL);
   if (!g_option_context_parse (parser, &argc, &argv, &failure))
     return fail (failure);
