@@ -11,7 +11,7 @@
  * loops that are fully unrolled, and take a third of the time. */
 #define UNROLLED_BAND 9
 
-#define FOR_REACH(j, from, reach) _Pragma ("GCC unroll 9") for (int j = (from); j < (reach); j++)
+#define UNROLL_BAND _Pragma ("GCC unroll 9")
 
 /* Row `i` has `reach` entries before its diagonal. */
 CUV_INLINE gboolean
@@ -21,10 +21,12 @@ factor_row (const CuvBandMatrix *matrix, int i, int reach, gsize band)
   double *restrict row = cuv_band_matrix_at (matrix, i, i - reach);
   double pivot = row[reach];
 
-  FOR_REACH (j, 0, reach) {
+  UNROLL_BAND
+  for (int j = 0; j < reach; j++) {
     const double entry = row[j], scaled = entry * above[j * band + j];
 
-    FOR_REACH (k, j + 1, reach)
+    UNROLL_BAND
+    for (int k = j + 1; k < reach; k++)
       row[k] -= entry * above[k * band + j];
     pivot -= entry * scaled;
     row[j] = scaled;
@@ -58,7 +60,8 @@ substitute_forwards (const CuvBandMatrix *factor, int i, int reach, double *vect
   const double *row = cuv_band_matrix_at (factor, i, i - reach);
   double rest = vector[i];
 
-  FOR_REACH (k, 0, reach)
+  UNROLL_BAND
+  for (int k = 0; k < reach; k++)
     rest -= row[k] * vector[i - reach + k];
   vector[i] = rest;
 }
@@ -69,7 +72,8 @@ add_row (const CuvBandMatrix *factor, int i, int reach, double amount, double *v
 {
   const double *row = cuv_band_matrix_at (factor, i, i - reach);
 
-  FOR_REACH (k, 0, reach)
+  UNROLL_BAND
+  for (int k = 0; k < reach; k++)
     vector[i - reach + k] += row[k] * amount;
 }
 

@@ -258,8 +258,7 @@ cuv_fit_reweight (const CuvFitProblem *problem, CuvRegression *result)
       cuv_fit_add_group (&problem->groups[i], result->change, cutoff, lanes);
     cuv_team_sum_lanes (lanes, CUV_FIT_SUMS, result->sums);
     /* A lane without a point has no residual, and so a biweight of 1. */
-    result->sums[CUV_FIT_WEIGHT] -=
-        (float) (CUV_FIT_GROUPS (problem->count) * CUV_LANES - problem->count);
+    result->sums[CUV_FIT_WEIGHT] -= (float) ((CUV_LANES - problem->count % CUV_LANES) % CUV_LANES);
     if (is_last || round == CUV_FIT_MAX_ROUNDS)
       return;
 
