@@ -58,7 +58,7 @@ def test_jello_is_taken_out(wall, options, share):
 
 
 def test_chain_with_a_detector_takes_out_jello(wall):
-    frames = film_with_rolling_shutter(wall)[:24]
+    frames = film_with_rolling_shutter(wall)
     launch(
         f"{source(frames)} ! cudavisionupload ! {DETECTOR} max-features=300"
         " ! cudahomography mode=previous ! cudastabilize look-ahead=0.5"

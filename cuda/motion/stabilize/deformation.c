@@ -34,6 +34,10 @@
  * This bound on the grid's cutoff keeps them from bending the scene. */
 #define MAX_GRID_CUTOFF 1.2f
 
+/* A swaying subject has no acceleration where it is fastest, so the grid also ignores what moves
+ * this far against the homography in one frame. */
+#define MAX_GRID_SPEED 5
+
 /* The fit and the B-spline both flatten the grid's bumps, which this makes up for. */
 #define GRID_GAIN 1.3f
 
@@ -42,7 +46,7 @@
 
 /* A node's noise is NOISE_FACTOR times the variance of a mean of independent samples, plus the
  * floor's square. */
-#define NOISE_FACTOR 0.03f
+#define NOISE_FACTOR 0.05f
 #define NOISE_FLOOR 0.007f
 
 void
@@ -149,6 +153,22 @@ fit_rows (CuvDeformation *self, CuvGridSamples *samples, float memory, float (*n
   return before + gain * (after - before);
 }
 
+/* Weighs each patch down by its speed against the homography, to nothing at `limit` pixels. */
+static void
+drop_fast_patches (const CuvDeformation *self, float limit, CuvGridSamples *samples)
+{
+  const float per_limit = 1 / (limit * limit);
+
+  for (int i = 0; i < self->n_patches; i++) {
+    const CuvLocalShift *own = &self->previous[i];
+    const float square = (own->dx * own->dx + own->dy * own->dy) * per_limit;
+    const float share = square < 1 ? 1 - square : 0;
+
+    samples->weight[0][i] *= share;
+    samples->weight[1][i] *= share;
+  }
+}
+
 static void
 fit_grid (
     CuvDeformation *self, CuvGridSamples *samples, float spread, float memory, float (*nodes)[2])
@@ -184,8 +204,11 @@ cuv_deformation_update (
   find_accelerations (self, local, matrix, &samples);
   if (++self->n_frames == 1)
     return self->velocity;
-  fit_grid (self, &samples, fit_rows (self, &samples, memory, acceleration.node), memory,
-      acceleration.node + ROWS);
+
+  const float spread = fit_rows (self, &samples, memory, acceleration.node);
+
+  drop_fast_patches (self, MAX_GRID_SPEED * local->sample_size, &samples);
+  fit_grid (self, &samples, spread, memory, acceleration.node + ROWS);
 
   /* The drift starts as the plain mean, since the first velocity is not known. */
   const float most = 1 - 1 / (float) self->n_frames;
