@@ -69,7 +69,9 @@ gboolean
 gst_cuda_vision_aggregator_pad_is_inactive (GstCudaVisionAggregatorPad *self)
 {
   g_mutex_lock (&self->release_lock);
-  const gboolean is_inactive = self->is_released || gst_aggregator_pad_is_inactive (&self->parent);
+  g_autoptr (GstObject) element = gst_object_get_parent (GST_OBJECT (self));
+  const gboolean is_inactive =
+      self->is_released || !element || gst_aggregator_pad_is_inactive (&self->parent);
   g_mutex_unlock (&self->release_lock);
   return is_inactive;
 }

@@ -81,8 +81,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaVisionArrival, gst_cuda_vision_arrival_
 GstBuffer *gst_cuda_vision_arrival_import (
     const GstCudaVisionArrival *self, GstCudaVisionPort *port, CuvLensParams *lens, GError **error);
 
-/* gst_aggregator_pad_is_inactive(), which aborts if the pad has been released meanwhile. Such a pad
- * counts as inactive. */
+/* gst_aggregator_pad_is_inactive(), which aborts if the pad has not joined its element yet, or has
+ * been released meanwhile. Such a pad counts as inactive. */
 gboolean gst_cuda_vision_aggregator_pad_is_inactive (GstCudaVisionAggregatorPad *self);
 
 /* The rest is for GstCudaVisionAggregator. */
