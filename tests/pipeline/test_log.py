@@ -129,9 +129,11 @@ def test_full_disk_spares_the_lines_that_were_appended_to():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 10,) * 2)
 
+    # gst-launch-1.0 can hang at an error that comes before its main loop runs, hence a live source.
+    line = TWO_LINES.format("/dev/stdout").replace("videotestsrc", "videotestsrc is-live=true")
     with Path("log").open("a") as log:
         result = subprocess.run(
-            ["gst-launch-1.0", "-q", *TWO_LINES.format("/dev/stdout").split()],
+            ["gst-launch-1.0", "-q", *line.split()],
             stdout=log,
             stderr=subprocess.PIPE,
             timeout=60,
