@@ -97,6 +97,15 @@ get_enlargement (const Slot *slot)
   return (CuvMatrix){ { scale, 0, offset, 0, scale, offset, 0, 0, 1 } };
 }
 
+/* The way back, with a last element of 1. */
+static CuvMatrix
+get_reduction (const Slot *slot)
+{
+  const CuvMatrix enlargement = get_enlargement (slot), inverse = cuv_matrix_invert (&enlargement);
+
+  return cuv_matrix_scale_to (&inverse, (CuvPoint){ 0, 0 });
+}
+
 static gboolean
 read_frame (CuvPixelTracker *self, Slot *slot, const CuvPixelFrame *frame, GError **error)
 {
@@ -124,12 +133,10 @@ read_frame (CuvPixelTracker *self, Slot *slot, const CuvPixelFrame *frame, GErro
   if (!slot->has_lens)
     return TRUE;
 
-  const CuvMatrix enlargement = get_enlargement (slot),
-                  reduction = cuv_matrix_invert (&enlargement);
-  const CuvMatrix affine = cuv_matrix_scale_to (&reduction, (CuvPoint){ 0, 0 });
+  const CuvMatrix reduction = get_reduction (slot);
   CuvLensParams lens = frame->lens;
 
-  cuv_lens_move (&lens, &affine);
+  cuv_lens_move (&lens, &reduction);
   return cuv_pyramid_build_ideal (
       slot->ideal_pyramid, levels, cuv_lens_cache_get (&self->lens_cache, &lens), error);
 }
@@ -263,10 +270,8 @@ static void
 enlarge_result (const Slot *frame, const Slot *target, CuvPixelResult *result)
 {
   CuvHomographyResult *motion = &result->tracked.motion;
-  const CuvMatrix to_frame = get_enlargement (frame), reduction = cuv_matrix_invert (&to_frame);
-  const CuvMatrix matrix =
-      cuv_matrix_multiply (cuv_matrix_multiply (get_enlargement (target), motion->matrix),
-          cuv_matrix_scale_to (&reduction, (CuvPoint){ 0, 0 }));
+  const CuvMatrix matrix = cuv_matrix_multiply (
+      cuv_matrix_multiply (get_enlargement (target), motion->matrix), get_reduction (frame));
 
   result->target_size = target->size;
   result->target_par_n = target->par_n;

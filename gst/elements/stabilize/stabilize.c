@@ -328,8 +328,7 @@ gst_cuda_vision_stabilize_class_init (GstCudaVisionStabilizeClass *klass)
   gst_cuda_vision_field_install (object_class, FIELD (settings.smoothing.zoom),
       g_param_spec_double ("zoom", "Zoom",
           "The smallest factor by which the frame is enlarged about its centre. With max-zoom=0 it "
-          "is "
-          "the only one, and may be below 1",
+          "is the only one, and may be below 1",
           0.1, 10, defaults.smoothing.zoom, GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (object_class, FIELD (settings.smoothing.max_zoom),
       g_param_spec_double ("max-zoom", "Maximum zoom",
