@@ -79,17 +79,30 @@ def test_frames_of_unequal_blur(gray):
     )
 
 
-@pytest.mark.parametrize("mode", ["first", "previous"])
-@pytest.mark.parametrize("kind", KINDS)
-def test_pattern_does_not_slip_by_a_period(kind, mode):
+def assert_no_slip(pattern, rng, mode):
     """The shake is of the order of the pattern's period."""
-    rng = np.random.default_rng(1)
-    scene = cv2.resize(KINDS[kind]((1200, 900), rng, rng), (480, 360), interpolation=cv2.INTER_AREA)
+    scene = cv2.resize(pattern, (480, 360), interpolation=cv2.INTER_AREA)
     poses = [pose(scene, roll=rng.normal(0, 0.3), offset=rng.normal(0, 6, 2)) for _ in range(8)]
     frames = add_noise([render(scene, truth) for truth in poses], 1)
     results = register(frames, f"mode={mode}", detector=None)[1:]
 
     assert_right_or_lost(results, frames[0], truths_for(mode, poses), 2)
+
+
+@pytest.mark.parametrize("mode", ["first", "previous"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_pattern_does_not_slip_by_a_period(kind, mode):
+    rng = np.random.default_rng(1)
+    assert_no_slip(KINDS[kind]((1200, 900), rng, rng), rng, mode)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_dense_text_does_not_slip_by_a_line(seed):
+    """At half the resolution, one line of it looks much like the next."""
+    rng = np.random.default_rng(seed)
+    letters = rng.integers(0, 2, (300, 400)) * (np.arange(300) % 12 < 5)[:, None]
+    page = np.kron(np.uint8(240 - 200 * letters), np.ones((3, 3), np.uint8))
+    assert_no_slip(page, rng, "previous")
 
 
 @pytest.mark.parametrize("options", ["refine=false", "reference-location=reference.png"])

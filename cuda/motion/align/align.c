@@ -36,6 +36,10 @@
 /* If this share of the patches is found, no better motion can lie beyond the search range. */
 #define MOSTLY_FOUND 0.6
 
+/* The mean correlation that shows two images to be the same there, and not just alike. Text that
+ * has slipped by a line reaches 0.90, and the real clips of stabilize-data have at least 0.92. */
+#define SAME_PICTURE 0.92
+
 /* This many independent patches with texture in both images can contradict a motion. */
 #define MIN_TEXTURED 12
 
@@ -145,7 +149,8 @@ gboolean
 cuv_alignment_is_convincing (const CuvAlignment *pass)
 {
   return is_confirmed (&(Search){ 0 }, pass) && !may_mix_overlay (pass)
-      && get_share (pass->found, pass->textured) >= MOSTLY_FOUND;
+      && get_share (pass->found, pass->textured) >= MOSTLY_FOUND
+      && pass->correlation >= SAME_PICTURE;
 }
 
 /* Repeats a pass at one step until its motion converges, and records what it saw in `search`. */

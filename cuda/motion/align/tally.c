@@ -118,6 +118,7 @@ cuv_tally_patches (const CuvPatchSet *set, CuvAlignment *result)
     result->moved += get_squared_distance (point, to, cuv_matrix_move (&set->start, from));
     errors += (to.x - point->u) * (to.x - point->u) + (to.y - point->v) * (to.y - point->v);
     independent += independent_share;
+    result->correlation += p->correlation;
   }
   result->evidence = get_least (evidence);
   result->inner_evidence = get_least (inner_evidence);
@@ -125,6 +126,7 @@ cuv_tally_patches (const CuvPatchSet *set, CuvAlignment *result)
     return;
 
   result->area = result->agreeing * set->cell;
+  result->correlation /= result->agreeing;
   result->moved = sqrt (result->moved / result->agreeing);
   result->error = sqrt (errors / result->agreeing);
   /* The fit treated overlapping patches as independent, which overstates its precision. */

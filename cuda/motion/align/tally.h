@@ -31,9 +31,10 @@ typedef struct {
   int inner_textured;    /* the textured patches in the inner part */
 
   /* Over the agreeing patches. */
-  double area;  /* of their lattice cells, in the reference */
-  double error; /* RMS residual, in reference pixels */
-  double moved; /* RMS difference between `matrix` and the start, in samples */
+  double area;        /* of their lattice cells, in the reference */
+  double correlation; /* the mean */
+  double error;       /* RMS residual, in reference pixels */
+  double moved;       /* RMS difference between `matrix` and the start, in samples */
 
   /* If sought, and if many found patches disagree: the motion that fits most of those. */
   gboolean has_second_motion;
