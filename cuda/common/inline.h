@@ -40,6 +40,14 @@ cuv_clamp (int value, int low, int high)
   return value > high ? high : value;
 }
 
+/* NaN gives `low`. */
+CUV_INLINE float
+cuv_limit (float value, float low, float high)
+{
+  value = value > low ? value : low;
+  return value < high ? value : high;
+}
+
 /* Rounds to the nearest integer, with ties to even. */
 CUV_INLINE int
 cuv_round (float value)

@@ -35,6 +35,39 @@ cuv_team_barrier ()
   __syncthreads ();
 }
 
+/* Whether it holds for any member. It is also a barrier. */
+CUV_INLINE bool
+cuv_team_any (bool condition)
+{
+  return __syncthreads_or (condition);
+}
+
+/* Replaces each member's two sets of bits by the unions over the block. It is also a barrier, and
+ * may be called once in a kernel. */
+CUV_INLINE void
+cuv_team_unite (uint32_t *first, uint32_t *second)
+{
+  __shared__ uint32_t parts[WARP][2];
+  uint32_t sets[2] = { *first, *second };
+
+  CUV_UNROLL
+  for (int i = 0; i < 2; i++) {
+#if __CUDA_ARCH__ >= 800
+    sets[i] = __reduce_or_sync (ALL_LANES, sets[i]);
+#else
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+      sets[i] |= __shfl_xor_sync (ALL_LANES, sets[i], distance);
+#endif
+    if (threadIdx.x % WARP == 0)
+      parts[threadIdx.x / WARP][i] = sets[i];
+  }
+  __syncthreads ();
+  for (unsigned i = 0; i < blockDim.x / WARP; i++) {
+    *first |= parts[i][0];
+    *second |= parts[i][1];
+  }
+}
+
 /* Replaces each member's values by the team's totals, which are added in a fixed order. It is also
  * a barrier. */
 CUV_INLINE void
@@ -87,6 +120,8 @@ cuv_team_sum (float *values, int count)
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define cuv_team_is_leader() true
 #define cuv_team_barrier()
+#define cuv_team_any(condition) (condition)
+#define cuv_team_unite(first, second)
 #define cuv_team_sum(values, count)
 #endif
 

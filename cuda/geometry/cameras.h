@@ -29,10 +29,12 @@ cuv_camera_set_next (CuvCameraSet set, int after)
   for (int i = cuv_camera_set_next (set, -1); i >= 0; i = cuv_camera_set_next (set, i))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#ifndef __cplusplus
-static inline int
+CUV_INLINE int
 cuv_camera_set_count (CuvCameraSet set)
 {
+#ifdef __cplusplus
+  return __popc (set);
+#else
   return __builtin_popcount (set);
-}
 #endif
+}

@@ -59,24 +59,34 @@ cuv_ray_transform (const float *m, CuvRay ray)
 #define cuv_cos cosf
 #endif
 
-/* `view` is homogeneous. In a perspective view it is itself the ray, even with a negative z, since
- * a fisheye sees past 90 degrees. FALSE if there is no ray. */
+/* Turns homogeneous coordinates of a view into their ray. In a perspective view they are that
+ * already, even with a negative z, since a fisheye sees past 90 degrees. FALSE if there is no ray.
+ */
 CUV_INLINE bool
-cuv_lens_find_ray (const CuvLens *lens, CuvRay view, CuvRay *ray)
+cuv_view_make_ray (CuvViewProjection projection, CuvRay *view)
 {
   bool exists = true;
 
-  if (lens->projection != CUV_VIEW_PERSPECTIVE) {
-    const float longitude = view.x / view.z, y = view.y / view.z;
-    const bool is_sphere = lens->projection == CUV_VIEW_EQUIRECTANGULAR;
+  if (projection != CUV_VIEW_PERSPECTIVE) {
+    const float longitude = view->x / view->z, y = view->y / view->z;
+    const bool is_sphere = projection == CUV_VIEW_EQUIRECTANGULAR;
     const float radius = is_sphere ? cuv_cos (y) : 1;
 
     /* These bounds are a little over pi and half of it. */
-    exists = view.z > 0 && fabsf (longitude) < 3.15f && (!is_sphere || fabsf (y) < 1.575f);
-    view.x = radius * cuv_sin (longitude);
-    view.y = is_sphere ? cuv_sin (y) : y;
-    view.z = radius * cuv_cos (longitude);
+    exists = view->z > 0 && fabsf (longitude) < 3.15f && (!is_sphere || fabsf (y) < 1.575f);
+    view->x = radius * cuv_sin (longitude);
+    view->y = is_sphere ? cuv_sin (y) : y;
+    view->z = radius * cuv_cos (longitude);
   }
+  return exists;
+}
+
+/* The same for the camera's ray. */
+CUV_INLINE bool
+cuv_lens_find_ray (const CuvLens *lens, CuvRay view, CuvRay *ray)
+{
+  const bool exists = cuv_view_make_ray (lens->projection, &view);
+
   *ray = cuv_ray_transform (lens->rotation, view);
   return exists;
 }

@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/rig/arrangement.h"
 
+/* A camera that has no place yet is expected to add these shares of its width and its height to the
+ * panorama, whose outline is never straight. At most MAX_EXPECTED add to the height. */
+#define EXPECTED_WIDTH 0.8
+#define EXPECTED_HEIGHT 0.12
+#define MAX_EXPECTED 3
+
 /* Those of `cameras` that are placed by hand and have had a frame. In the rig they are anchors. */
 static CuvCameraSet
 get_sized_by_hand (const CuvArrangement *self, CuvCameraSet cameras)
@@ -28,17 +34,27 @@ cuv_arrangement_get_unplaced (const CuvArrangement *self)
 }
 
 CuvRig
-cuv_arrangement_get_initial_rig (const CuvArrangement *self)
+cuv_arrangement_get_empty_rig (const CuvArrangement *self)
 {
-  CuvRig rig = self->rig;
+  CuvRig rig = { 0 };
 
-  if (!(rig.placed & (self->by_hand ? self->by_hand : self->pads)))
-    rig.placed = 0;
-  CUV_FOR_CAMERAS (i, self->present & ~rig.placed) {
+  CUV_FOR_CAMERAS (i, self->present) {
     const CuvCameraSetup *setup = &self->setup[i];
 
     rig.camera[i] = cuv_rig_camera_new (setup->size, setup->pixel_aspect, &setup->lens);
   }
+  return rig;
+}
+
+CuvRig
+cuv_arrangement_get_initial_rig (const CuvArrangement *self)
+{
+  CuvRig rig = cuv_arrangement_get_empty_rig (self);
+
+  if (self->rig.placed & (self->by_hand ? self->by_hand : self->pads))
+    rig.placed = self->rig.placed;
+  CUV_FOR_CAMERAS (i, rig.placed)
+    rig.camera[i] = self->rig.camera[i];
   return rig;
 }
 
@@ -115,8 +131,8 @@ get_setup_alone (const CuvArrangement *self, int camera)
 }
 
 gboolean
-cuv_arrangement_get_map (const CuvArrangement *self, int camera, CuvSize output,
-    double output_aspect, CuvMap *map, int *culprit, GError **error)
+cuv_arrangement_get_map (const CuvArrangement *self, const CuvCanvas *canvas, int camera,
+    CuvSize output, double output_aspect, CuvMap *map, int *culprit, GError **error)
 {
   *culprit = camera;
   if (self->by_hand & CUV_CAMERA (camera))
@@ -128,9 +144,7 @@ cuv_arrangement_get_map (const CuvArrangement *self, int camera, CuvSize output,
     return cuv_by_hand_solve (&alone, output, output_aspect, map, error);
   }
   if (!self->by_hand) {
-    cuv_canvas_get_map (&self->canvas, &self->rig.camera[camera], output, output_aspect, map);
-
-    /* Cameras match only if they are all stored mirrored or none is, so this mirrors the canvas. */
+    cuv_canvas_get_map (canvas, &self->rig.camera[camera], output, output_aspect, map);
     if (cuv_direction_mirrors (self->setup[camera].direction))
       map->matrix = cuv_direction_get_map (CUV_DIRECTION_HORIZ, output);
     return TRUE;
@@ -146,13 +160,35 @@ cuv_arrangement_get_map (const CuvArrangement *self, int camera, CuvSize output,
   return TRUE;
 }
 
+gboolean
+cuv_arrangement_uses_canvas (const CuvArrangement *self)
+{
+  return !self->by_hand && (self->rig.placed & (self->present ? self->present : self->pads));
+}
+
+/* A camera that has had no frame is taken to be like the first that has one. */
+static CuvCameraSetup
+guess_setup (const CuvArrangement *self, int camera)
+{
+  CuvCameraSetup setup = self->setup[camera];
+
+  if (setup.size.width == 0) {
+    setup = self->setup[g_bit_nth_lsf (self->present, -1)];
+    setup.placement = self->setup[camera].placement;
+  }
+  return setup;
+}
+
 static CuvSize
 get_size_by_hand (const CuvArrangement *self)
 {
   CuvExtent extent = { 0 };
 
-  CUV_FOR_CAMERAS (i, get_sized_by_hand (self, self->by_hand)) {
-    cuv_extent_add_setup (&extent, &self->setup[i]);
+  CUV_FOR_CAMERAS (i, self->by_hand) {
+    CuvCameraSetup setup = guess_setup (self, i);
+
+    setup.direction = CUV_DIRECTION_IDENTITY;
+    cuv_extent_add_setup (&extent, &setup);
   }
 
   const CuvSize size = cuv_extent_get_size (&extent);
@@ -162,7 +198,7 @@ get_size_by_hand (const CuvArrangement *self)
     CuvMap map = { 0 };
     int anchor;
 
-    if (cuv_arrangement_get_map (self, i, size, 1, &map, &anchor, NULL)
+    if (cuv_arrangement_get_map (self, NULL, i, size, 1, &map, &anchor, NULL)
         && !cuv_by_hand_follows_output (&self->setup[anchor]))
       cuv_extent_add_map (&extent, &map);
   }
@@ -170,16 +206,33 @@ get_size_by_hand (const CuvArrangement *self)
 }
 
 CuvSize
-cuv_arrangement_get_size (const CuvArrangement *self)
+cuv_arrangement_get_upright_size (const CuvArrangement *self, int camera)
 {
-  if (get_sized_by_hand (self, self->by_hand))
-    return get_size_by_hand (self);
-  if (self->rig.placed & self->pads)
-    return self->canvas.size;
-
-  const CuvCameraSetup alone = get_setup_alone (self, g_bit_nth_lsf (self->present, -1));
+  CuvCameraSetup alone = guess_setup (self, camera);
   CuvExtent extent = { 0 };
 
+  alone.placement = (CuvPlacement){ .fit = CUV_FIT_CONTAIN };
   cuv_extent_add_setup (&extent, &alone);
   return cuv_direction_turn_size (alone.direction, cuv_extent_get_size (&extent));
+}
+
+CuvSize
+cuv_arrangement_get_size (const CuvArrangement *self, const CuvCanvas *canvas, gboolean leaves_room)
+{
+  const int first = g_bit_nth_lsf (self->present, -1);
+  const CuvCameraSet placed = self->pads & (self->by_hand | cuv_arrangement_get_calibrated (self));
+  const CuvSize size = self->by_hand ? get_size_by_hand (self)
+      : placed                       ? canvas->size
+                                     : cuv_arrangement_get_upright_size (self, first);
+  double width = size.width, height = size.height;
+  int expected = 0;
+
+  CUV_FOR_CAMERAS (i, leaves_room ? self->pads & ~(placed ? placed : CUV_CAMERA (first)) : 0) {
+    const CuvSize own = cuv_arrangement_get_upright_size (self, i);
+
+    width += EXPECTED_WIDTH * own.width;
+    height =
+        fmax (height, own.height) + (expected++ < MAX_EXPECTED ? EXPECTED_HEIGHT * own.height : 0);
+  }
+  return (CuvSize){ cuv_round_up_to_even (width, 0), cuv_round_up_to_even (height, 0) };
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Combines the cameras that are placed by hand with the calibrated rig, and derives the output's
- * size and each camera's map. A map is a lens whose ideal image is the output, so the renderer
- * knows nothing of rigs. It runs on the host, and the caller keeps the fields up to date. */
+/* Combines the cameras that are placed by hand with the calibrated rig, and derives the
+ * output's size and each camera's map. A map is a lens whose ideal image is the panorama, so the
+ * renderer knows nothing of rigs. It runs on the host, and the caller keeps the fields up to date.
+ */
 #pragma once
 
 #include "cuda/rig/by-hand.h"
@@ -14,7 +15,6 @@ typedef struct {
   /* A camera that is placed by hand and is also in the rig is an *anchor*. The calibrated cameras
    * then continue the nearest anchor's map, and the canvas is not used. */
   CuvRig rig;
-  CuvCanvas canvas; /* set unless the rig is empty */
 } CuvArrangement;
 
 /* The cameras whose map comes from the rig, whether or not they have a frame. */
@@ -22,6 +22,9 @@ CuvCameraSet cuv_arrangement_get_calibrated (const CuvArrangement *arrangement);
 
 /* The cameras that have a frame, but no place. */
 CuvCameraSet cuv_arrangement_get_unplaced (const CuvArrangement *arrangement);
+
+/* The cameras that have a frame, of which none is placed. */
+CuvRig cuv_arrangement_get_empty_rig (const CuvArrangement *arrangement);
 
 /* The rig that calibration starts from. The old one is discarded if it has none of the cameras that
  * are placed by hand or, when there are no such cameras, none that has a pad. */
@@ -34,10 +37,18 @@ void cuv_arrangement_turn_upright (const CuvArrangement *arrangement, CuvRig *ri
 /* The cameras that have a frame and a place. If there is none, it is the first with a frame. */
 CuvCameraSet cuv_arrangement_get_shown (const CuvArrangement *arrangement);
 
-/* The output's size at the cameras' own resolution. At least one camera must have a frame. */
-CuvSize cuv_arrangement_get_size (const CuvArrangement *arrangement);
+/* Whether the panorama is a canvas, rather than placed by hand or one camera alone. */
+gboolean cuv_arrangement_uses_canvas (const CuvArrangement *arrangement);
+
+/* The size of a camera's picture in square pixels. Some camera must have a frame. */
+CuvSize cuv_arrangement_get_upright_size (const CuvArrangement *arrangement, int camera);
+
+/* The output's size at the cameras' own resolution, with that canvas. At least one camera must have
+ * a frame. With `leaves_room` it is larger by a guess for each pad that has no place yet. */
+CuvSize cuv_arrangement_get_size (
+    const CuvArrangement *arrangement, const CuvCanvas *canvas, gboolean leaves_room);
 
 /* Sets the map of a camera that is shown. If that fails, `culprit` gets the camera whose property
  * is invalid, which may be this camera's anchor. */
-gboolean cuv_arrangement_get_map (const CuvArrangement *arrangement, int camera, CuvSize output,
-    double output_aspect, CuvMap *map, int *culprit, GError **error);
+gboolean cuv_arrangement_get_map (const CuvArrangement *arrangement, const CuvCanvas *canvas,
+    int camera, CuvSize output, double output_aspect, CuvMap *map, int *culprit, GError **error);

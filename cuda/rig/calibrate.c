@@ -14,8 +14,17 @@
 #define MAX_CANDIDATES 3
 #define CONVINCING_SUPPORT 0.75
 
-/* A pair with less support is rejected. */
+/* A pair with less support is rejected. Parallax lowers the support, but leaves the other patches
+ * nearby, where a repeated poster would leave nothing. So a pair also passes with
+ * PARALLAX_SUPPORT, if PARALLAX_FOUND of its patches are found at all. */
 #define MIN_SUPPORT 0.4
+#define PARALLAX_SUPPORT 0.22
+#define PARALLAX_FOUND 0.35
+#define PARALLAX_EVIDENCE 3
+#define PARALLAX_MATCHES 9
+
+/* A pair with less support may have the wrong kind of lens. */
+#define STRAINED_SUPPORT 0.6
 
 /* The evidence (see CuvAlignment) that a pair needs with MANY_MATCHES inliers, and with fewer. */
 #define MANY_MATCHES 12
@@ -42,9 +51,15 @@ get_support (const CuvOverlapReport *report)
 static gboolean
 is_verified (const CuvOverlapReport *report, double matches)
 {
-  return !report->is_overlay && !report->is_only_pattern && get_support (report) >= MIN_SUPPORT
-      && report->evidence
-      >= (matches >= MANY_MATCHES ? EVIDENCE_MANY_MATCHES : EVIDENCE_FEW_MATCHES);
+  const double support = get_support (report);
+
+  if (report->is_overlay || report->is_only_pattern)
+    return FALSE;
+  return (support >= MIN_SUPPORT
+             && report->evidence
+                 >= (matches >= MANY_MATCHES ? EVIDENCE_MANY_MATCHES : EVIDENCE_FEW_MATCHES))
+      || (support >= PARALLAX_SUPPORT && report->found >= PARALLAX_FOUND * report->textured
+          && report->evidence >= PARALLAX_EVIDENCE && matches >= PARALLAX_MATCHES);
 }
 
 static void
@@ -76,7 +91,7 @@ verify_pair (
     return TRUE;
 
   /* A false pair may have many matches but has little support, so support weighs the most. */
-  *support = get_support (&report);
+  *support = (*pair)->support = get_support (&report);
   (*pair)->score = pow (*support, 3) * log (2 + report.evidence + (*pair)->score);
   fit_alone (*pair, trial);
   g_ptr_array_add (self->pairs, g_steal_pointer (pair));
@@ -84,17 +99,14 @@ verify_pair (
 }
 
 static gboolean
-pair_by_features (Calibration *self, int from, int to, GError **error)
+pair_by_matches (Calibration *self, int from, int to, const GArray *matches, GError **error)
 {
   CuvRig undistorted = *self->graph.rig;
-  CuvPairs matches;
   double support = 0;
 
   undistorted.camera[from].lambda = undistorted.camera[to].lambda = 0;
-  if (!cuv_camera_features_match (self->search.features, from, to, &matches, error))
-    return FALSE;
 
-  g_autofree CuvRansac *ransac = cuv_ransac_new (&undistorted, from, to, &matches);
+  g_autofree CuvRansac *ransac = cuv_ransac_new (&undistorted, from, to, matches);
 
   for (int i = 0; i < MAX_CANDIDATES && support < CONVINCING_SUPPORT; i++) {
     CuvRig trial = undistorted;
@@ -106,6 +118,33 @@ pair_by_features (Calibration *self, int from, int to, GError **error)
     if (!verify_pair (self, &pair, &trial, &support, error))
       return FALSE;
   }
+  return TRUE;
+}
+
+/* Tries this frame's matches, and if they fail, those of earlier frames with them. A pair that an
+ * earlier frame verified competes with what this finds. */
+static gboolean
+pair_by_features (Calibration *self, int from, int to, GError **error)
+{
+  CuvEvidence *evidence = self->job->evidence;
+  const guint first = self->pairs->len;
+  const GArray *matches;
+
+  if (!cuv_camera_features_match (self->search.features, from, to, &matches, error)
+      || !pair_by_matches (self, from, to, matches, error))
+    return FALSE;
+  if (!evidence)
+    return TRUE;
+
+  g_autoptr (GArray) pooled = cuv_evidence_pool_matches (evidence, from, to, matches);
+  CuvCameraPair *earlier = cuv_evidence_get_pair (evidence, self->graph.rig, from, to);
+
+  if (earlier)
+    g_ptr_array_add (self->pairs, earlier);
+  if (self->pairs->len == first && pooled && !pair_by_matches (self, from, to, pooled, error))
+    return FALSE;
+  for (guint i = first; i < self->pairs->len; i++)
+    cuv_evidence_keep_pair (evidence, self->graph.rig, self->pairs->pdata[i]);
   return TRUE;
 }
 
@@ -167,6 +206,8 @@ make_report (const Calibration *self)
 
     report.error = fmax (report.error, error);
     report.has_conflict |= error > 2 * graph->pairs[i]->error + CONFLICT_MARGIN;
+    report.is_strained |= graph->pairs[i]->support < STRAINED_SUPPORT
+        || graph->rig->camera[graph->pairs[i]->to].lambda <= CUV_MIN_LAMBDA;
   }
   for (guint i = 0; i < self->pairs->len; i++) {
     const CuvCameraSet both = cuv_camera_pair_get_cameras (self->pairs->pdata[i]);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Calibrates a rig from one frame of each camera. It follows Brown and Lowe, "Automatic Panoramic
- * Image Stitching using Invariant Features" (IJCV 2007), and adds the alignment of patches:
+/* Calibrates a rig from one frame of each camera, and what earlier ones showed. It follows Brown
+ * and Lowe, "Automatic Panoramic Image Stitching using Invariant Features" (IJCV 2007), and adds
+ * the alignment of patches:
  *
  * 1. Match SIFT features between every two cameras (camera-features.h).
  * 2. Find candidate camera pairs among the matches, by RANSAC (ransac.h).
@@ -15,7 +16,7 @@
 #pragma once
 
 #include "cuda/rig/camera-features.h"
-#include "cuda/rig/rig.h"
+#include "cuda/rig/evidence.h"
 
 typedef struct {
   CuvCameraSet cameras;        /* those that are loaded, with keypoints */
@@ -25,6 +26,8 @@ typedef struct {
   /* If the new cameras conflict with the placed ones, calibrate the whole rig anew. That needs
    * all placed cameras to be in `cameras`, and is kept only if none of them loses its place. */
   gboolean may_move;
+
+  CuvEvidence *evidence; /* NULL, or used and added to */
 } CuvCalibrationJob;
 
 typedef struct {
@@ -33,6 +36,9 @@ typedef struct {
 
   /* With cameras that were placed before: a pair fits badly, or one of theirs could not be used. */
   gboolean has_conflict;
+
+  /* Some pair fits only a part of its overlap, or has as much distortion as the model allows. */
+  gboolean is_strained;
 } CuvCalibrationReport;
 
 /* Adds the cameras that it can to the rig's `placed`, and waits for the stream. They must start as

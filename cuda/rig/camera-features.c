@@ -37,7 +37,7 @@ struct CuvCameraFeatures {
   CuvNormalizer *normalizer;
   CuvSift *sift;
   CuvMatcher *matcher;
-  CuvPair *matches;
+  GArray *matches[CUV_MAX_CAMERAS][CUV_MAX_CAMERAS];
   Camera camera[CUV_MAX_CAMERAS];
 };
 
@@ -51,16 +51,25 @@ cuv_camera_features_new (CuvStream *stream)
   return self;
 }
 
+static void
+forget_keypoints (CuvCameraFeatures *self, int camera)
+{
+  self->camera[camera].features.count = 0;
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
+    g_clear_pointer (&self->matches[camera][i], g_array_unref);
+    g_clear_pointer (&self->matches[i][camera], g_array_unref);
+  }
+}
+
 void
 cuv_camera_features_drop_keypoints (CuvCameraFeatures *self)
 {
   cuv_stream_wait (self->stream, NULL);
   g_clear_pointer (&self->sift, cuv_sift_free);
   g_clear_pointer (&self->matcher, cuv_matcher_free);
-  g_clear_pointer (&self->matches, g_free);
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
     g_clear_pointer (&self->camera[i].block, cuv_block_free);
-    self->camera[i].features.count = 0;
+    forget_keypoints (self, i);
   }
 }
 
@@ -147,7 +156,7 @@ cuv_camera_features_load (CuvCameraFeatures *self, int index, const CuvCameraFra
   Camera *camera = &self->camera[index];
   CuvImage gray;
 
-  camera->features.count = 0;
+  forget_keypoints (self, index);
   if (!camera->pyramid)
     camera->pyramid = cuv_pyramid_new (self->stream);
   if (!update_mask (camera, self->stream, frame, error))
@@ -172,14 +181,20 @@ cuv_camera_features_count_keypoints (const CuvCameraFeatures *self, int camera)
   return self->camera[camera].features.count;
 }
 
-gboolean
-cuv_camera_features_match (
-    CuvCameraFeatures *self, int from, int to, CuvPairs *matches, GError **error)
+int
+cuv_compare_match_ratios (gconstpointer a, gconstpointer b)
+{
+  const CuvPair *first = a, *second = b;
+
+  return (first->ratio > second->ratio) - (first->ratio < second->ratio);
+}
+
+static gboolean
+find_matches (CuvCameraFeatures *self, int from, int to, GArray *matches, GError **error)
 {
   const CuvMatchParams params = { MAX_RATIO, true, 1, 1 };
   CuvPairs on_device;
 
-  *matches = (CuvPairs){ 0 };
   if (self->camera[from].features.count == 0 || self->camera[to].features.count == 0)
     return TRUE;
   if (!self->matcher)
@@ -188,13 +203,33 @@ cuv_camera_features_match (
           &params, &on_device, error))
     return FALSE;
 
-  const gsize bytes = sizeof (CuvPair[2]) * on_device.count;
+  g_autofree CuvPair *pairs = g_new (CuvPair, 2 * (gsize) on_device.count);
 
-  self->matches = g_realloc (self->matches, bytes);
-  *matches = (CuvPairs){ self->matches, NULL, on_device.count };
-  return cuv_copy_bytes (
-             self->stream, CUV_COPY_DOWNLOAD, self->matches, on_device.pairs, bytes, error)
-      && cuv_stream_wait (self->stream, error);
+  if (!cuv_copy_bytes (self->stream, CUV_COPY_DOWNLOAD, pairs, on_device.pairs,
+          sizeof (CuvPair[2]) * on_device.count, error)
+      || !cuv_stream_wait (self->stream, error))
+    return FALSE;
+  for (gsize i = 0; i < (gsize) on_device.count; i++) {
+    if (cuv_pair_is_match (&pairs[2 * i]))
+      g_array_append_val (matches, pairs[2 * i]);
+  }
+  g_array_sort (matches, cuv_compare_match_ratios);
+  return TRUE;
+}
+
+gboolean
+cuv_camera_features_match (
+    CuvCameraFeatures *self, int from, int to, const GArray **matches, GError **error)
+{
+  if (!self->matches[from][to]) {
+    g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (CuvPair));
+
+    if (!find_matches (self, from, to, found, error))
+      return FALSE;
+    self->matches[from][to] = g_steal_pointer (&found);
+  }
+  *matches = self->matches[from][to];
+  return TRUE;
 }
 
 void

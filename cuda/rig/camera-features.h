@@ -35,10 +35,13 @@ gboolean cuv_camera_features_load (CuvCameraFeatures *features, int camera,
 const CuvLevels *cuv_camera_features_get_levels (const CuvCameraFeatures *features, int camera);
 int cuv_camera_features_count_keypoints (const CuvCameraFeatures *features, int camera);
 
-/* Matches two cameras' keypoints, and waits. `matches` is in host memory, and is valid until the
- * next call. Its positions are in the frames' own pixels, and it has no `match_bits`. */
+/* Matches two cameras' keypoints, and waits. `matches` is lent until either is loaded again. It
+ * holds CuvPairs, the best ratio test first, whose positions are in the frames' own pixels. */
 gboolean cuv_camera_features_match (
-    CuvCameraFeatures *features, int from, int to, CuvPairs *matches, GError **error);
+    CuvCameraFeatures *features, int from, int to, const GArray **matches, GError **error);
+
+/* That order, as a GCompareFunc. */
+int cuv_compare_match_ratios (gconstpointer a, gconstpointer b);
 
 /* Frees all keypoints, and the scratch memory that finds and matches them. The pyramids stay. */
 void cuv_camera_features_drop_keypoints (CuvCameraFeatures *features);

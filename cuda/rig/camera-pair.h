@@ -27,7 +27,8 @@ typedef struct {
   CuvMatrix rotation;
   double from_focal, to_focal, lambda, error;
 
-  double score; /* higher for a pair that is more likely to be true */
+  double support; /* the share of its overlap that fitted when it was verified */
+  double score;   /* higher for a pair that is more likely to be true */
 } CuvCameraPair;
 
 /* `undistorted` is a point of the first camera, and the u, v and weights of `found` say where the

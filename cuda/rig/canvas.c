@@ -164,6 +164,10 @@ cuv_canvas_new (const CuvRig *rig, CuvViewProjection projection)
 
   canvas.focal = fmin (get_median_focal (rig), CUV_MAX_SIZE / fmax (width, height));
   canvas.size.width = cuv_round_up_to_even (canvas.focal * width, OVERHANG);
+
+  /* Players expect a whole sphere to be exactly twice as wide as it is high. */
+  if (projection == CUV_VIEW_EQUIRECTANGULAR && span >= 2 * G_PI && height >= G_PI)
+    canvas.size.width = (canvas.size.width + 2) / 4 * 4;
   if (projection != CUV_VIEW_PERSPECTIVE && span >= 2 * G_PI)
     canvas.focal = canvas.size.width / span;
   canvas.size.height = cuv_round_up_to_even (canvas.focal * height, OVERHANG);
@@ -184,21 +188,39 @@ set_lens (const CuvRigCamera *camera, const CuvLensParams *ideal, CuvMap *map)
   map->lens = cuv_lens_from_params (&params);
 }
 
+/* From the canvas's coordinates to the output's pixels. */
+static CuvMatrix
+fit_canvas (const CuvCanvas *canvas, CuvSize output, double output_aspect)
+{
+  const double across = output.width * output_aspect / canvas->size.width;
+  const double down = (double) output.height / canvas->size.height;
+  const double focal = canvas->focal * (canvas->covers ? fmax (across, down) : fmin (across, down));
+  const CuvPoint axis = { (output.width - 1) / 2.0 - canvas->centre.x * focal / output_aspect,
+    (output.height - 1) / 2.0 - canvas->centre.y * focal };
+
+  return cuv_matrix_from_focal (focal / output_aspect, focal, axis);
+}
+
+CuvChart
+cuv_canvas_get_chart (const CuvCanvas *canvas, CuvSize output, double output_aspect)
+{
+  const CuvMatrix fitted = fit_canvas (canvas, output, output_aspect);
+  CuvChart chart = { canvas->projection, { (float) fitted.m[0], (float) fitted.m[4] },
+    { (float) fitted.m[2], (float) fitted.m[5] } };
+
+  cuv_matrix_to_floats (&CUV_MATRIX_IDENTITY, chart.rotation);
+  return chart;
+}
+
 void
 cuv_canvas_get_map (const CuvCanvas *canvas, const CuvRigCamera *camera, CuvSize output,
     double output_aspect, CuvMap *map)
 {
-  const double focal = canvas->focal
-      * fmin (output.width * output_aspect / canvas->size.width,
-          (double) output.height / canvas->size.height);
-  const CuvPoint axis = { (output.width - 1) / 2.0 - canvas->centre.x * focal / output_aspect,
-    (output.height - 1) / 2.0 - canvas->centre.y * focal };
-
   map->output = output;
   map->matrix = CUV_MATRIX_IDENTITY;
   set_lens (camera,
       &(CuvLensParams){ .rotation = canvas->rotation,
-          .new_camera = cuv_matrix_from_focal (focal / output_aspect, focal, axis),
+          .new_camera = fit_canvas (canvas, output, output_aspect),
           .projection = canvas->projection },
       map);
 }

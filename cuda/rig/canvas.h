@@ -3,6 +3,7 @@
  * it that the output shows. Its coordinates are those of CuvViewProjection. */
 #pragma once
 
+#include "cuda/geometry/chart.h"
 #include "cuda/geometry/map.h"
 #include "cuda/rig/rig.h"
 
@@ -12,6 +13,7 @@ typedef struct {
   CuvSize size;       /* even, and within CUV_MAX_SIZE */
   double focal;       /* pixels for each unit of the canvas's coordinates */
   CuvPoint centre;    /* the canvas's coordinates at the middle of the output */
+  gboolean covers;    /* an output of another shape crops it, and gets no bars */
 } CuvCanvas;
 
 /* Makes a canvas for a straightened rig, at the cameras' median focal length, and centred opposite
@@ -25,7 +27,10 @@ int cuv_round_up_to_even (double length, double slack);
 /* Perspective for a narrow rig, equirectangular if it sees near a pole, or else cylindrical. */
 CuvViewProjection cuv_canvas_choose_projection (const CuvRig *rig);
 
-/* Sets the fields of a camera's map, for an output into which the whole canvas is fitted. */
+/* The chart of an output into which the canvas is fitted. Its rays are the canvas's own. */
+CuvChart cuv_canvas_get_chart (const CuvCanvas *canvas, CuvSize output, double output_aspect);
+
+/* Sets the fields of a camera's map for that output. */
 void cuv_canvas_get_map (const CuvCanvas *canvas, const CuvRigCamera *camera, CuvSize output,
     double output_aspect, CuvMap *map);
 

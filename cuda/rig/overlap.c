@@ -153,6 +153,27 @@ get_part_matrix (const CuvRigCamera *camera, const CuvRigCamera *other, const Ov
           towards.y < 0 ? margin - focal * box.top : height - margin - focal * box.bottom });
 }
 
+/* Ends the lens where it first reaches the camera's rim. */
+static void
+cut_off_at_rim (const CuvRigCamera *camera, CuvLens *lens)
+{
+  const int points = 16;
+  const CuvRim *rim = &camera->rim;
+  double angle = cuv_lens_get_limit_angle (lens);
+
+  for (int i = 0; i < points; i++) {
+    const double turn = 2 * G_PI * i / points;
+    CuvVector ray;
+
+    if (cuv_lens_to_ideal (&camera->lens,
+            (CuvPoint){ rim->centre.x + rim->radius.x * cos (turn),
+                rim->centre.y + rim->radius.y * sin (turn) },
+            &ray))
+      angle = fmin (angle, cuv_vector_get_angle (ray, (CuvVector){ 0, 0, 1 }));
+  }
+  lens->limit = (float) (lens->model == CUV_LENS_FISHEYE ? angle : cos (angle));
+}
+
 static gboolean
 render_part (CuvPyramid *ideal, const CuvRigCamera *camera, const CuvRigCamera *other,
     const Overlap *overlap, PinholeImage *image, GError **error)
@@ -166,9 +187,11 @@ render_part (CuvPyramid *ideal, const CuvRigCamera *camera, const CuvRigCamera *
   params.new_camera =
       cuv_matrix_multiply (cuv_matrix_from_focal (1 / camera->aspect, 1, (CuvPoint){ 0 }), pinhole);
 
-  const CuvLens lens = cuv_lens_from_params (&params);
+  CuvLens lens = cuv_lens_from_params (&params);
   const CuvLevels *frame = image->levels;
 
+  if (cuv_rim_exists (&camera->rim) && lens.model != CUV_LENS_PINHOLE)
+    cut_off_at_rim (camera, &lens);
   *image = (PinholeImage){ cuv_pyramid_get_levels (ideal),
     cuv_matrix_multiply (cuv_matrix_multiply (pinhole, rotation),
         cuv_matrix_from_focal (to_rays, to_rays, (CuvPoint){ 0 })) };
@@ -268,6 +291,7 @@ search_images (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScale scale,
       g_array_append_val (pair->observations, observation);
   }
   report->textured += pass.textured;
+  report->found += pass.found;
   report->evidence += pass.evidence;
   report->is_overlay = 2 * pass.still > pass.agreeing && pass.inner_evidence < INNER_EVIDENCE;
   return TRUE;

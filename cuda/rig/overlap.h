@@ -14,9 +14,10 @@ typedef enum {
 } CuvSearchScale;
 
 typedef struct {
-  /* Numbers of patches: those with texture in the second camera; of those, the ones found near one
-   * common homography; and the ones found within a fraction of a pixel of the rig's prediction. */
-  int textured, supporting, aligned;
+  /* Numbers of patches: those with texture in the second camera; of those, the ones found; the ones
+   * found near one common homography; and the ones found within a fraction of a pixel of the rig's
+   * prediction. */
+  int textured, found, supporting, aligned;
   double evidence; /* as in CuvAlignment */
 
   /* The matching patches are probably a clock or a logo: they have the same position in both

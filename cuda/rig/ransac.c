@@ -45,14 +45,6 @@ struct CuvRansac {
   double squared_tolerance;
 };
 
-static int
-compare_ratios (gconstpointer a, gconstpointer b)
-{
-  const CuvPair *first = a, *second = b;
-
-  return (first->ratio > second->ratio) - (first->ratio < second->ratio);
-}
-
 static void
 add_match (CuvRansac *self, const CuvRig *rig, const CuvPair *match)
 {
@@ -89,10 +81,9 @@ repeats_position (const CuvPair *matches, guint index)
 }
 
 CuvRansac *
-cuv_ransac_new (const CuvRig *rig, int from, int to, const CuvPairs *found)
+cuv_ransac_new (const CuvRig *rig, int from, int to, const GArray *matches)
 {
   CuvRansac *self = g_new (CuvRansac, 1);
-  g_autoptr (GArray) matches = g_array_new (FALSE, FALSE, sizeof (CuvPair));
 
   self->from = from;
   self->to = to;
@@ -100,11 +91,6 @@ cuv_ransac_new (const CuvRig *rig, int from, int to, const CuvPairs *found)
   self->squared_tolerance =
       pow (1 + INLIER_TOLERANCE * cuv_rig_camera_get_diagonal (&rig->camera[to]), 2);
 
-  for (gsize i = 0; i < (gsize) found->count; i++) {
-    if (cuv_pair_is_match (&found->pairs[2 * i]))
-      g_array_append_vals (matches, &found->pairs[2 * i], 1);
-  }
-  g_array_sort (matches, compare_ratios);
   for (guint i = 0; i < matches->len && self->count < MAX_MATCHES; i++) {
     if (!repeats_position (&g_array_index (matches, CuvPair, 0), i))
       add_match (self, rig, &g_array_index (matches, CuvPair, i));
@@ -281,6 +267,21 @@ try_distortion (const CuvRansac *self, CuvRig *rig, CuvCameraPair *pair)
     *rig = distorted;
   else
     collect_inliers (self, rig, 1, pair);
+}
+
+double
+cuv_ransac_rate (const CuvRansac *self, CuvRig *rig)
+{
+  g_autoptr (CuvCameraPair) pair = cuv_camera_pair_new (self->from, self->to);
+
+  if (self->count < CUV_RANSAC_MIN_INLIERS)
+    return 0;
+  find_best_hypothesis (self, rig);
+  refit (self, rig, FALSE, pair);
+
+  const CuvPointTransfer transfer = cuv_camera_pair_get_transfer (pair, rig);
+
+  return get_msac_score (self, &transfer);
 }
 
 CuvCameraPair *

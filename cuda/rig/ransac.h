@@ -16,9 +16,13 @@
 /* The matches of two cameras that no candidate has taken yet. Free it with g_free(). */
 typedef struct CuvRansac CuvRansac;
 
-/* `found` is the matcher's result in host memory, with camera `from` as the frame. Here and below,
+/* `matches` is as cuv_camera_features_match() gives it. Here and below,
  * the two cameras of `rig` must start with a lambda of 0. */
-CuvRansac *cuv_ransac_new (const CuvRig *rig, int from, int to, const CuvPairs *found);
+CuvRansac *cuv_ransac_new (const CuvRig *rig, int from, int to, const GArray *matches);
+
+/* Fits the two cameras of `rig` without distortion, and returns about how many matches that
+ * explains. */
+double cuv_ransac_rate (const CuvRansac *ransac, CuvRig *rig);
 
 /* Removes the largest set of inliers, fits the two cameras of `rig` to it, and returns it as a new
  * pair whose score is their number. Returns NULL if there are too few, or the fit is

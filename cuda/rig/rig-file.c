@@ -23,15 +23,16 @@
 
 typedef struct {
   GKeyFile *file;
-  char name[16];
+  char name[24];
 } Group;
 
 static Group
-get_camera_group (GKeyFile *file, int index)
+get_camera_group (GKeyFile *file, int index, gboolean is_back_lens)
 {
   Group group = { file };
 
-  g_snprintf (group.name, sizeof group.name, "sink_%d", index);
+  g_snprintf (group.name, sizeof group.name, "sink_%d%s",
+      is_back_lens ? CUV_OTHER_LENS (index) : index, is_back_lens ? " back" : "");
   return group;
 }
 
@@ -150,6 +151,22 @@ read_lambda (const Group *group, double *lambda, GError **error)
 }
 
 static gboolean
+read_rim (const Group *group, CuvRigCamera *camera, GError **error)
+{
+  double v[3];
+
+  if (!g_key_file_has_key (group->file, group->name, "rim", NULL))
+    return TRUE;
+  if (!read_numbers (group, "rim", 3, v, error))
+    return FALSE;
+  if (v[2] < 1)
+    return refuse (group, "rim", "its radius must be at least 1", error);
+  camera->rim =
+      (CuvRim){ { (float) v[0], (float) v[1] }, { (float) (v[2] / camera->aspect), (float) v[2] } };
+  return TRUE;
+}
+
+static gboolean
 read_camera (const Group *group, CuvRigCamera *camera, GError **error)
 {
   CuvLensParams lens;
@@ -162,21 +179,28 @@ read_camera (const Group *group, CuvRigCamera *camera, GError **error)
   *camera = cuv_rig_camera_new (size, aspect, &lens);
   return read_rotation (group, &camera->rotation, error)
       && (cuv_rig_camera_has_lens (camera)
-          || (read_positive (group, "focal-length", &camera->focal, error)
-              && read_lambda (group, &camera->lambda, error)));
+              ? read_rim (group, camera, error)
+              : read_positive (group, "focal-length", &camera->focal, error)
+                  && read_lambda (group, &camera->lambda, error));
 }
 
 static gboolean
 read_cameras (GKeyFile *file, CuvRig *rig, GError **error)
 {
   rig->placed = 0;
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
-    const Group group = get_camera_group (file, i);
+  for (int number = 0; number < 2 * CUV_MAX_CAMERAS; number++) {
+    const int i = number % CUV_MAX_CAMERAS;
+    const gboolean is_back_lens = number >= CUV_MAX_CAMERAS;
+    const Group group = get_camera_group (file, i, is_back_lens);
 
     if (!g_key_file_has_group (file, group.name))
       continue;
+    if (is_back_lens && rig->placed != CUV_CAMERA (CUV_OTHER_LENS (i)))
+      return REFUSE (
+          error, "[%s] needs [sink_%d], and no other camera", group.name, CUV_OTHER_LENS (i));
     if (!read_camera (&group, &rig->camera[i], error))
       return FALSE;
+    rig->camera[i].is_back_lens = is_back_lens;
     rig->placed |= CUV_CAMERA (i);
   }
   return rig->placed || REFUSE (error, "it has no camera, such as [sink_0]");
@@ -196,6 +220,7 @@ read_canvas (GKeyFile *file, CuvCanvas *canvas, GError **error)
       || !read_rotation (&group, &canvas->rotation, error))
     return FALSE;
   canvas->projection = projection;
+  canvas->covers = FALSE;
   canvas->centre = (CuvPoint){ centre[0], centre[1] };
   return TRUE;
 }
@@ -219,7 +244,7 @@ static gboolean
 parse (GKeyFile *file, const char *text, GError **error)
 {
   /* GLib's message would quote a line of any length. */
-  if (g_key_file_load_from_data (file, text, (gsize) -1, G_KEY_FILE_NONE, NULL))
+  if (g_key_file_load_from_data (file, text, (gsize) -1, G_KEY_FILE_KEEP_COMMENTS, NULL))
     return TRUE;
   return REFUSE (error,
       "it is damaged or of another kind: each line must be a [group], a key=value in a group, or a "
@@ -287,6 +312,12 @@ write_camera (const Group *group, const CuvRigCamera *camera)
     write_numbers (group, "focal-length", 1, &camera->focal);
     write_numbers (group, "bend", 1, &camera->lambda);
   }
+  if (cuv_rim_exists (&camera->rim)) {
+    write_numbers (group, "rim", 3,
+        (double[]){ camera->rim.centre.x, camera->rim.centre.y, camera->rim.radius.y });
+  } else {
+    g_key_file_remove_key (group->file, group->name, "rim", NULL);
+  }
 }
 
 static void
@@ -306,18 +337,26 @@ gboolean
 cuv_rig_file_write (const char *path, const CuvRig *rig, const CuvCanvas *canvas, GError **error)
 {
   g_autoptr (GKeyFile) file = g_key_file_new ();
+  g_autofree char *old = cuv_text_file_read (path, MAX_MIB, NULL);
   g_autoptr (GError) cause = NULL;
 
-  g_key_file_set_integer (file, "rig", "version", VERSION);
-  g_key_file_set_comment (file, NULL, NULL,
-      " Where cudastitch found its cameras. Delete this file to calibrate again.", NULL);
-  CUV_FOR_CAMERAS (i, rig->placed) {
-    const Group group = get_camera_group (file, i);
+  if (!old || !parse (file, old, NULL)) {
+    g_key_file_set_integer (file, "rig", "version", VERSION);
+    g_key_file_set_comment (file, NULL, NULL,
+        " Where cudastitch found its cameras. Delete this file to calibrate again.", NULL);
+  }
+  for (int number = 0; number < 2 * CUV_MAX_CAMERAS; number++) {
+    const int i = number % CUV_MAX_CAMERAS;
+    const gboolean is_back_lens = number >= CUV_MAX_CAMERAS;
+    const Group group = get_camera_group (file, i, is_back_lens);
 
-    write_camera (&group, &rig->camera[i]);
+    if ((rig->placed & CUV_CAMERA (i)) && rig->camera[i].is_back_lens == is_back_lens)
+      write_camera (&group, &rig->camera[i]);
+    else
+      g_key_file_remove_group (file, group.name, NULL);
   }
 
-  /* The last key is required and its value is a name, so a truncated file is always refused. */
+  /* A new file's last key is required and its value is a name, so a truncated copy is refused. */
   write_canvas (file, canvas);
   return g_key_file_save_to_file (file, path, &cause)
       || set_file_error ("write", path, cause->message, error);

@@ -10,6 +10,6 @@ gboolean cuv_rig_file_read (const char *path, CuvRig *rig, CuvCanvas *canvas, GE
 /* Checks that a file that does not exist yet could be written, so that the error comes early. */
 gboolean cuv_rig_file_check_folder (const char *path, GError **error);
 
-/* The file is replaced whole, or not at all. */
+/* The file is replaced whole, or not at all. Its comments and unknown keys stay. */
 gboolean cuv_rig_file_write (
     const char *path, const CuvRig *rig, const CuvCanvas *canvas, GError **error);

@@ -30,6 +30,19 @@ cuv_rig_camera_new (CuvSize size, double aspect, const CuvLensParams *lens)
   return camera;
 }
 
+void
+cuv_rig_camera_set_fisheye (CuvRigCamera *camera, double focal, CuvPoint centre, double k1)
+{
+  const CuvLensParams params = { CUV_LENS_FISHEYE,
+    cuv_matrix_from_focal (focal / camera->aspect, focal, centre), { k1 } };
+  const CuvRigCamera fisheye = cuv_rig_camera_new (camera->size, camera->aspect, &params);
+
+  camera->focal = focal;
+  camera->lambda = 0;
+  camera->params = fisheye.params;
+  camera->lens = fisheye.lens;
+}
+
 double
 cuv_rig_camera_get_diagonal (const CuvRigCamera *camera)
 {
@@ -74,6 +87,17 @@ scale_lens (const CuvRigCamera *old, CuvSize size)
   return params;
 }
 
+static CuvRim
+scale_rim (const CuvRigCamera *old, CuvSize size)
+{
+  const float x = (float) size.width / (float) old->size.width;
+  const float y = (float) size.height / (float) old->size.height;
+  const CuvRim rim = old->rim;
+
+  return (CuvRim){ { rim.centre.x * x + (x - 1) / 2, rim.centre.y * y + (y - 1) / 2 },
+    { rim.radius.x * x, rim.radius.y * y } };
+}
+
 gboolean
 cuv_rig_camera_copy_place (CuvRigCamera *camera, const CuvRigCamera *old)
 {
@@ -93,7 +117,17 @@ cuv_rig_camera_copy_place (CuvRigCamera *camera, const CuvRigCamera *old)
     camera->aspect *= down / across;
   }
   camera->rotation = old->rotation;
+  camera->rim = cuv_rim_exists (&old->rim) ? scale_rim (old, camera->size) : old->rim;
+  camera->is_back_lens = old->is_back_lens;
   return TRUE;
+}
+
+/* The slack is for points that were put on the rim. */
+static gboolean
+is_within_rim (const CuvRigCamera *camera, CuvPoint pixel)
+{
+  return !cuv_rim_exists (&camera->rim)
+      || cuv_rim_get_radius2 (&camera->rim, (CuvSpot){ (float) pixel.x, (float) pixel.y }) < 1.001f;
 }
 
 gboolean
@@ -102,7 +136,7 @@ cuv_rig_camera_get_point (const CuvRigCamera *camera, CuvPoint pixel, CuvVector 
   const CuvPoint centre = cuv_rig_camera_get_centre (camera);
 
   if (cuv_rig_camera_has_lens (camera))
-    return cuv_lens_to_ideal (&camera->lens, pixel, point);
+    return is_within_rim (camera, pixel) && cuv_lens_to_ideal (&camera->lens, pixel, point);
   *point = (CuvVector){ pixel.x * camera->aspect - centre.x, pixel.y - centre.y, 1 };
   return TRUE;
 }
@@ -141,21 +175,45 @@ cuv_rig_camera_get_ray (const CuvRigCamera *camera, CuvPoint pixel, CuvVector *r
 }
 
 gboolean
-cuv_rig_camera_sees (const CuvRigCamera *camera, CuvVector ray)
+cuv_rig_camera_project (const CuvRigCamera *camera, CuvVector ray, CuvPoint *pixel)
 {
   const CuvMatrix to_camera = cuv_matrix_transpose (camera->rotation);
   const CuvVector ideal = cuv_matrix_apply_to_vector (&to_camera, ray);
+
+  if (cuv_rig_camera_has_lens (camera))
+    return cuv_lens_to_frame (&camera->lens, ideal, pixel);
+
+  const CuvPoint centre = cuv_rig_camera_get_centre (camera);
+  const CuvVector point = cuv_rig_camera_distort_point (
+      camera, (CuvVector){ ideal.x, ideal.y, ideal.w / camera->focal });
+
+  *pixel = (CuvPoint){ (point.x + centre.x) / camera->aspect, point.y + centre.y };
+  return ideal.w > 0 && isfinite (point.x);
+}
+
+gboolean
+cuv_rig_camera_sees (const CuvRigCamera *camera, CuvVector ray)
+{
   CuvPoint pixel;
 
-  if (!cuv_rig_camera_has_lens (camera)) {
-    const CuvVector point = cuv_rig_camera_distort_point (
-        camera, (CuvVector){ ideal.x, ideal.y, ideal.w / camera->focal });
+  return cuv_rig_camera_project (camera, ray, &pixel)
+      && cuv_bounds_contain (cuv_bounds_from_size (camera->size, 1), pixel)
+      && is_within_rim (camera, pixel);
+}
 
-    return ideal.w > 0 && 2 * fabs (point.x) <= camera->size.width * camera->aspect
-        && 2 * fabs (point.y) <= camera->size.height;
-  }
-  return cuv_lens_to_frame (&camera->lens, ideal, &pixel)
-      && cuv_bounds_contain (cuv_bounds_from_size (camera->size, 1), pixel);
+/* Takes a point of the square from -1 to 1 to the frame, or to the part of it within the rim. */
+static CuvPoint
+spread_over_picture (const CuvRigCamera *camera, double x, double y)
+{
+  const CuvBounds frame = cuv_bounds_from_size (camera->size, 1);
+  const CuvRim *rim = &camera->rim;
+
+  if (!cuv_rim_exists (rim))
+    return (CuvPoint){ (x + 1) / 2 * camera->size.width - 0.5,
+      (y + 1) / 2 * camera->size.height - 0.5 };
+  return (CuvPoint){ CLAMP (rim->centre.x + rim->radius.x * x * sqrt (1 - y * y / 2), frame.left,
+                         frame.right),
+    CLAMP (rim->centre.y + rim->radius.y * y * sqrt (1 - x * x / 2), frame.top, frame.bottom) };
 }
 
 void
@@ -164,8 +222,8 @@ cuv_rig_camera_cast_rays (const CuvRigCamera *camera, CuvRayGrid *grid)
   grid->count = 0;
   for (int row = 0; row <= CUV_GRID_STEPS; row++) {
     for (int column = 0; column <= CUV_GRID_STEPS; column++) {
-      const CuvPoint pixel = { (double) camera->size.width * column / CUV_GRID_STEPS - 0.5,
-        (double) camera->size.height * row / CUV_GRID_STEPS - 0.5 };
+      const CuvPoint pixel = spread_over_picture (
+          camera, 2.0 * column / CUV_GRID_STEPS - 1, 2.0 * row / CUV_GRID_STEPS - 1);
 
       grid->count += cuv_rig_camera_get_ray (camera, pixel, &grid->ray[grid->count]);
     }
@@ -215,4 +273,14 @@ cuv_rig_camera_get_transfer (const CuvRigCamera *from, const CuvRigCamera *to)
                                  cuv_matrix_multiply (
                                      rotation, cuv_matrix_from_focal (in, in, origin))),
     from->lambda, to->lambda };
+}
+
+int
+cuv_rig_find_back_lens (const CuvRig *rig)
+{
+  CUV_FOR_CAMERAS (i, rig->placed) {
+    if (rig->camera[i].is_back_lens)
+      return i;
+  }
+  return -1;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The camera model. A rig is a set of cameras that share one optical centre. A camera's *place* is
- * its rotation, focal length and radial distortion. It has a *lens* if its intrinsics are given,
- * and then only its rotation is estimated. Cameras that slide along a flat scene fit this model
- * too: they get a very long focal length, which gives the same output.
+ * its rotation, focal length and radial distortion. It has a *lens* if its intrinsics are given, or
+ * estimated beforehand as a fisheye's. Then only its rotation is adjusted. Cameras that slide along
+ * a flat scene fit this model too: they get a very long focal length, which gives the same output.
  *
  * Calibration works on a camera's *points*: homogeneous coordinates that do not depend on its
  * place. Without a lens they are square pixels from the frame's centre. With one they are rays. */
@@ -10,6 +10,7 @@
 
 #include "cuda/geometry/cameras.h"
 #include "cuda/geometry/lens.h"
+#include "cuda/geometry/rim.h"
 #include "cuda/geometry/rotation.h"
 
 /* The strongest barrel and pincushion distortion. Chosen by hand. In this range OpenCV's rational
@@ -32,7 +33,14 @@ typedef struct {
    * the principal point is the frame's centre. */
   CuvLensParams params;
   CuvLens lens;
+  CuvRim rim; /* only with a lens */
+
+  /* It is the second circle in the frames of a 360 camera, whose number is CUV_OTHER_LENS of its
+   * own. */
+  gboolean is_back_lens;
 } CuvRigCamera;
+
+#define CUV_OTHER_LENS(camera) ((camera) ^ 1)
 
 typedef struct {
   CuvRigCamera camera[CUV_MAX_CAMERAS];
@@ -42,6 +50,9 @@ typedef struct {
 /* Returns a camera with no rotation, and a default focal length unless there is a lens. It uses
  * only the model, the camera matrix and the distortion of `lens`. */
 CuvRigCamera cuv_rig_camera_new (CuvSize size, double aspect, const CuvLensParams *lens);
+
+/* Gives it a fisheye lens with that focal length in rows, centre and first coefficient. */
+void cuv_rig_camera_set_fisheye (CuvRigCamera *camera, double focal, CuvPoint centre, double k1);
 
 static inline gboolean
 cuv_rig_camera_has_lens (const CuvRigCamera *camera)
@@ -84,10 +95,14 @@ double cuv_rig_camera_get_radius2 (const CuvRigCamera *camera, CuvVector point);
 /* Applies the division model's distortion. Without a lens the result has a w of 1. */
 CuvVector cuv_rig_camera_distort_point (const CuvRigCamera *camera, CuvVector undistorted);
 
-/* Whether one of the rig's rays falls within the frame. */
+/* Takes one of the rig's rays to a pixel, which may lie outside the frame. FALSE if there is none.
+ */
+gboolean cuv_rig_camera_project (const CuvRigCamera *camera, CuvVector ray, CuvPoint *pixel);
+
+/* Whether it falls within the frame and the rim. */
 gboolean cuv_rig_camera_sees (const CuvRigCamera *camera, CuvVector ray);
 
-/* The rig's rays through a grid of pixels that includes the frame's edges. */
+/* The rig's rays through a grid of pixels that includes the frame's edges, or its rim. */
 #define CUV_GRID_STEPS 32
 typedef struct {
   CuvVector ray[(CUV_GRID_STEPS + 1) * (CUV_GRID_STEPS + 1)];
@@ -107,6 +122,9 @@ typedef struct {
 } CuvPointTransfer;
 
 CuvPointTransfer cuv_rig_camera_get_transfer (const CuvRigCamera *from, const CuvRigCamera *to);
+
+/* The back lens of the rig's 360 camera, or -1. */
+int cuv_rig_find_back_lens (const CuvRig *rig);
 
 /* Rotates all placed cameras together, so that the rig's y axis points down and the first camera
  * looks along a longitude of 0. */

@@ -20,4 +20,5 @@ plugin_sources += files(
   'scope.c',
   'session.c',
   'tensor.c',
+  'turn-properties.c',
 )

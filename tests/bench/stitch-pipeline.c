@@ -33,7 +33,7 @@ time_stitch (Bench *bench, const char *blend)
   g_autoptr (GString) line = g_string_new (NULL);
   double us;
 
-  g_string_printf (line, "cudastitch name=s calibrate=off blend=%s ", blend);
+  g_string_printf (line, "cudastitch name=s calibrate=off parallax=false blend=%s ", blend);
   for (int i = 0; i < N_CAMERAS; i++) {
     g_autofree char *matrix = describe_matrix (i * CAMERA_STEP);
 

@@ -19,6 +19,7 @@ typedef struct {
   CuvSize size;
   CuvMatrix map;           /* from the output to the frame */
   double gain[3];          /* 0 stands for 1 */
+  double falloff;          /* in stops, in the corners */
   double flat;             /* the level of a camera that films no scene, or 0 */
   CuvRect hidden;          /* is masked, and shows white */
   gboolean hides_by_alpha; /* that part is transparent instead of masked */
@@ -154,12 +155,16 @@ film (const Camera *camera, int side)
   cuv_color_matrix (&image, &rgb, &matrix);
   FOR_EACH_SAMPLE (&image, c, x, y) {
     const CuvPoint at = locate_sample (&image.channel[c], x, y);
+    const double radius2 = pow (hypot (2 * at.x + 1 - image.width, 2 * at.y + 1 - image.height)
+            / hypot (image.width, image.height),
+        2);
     double color[3];
 
     get_scene (cuv_matrix_move (&to_output, at), color);
     for (int k = 0; k < 3; k++) {
       color[k] =
           camera->flat > 0 ? camera->flat : color[k] * (camera->gain[k] > 0 ? camera->gain[k] : 1);
+      color[k] *= exp2 (-camera->falloff * radius2);
       color[k] = is_hidden (camera, at.x, at.y) ? 255 : color[k];
     }
     cuv_sample_store (&image, cuv_sample_address (&image.channel[c], x, y),
@@ -266,7 +271,7 @@ static void
 test_scene_comes_back (void)
 {
 #define F(name) GST_VIDEO_FORMAT_##name
-  /* The first two families take the tuned kernels. */
+  /* All but the last family take the tuned kernels. */
   static const struct {
     GstVideoFormat cameras[5], outputs[5];
   } families[] = {
@@ -274,19 +279,23 @@ test_scene_comes_back (void)
         { F (NV12), F (I420), F (NV21), F (NV12), F (I420) } },
     { { F (RGBA), F (ABGR), F (ARGB), F (BGRA), F (RGBA) },
         { F (RGBA), F (ABGR), F (ARGB), F (BGRA), F (RGBA) } },
+    { { F (NV12), F (I420), F (NV12), F (UYVY), F (NV21) },
+        { F (RGBA), F (ABGR), F (ARGB), F (BGRA), F (RGBA) } },
+    { { F (P010_10LE), F (I420_10LE), F (P010_10LE), F (Y444_10LE), F (P010_10LE) },
+        { F (P010_10LE), F (I420_10LE), F (NV12), F (BGRA), F (I420) } },
     { { F (NV12), F (BGR), F (P010_10LE), F (Y42B), F (RGBA) },
         { F (P010_10LE), F (UYVY), F (BGR), F (Y42B), F (NV12) } },
   };
 #undef F
 
-  for (int seed = 0; seed < 45; seed++) {
+  for (int seed = 0; seed < 50; seed++) {
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
-    const int family = seed / 15, count = seed == 7 ? CUV_MAX_CAMERAS : 1 + seed % 4, spacing = 120;
+    const int family = seed / 10, count = seed == 7 ? CUV_MAX_CAMERAS : 1 + seed % 4, spacing = 120;
     const CuvSize size = { count * spacing + seed % 4, 81 + seed % 5 };
     g_auto (Studio) studio = studio_new (families[family].outputs[seed % 5], size, seed % 3);
 
     for (int i = 0; i < count; i++) {
-      const double scale = g_rand_double_range (random, 0.9, seed < 40 ? 1.5 : 3.5);
+      const double scale = g_rand_double_range (random, 0.9, seed % 10 < 8 ? 1.5 : 4.5);
       const double angle = g_rand_double_range (random, -0.06, 0.06);
       const CuvSize frame = { (int) (160 * scale), (int) (70 * scale) };
       const CuvMatrix to_centre = { { 1, 0, -(i + 0.5) * spacing, 0, 1, -size.height / 2.0, 0, 0,
@@ -299,6 +308,7 @@ test_scene_comes_back (void)
               cuv_matrix_chain (&to_centre, &turn) });
     }
     studio.params.match_exposure = seed % 2;
+    studio.params.parallax = seed % 4 < 2;
     render (&studio, 1);
     g_assert_cmpfloat (
         measure_error (&studio, (CuvBounds){ 0, 16, size.width, size.height - 16 }, NULL), <, 3);
@@ -447,6 +457,58 @@ test_exposure (void)
   g_assert_cmpfloat (measure_error (&studio, all, means), <, 2.5);
 }
 
+static void
+test_vignetting (void)
+{
+  static const GstVideoFormat formats[][2] = { { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_NV12 },
+    { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_BGRA },
+    { GST_VIDEO_FORMAT_RGBA, GST_VIDEO_FORMAT_RGBA },
+    { GST_VIDEO_FORMAT_BGR, GST_VIDEO_FORMAT_P010_10LE } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
+    g_auto (Studio) studio = studio_new (formats[i][1], (CuvSize){ 270, 120 }, CUV_BLEND_MULTIBAND);
+
+    for (int k = 0; k < 2; k++) {
+      Camera camera = shifted (formats[i][0], 160, 120, 110 * k, 0);
+
+      camera.falloff = 0.6;
+      add_camera (&studio, k, camera);
+    }
+    studio.params.match_exposure = TRUE;
+    render (&studio, 1);
+    g_assert_cmpfloat (measure_error (&studio, (CuvBounds){ 0, 0, 270, 120 }, NULL), <, 3);
+  }
+}
+
+/* The second camera's map is 4 pixels off. Each camera then keeps its own side, and between them
+ * the scene goes over from the one to the other without a step. */
+static void
+test_local_alignment (void)
+{
+  g_auto (Studio) studio =
+      studio_new (GST_VIDEO_FORMAT_NV12, (CuvSize){ 400, 160 }, CUV_BLEND_NONE);
+  double steps[2] = { 0, 0 };
+
+  add_camera (&studio, 0, shifted (GST_VIDEO_FORMAT_NV12, 250, 160, 0, 0));
+  add_camera (&studio, 1, shifted (GST_VIDEO_FORMAT_NV12, 250, 160, 150, 0));
+  studio.cameras[1].map.m[2] -= 4;
+  for (int parallax = 0; parallax < 2; parallax++) {
+    studio.params.parallax = parallax;
+    render (&studio, 2);
+    g_assert_cmpfloat (measure_error (&studio, (CuvBounds){ 0, 0, 110, 160 }, NULL), <, 3);
+    for (int y = 0; y < 160; y++) {
+      for (int x = 1; x < 399; x++) {
+        steps[parallax] = fmax (steps[parallax],
+            fabs (read_sample (&studio.result, 0, x + 1, y)
+                - 2 * read_sample (&studio.result, 0, x, y)
+                + read_sample (&studio.result, 0, x - 1, y)));
+      }
+    }
+  }
+  g_assert_cmpfloat (steps[0], >, 12);
+  g_assert_cmpfloat (steps[1], <=, 4);
+}
+
 /* When one camera's exposure jumps, the others glide. */
 static void
 test_exposure_is_smooth (void)
@@ -499,12 +561,14 @@ test_covered_camera_darkens_no_other (void)
 }
 
 /* The largest difference between what the stitcher and the warp make of one camera's seeded noise,
- * alpha included. The stitcher runs on `side`, and the warp on the CPU. */
+ * alpha included. The stitcher runs on `side`, and the warp on the CPU. The output starts that many
+ * of its pixels into the frame. */
 static double
-compare_with_warp (int side, GstVideoFormat format, double scale, CuvInterpolation interpolation)
+compare_with_warp (int side, GstVideoFormat format, double scale, CuvPoint start)
 {
   const CuvSize size = { 36, 20 }, frame = { (int) (scale * 40), (int) (scale * 24) };
-  const CuvMap map = { { { scale, 0, 1.3 * scale, 0, scale, 1.6 * scale, 0, 0, 1 } },
+  const CuvMap map = { { { scale, 0, (start.x + 0.5) * scale - 0.5, 0, scale,
+                           (start.y + 0.5) * scale - 0.5, 0, 0, 1 } },
     .input = frame, .output = size };
   g_autoptr (CuvStitcher) stitcher = cuv_stitcher_new (streams[side]);
   g_autoptr (CuvBlock) scratch = NULL;
@@ -527,7 +591,7 @@ compare_with_warp (int side, GstVideoFormat format, double scale, CuvInterpolati
           stitcher, &dst->image, frames, &(CuvStitchParams){ { { map } } }, &error));
     else
       MUST (cuv_warp (stream, &dst->image, frames,
-          &(CuvWarpParams){ map, interpolation, CUV_BORDER_REFLECT }, &scratch, &error));
+          &(CuvWarpParams){ map, CUV_INTERPOLATION_AUTO, CUV_BORDER_REFLECT }, &scratch, &error));
     g_ptr_array_add (results, block_read (dst->block, stream));
     images[stitches] = view_on_host (dst, results->pdata[stitches]);
   }
@@ -537,19 +601,27 @@ compare_with_warp (int side, GstVideoFormat format, double scale, CuvInterpolati
   return worst;
 }
 
-/* So colours are weighed by alpha, and a shrunk camera does not alias, at any scale. */
+/* So colours are weighed by alpha, and a shrunk camera does not alias, at any scale. A camera that
+ * is binned is the same only where the bins are the output's samples, which sited chroma's are not.
+ */
 static void
 test_samples_like_the_warp (void)
 {
-  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_RGBA, GST_VIDEO_FORMAT_BGR,
-    GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_GRAY16_LE, GST_VIDEO_FORMAT_A420,
-    GST_VIDEO_FORMAT_RGBA64_LE };
-  static const double scales[] = { 0.6, 1, 1.5, 1.6, 2.5, 7, 16, 23 };
+  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_RGBA, GST_VIDEO_FORMAT_A420,
+    GST_VIDEO_FORMAT_RGBA64_LE, GST_VIDEO_FORMAT_BGR, GST_VIDEO_FORMAT_NV12,
+    GST_VIDEO_FORMAT_GRAY16_LE, GST_VIDEO_FORMAT_Y444_10LE };
+  static const double scales[] = { 0.6, 1, 1.5, 1.6, 2, 2.5, 3, 4, 7, 16, 23 };
 
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
     for (const double *scale = scales; scale < scales + G_N_ELEMENTS (scales); scale++) {
-      g_assert_cmpfloat (
-          compare_with_warp (last_side, formats[i], *scale, CUV_INTERPOLATION_AUTO), <=, 1);
+      const gboolean is_binned = i >= 3 && *scale >= 2;
+
+      if (!is_binned)
+        g_assert_cmpfloat (
+            compare_with_warp (last_side, formats[i], *scale, (CuvPoint){ 1.3, 1.6 }), <=, 1);
+      else if (*scale == floor (*scale) && *scale <= 16 && formats[i] != GST_VIDEO_FORMAT_NV12)
+        g_assert_cmpfloat (
+            compare_with_warp (last_side, formats[i], *scale, (CuvPoint){ 2, 2 }), <=, 1);
     }
   }
 }
@@ -571,6 +643,8 @@ main (int argc, char **argv)
   g_test_add_func ("/stitch/seam-profile", test_seam_profile);
   g_test_add_func ("/stitch/exposure", test_exposure);
   g_test_add_func ("/stitch/exposure-is-smooth", test_exposure_is_smooth);
+  g_test_add_func ("/stitch/vignetting", test_vignetting);
+  g_test_add_func ("/stitch/local-alignment", test_local_alignment);
   g_test_add_func ("/stitch/shoulder", test_shoulder_limits_the_gain);
   g_test_add_func ("/stitch/covered-camera", test_covered_camera_darkens_no_other);
   return sides_run ();

@@ -67,27 +67,40 @@ GST_START_TEST (test_camera_that_starts_late)
 }
 GST_END_TEST;
 
-/* The second camera starts at frame 2, or is far later than the 3 s that it is given. */
-GST_START_TEST (test_open_size_waits_for_a_late_camera)
+/* The second camera starts at frame 2, or a minute later. */
+GST_START_TEST (test_open_size_counts_on_a_late_camera)
 {
-  const gboolean is_in_time = __i__;
-  const GstClockTime start = is_in_time ? 2 * TILE_PERIOD : 60 * GST_SECOND;
   g_autoptr (StitchRig) rig = stitch_rig_new_row (DOWNLOAD, FALSE, 2);
-  g_autoptr (Frame) early = stitch_tile_new (0, 0), late = stitch_tile_new (1, 0);
-  g_autoptr (GstSample) lasting = stitch_sample_new (early, 0);
+  g_autoptr (Frame) late = stitch_tile_new (1, 0);
 
-  GST_BUFFER_DURATION (gst_sample_get_buffer (lasting)) = 3 * GST_SECOND + 2 * TILE_PERIOD;
-  rig_set (rig->rig, "sink", "max-buffers", "1");
-  stitch_rig_push_sample (rig, 0, lasting);
-  stitch_rig_push_event (rig, 0, gst_event_new_eos ());
-  stitch_rig_push_frame (rig, 1, late, (int) (start / TILE_PERIOD));
+  stitch_rig_push (rig, 0, 0);
+  stitch_rig_push_frame (rig, 1, late, __i__ ? 2 : (int) (60 * GST_SECOND / TILE_PERIOD));
+  stitch_rig_expect (rig, 0, "0-");
+}
+GST_END_TEST;
 
-  g_autoptr (GstSample) sample = rig_pull (rig->rig, "sink");
-  g_autoptr (Frame) out = frame_new_from_sample (sample);
-  const GstClockTime pts = GST_BUFFER_PTS (gst_sample_get_buffer (sample));
+/* The second camera stalls after its first frame, or never starts. */
+GST_START_TEST (test_silent_camera_is_warned_of_once)
+{
+  const gboolean starts = __i__;
+  g_autoptr (StitchRig) rig = starts ? start_pair () : stitch_rig_new_row (TWO_TILES, TRUE, 2);
+  g_autoptr (Frame) tile = stitch_tile_new (0, 0);
+  g_autoptr (GstBus) bus = gst_element_get_bus (rig->rig->pipeline);
 
-  fail_unless_equals_int (out->info.width, is_in_time ? 2 * TILE_WIDTH : TILE_WIDTH);
-  fail_unless (is_in_time ? pts == start : pts >= 3 * GST_SECOND);
+  for (int index = starts; index < (int) (5 * GST_SECOND / TILE_PERIOD); index++) {
+    stitch_rig_push_frame (rig, 0, tile, index);
+    stitch_rig_expect_at_deadline (rig, index, starts ? "00" : "0-");
+
+    g_autoptr (GstMessage) message = gst_bus_pop_filtered (bus, GST_MESSAGE_WARNING);
+    g_autoptr (GError) warning = NULL;
+
+    fail_unless_equals_int (message != NULL, index == 2 * GST_SECOND / TILE_PERIOD - 1);
+    if (message) {
+      gst_message_parse_warning (message, &warning, NULL);
+      fail_unless (
+          strstr (warning->message, starts ? "sink_1 sends no frames" : "sink_1 has not started"));
+    }
+  }
 }
 GST_END_TEST;
 
@@ -367,7 +380,8 @@ suite_add_tests (TCase *quick, TCase *heavy)
   tcase_add_test (quick, test_latency_is_one_frame_and_the_property);
   tcase_add_test (quick, test_stalled_camera_is_repeated_for_as_long_as_asked);
   tcase_add_test (quick, test_camera_that_starts_late);
-  tcase_add_loop_test (quick, test_open_size_waits_for_a_late_camera, 0, 2);
+  tcase_add_loop_test (quick, test_open_size_counts_on_a_late_camera, 0, 2);
+  tcase_add_loop_test (quick, test_silent_camera_is_warned_of_once, 0, 2);
   tcase_add_loop_test (quick, test_camera_that_ends, 0, 2);
   tcase_add_test (quick, test_camera_with_a_gap);
   tcase_add_test (quick, test_camera_that_changes_caps_loses_no_frame);

@@ -185,7 +185,7 @@ def test_a_repeating_wall_is_joined_rightly_or_not_at_all(kind):
 def test_unrelated_cameras_with_one_caption_show_the_first(gray):
     names = ["apple.jpg", "stuff.jpg", "building.jpg", "sudoku.png"]
     frames = [cv2.cvtColor(with_captions(gray(n, (320, 240))), cv2.COLOR_GRAY2BGR) for n in names]
-    shown, log = stitch([feed(i, [frame]) for i, frame in enumerate(frames)], SAVE)
+    shown, log = stitch([feed(i, [frame]) for i, frame in enumerate(frames)], SAVE, (320, 240))
     assert [re.search(r"sink_\d does not overlap", w)[0][:6] for w in get_warnings(log)] == [
         "sink_1",
         "sink_2",

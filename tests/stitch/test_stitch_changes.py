@@ -15,7 +15,7 @@ CAMERAS = {i: Camera(turn(13 * (i - 1)), 500, (240, 240)) for i in range(3)}
 class Stitcher:
     def __init__(self):
         self.pipeline = Gst.parse_launch(
-            "cudastitch name=s blend=none match-exposure=false ! cudavisiondownload"
+            "cudastitch name=s blend=none match-exposure=false parallax=false ! cudavisiondownload"
             " ! video/x-raw,format=GRAY8 ! appsink name=sink sync=false async=false"
         )
         self.element, self.branches, self.seconds = self.pipeline.get_by_name("s"), {}, 0
@@ -87,21 +87,17 @@ def test_a_camera_that_returns_gets_its_old_place(stitcher):
     assert np.array_equal(stitcher.show(CAMERAS), before)
 
 
-def take_middle(picture, size):
-    top, left = (picture.shape - size) // 2
-    return picture[top : top + size[0], left : left + size[1]]
-
-
 def test_another_camera_on_the_same_pad_is_calibrated_anew(stitcher):
     whole = Stitcher()
     expected = whole.show(CAMERAS)
     whole.pipeline.set_state(Gst.State.NULL)
 
-    stitcher.show({1: CAMERAS[1], 2: CAMERAS[0]})
+    first = stitcher.show({1: CAMERAS[1], 2: CAMERAS[0]})
     stitcher.show({0: CAMERAS[0], 1: CAMERAS[1]})
     found = stitcher.show(CAMERAS)
 
-    # The canvas is 498.5 pixels wide, so two calibrations may round it to different even sizes.
-    assert np.abs(np.subtract(found.shape, expected.shape)).max() <= 2
-    size = np.minimum(found.shape, expected.shape)
-    assert cv2.absdiff(take_middle(found, size), take_middle(expected, size)).mean() < 1
+    assert found.shape == first.shape
+    scale = found.shape[1] / expected.shape[1]
+    shift = (np.array(found.shape[::-1]) - 1 - scale * (np.array(expected.shape[::-1]) - 1)) / 2
+    fitted = cv2.warpAffine(expected, np.c_[scale * np.eye(2), shift], found.shape[::-1])
+    assert cv2.absdiff(found, fitted).mean() < 2

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from pipeline import DATA, launch, read_picture, try_launch
+from pipeline import DATA, read_picture, try_launch
 from rigs import (
     HARD_SEAMS,
     RIG,
@@ -17,9 +17,7 @@ from rigs import (
     Wall,
     feed,
     feed_all,
-    get_output_size,
     get_warnings,
-    make_line,
     stitch,
     turn,
 )
@@ -110,19 +108,20 @@ def test_a_second_run_gives_the_same_pixels_without_features(shapes, monkeypatch
     assert [path.name for path in Path().glob("rig*")] == [RIG]
 
 
-def test_a_pad_that_the_file_lacks_is_placed_but_not_saved(shapes):
+def test_a_pad_that_the_file_lacks_is_placed_and_saved(shapes):
     two, _ = stitch(film_two(shapes, (-14, 0)), f"location={RIG}")
-    text = Path(RIG).read_text()
     branches = film_two(shapes, (-14, 0, 14))
-
-    log = launch(make_line(branches, f"location={RIG}"))
-    assert get_output_size(log)[0] > two.shape[2] + 100
-    assert (get_warnings(log), Path(RIG).read_text()) == ([], text)
 
     left_out, log = stitch(branches, f"location={RIG} calibrate=off")
     (warning,) = get_warnings(log)
     assert "sink_2 has no place" in warning
     assert np.array_equal(left_out, two)
+
+    Path(RIG).write_text(Path(RIG).read_text().replace("[sink_1]", "[sink_1]\nserial=17"))
+    three, log = stitch(branches, f"location={RIG}")
+    assert (three.shape[2] > two.shape[2] + 100, get_warnings(log)) == (True, [])
+    assert "serial=17" in Path(RIG).read_text()
+    assert np.array_equal(stitch(branches, f"location={RIG} calibrate=off")[0], three)
 
 
 def test_files_as_people_save_them():
@@ -163,6 +162,8 @@ def assert_refused(path, cause):
         (" 0 1 0 -0.707", " 0 -1 0 -0.707", "not a rotation"),
         ("lens=fisheye", "lens=zoom", "expected none, pinhole, fisheye, unified"),
         ("camera-matrix=110", "camera-matrix=0", "camera-matrix in [sink_2]"),
+        ("lens=fisheye", "lens=fisheye\nrim=80 60 0", "rim in [sink_2]"),
+        ("[sink_1]", "[sink_0 back]", "[sink_0 back] needs [sink_0], and no other camera"),
         ("cylindrical\n", "cylind", "projection in [canvas]"),
     ],
 )

@@ -24,14 +24,16 @@ def test_transparent_black_does_not_darken_white():
     assert np.abs(result[:, 64] - np.float32([255, 255, 255, 127.5])).max() <= 0.5
 
 
-@pytest.mark.parametrize("factor", [3, 16, 40])
+@pytest.mark.parametrize("factor", [1.75, 2.5, 3, 4.25, 16, 40])
 def test_shrunk_noise_is_averaged(factor):
-    noise = np.random.default_rng(1).integers(0, 256, (32 * factor, 48 * factor), np.uint8)
+    noise = np.random.default_rng(1).integers(
+        0, 256, np.int32([32 * factor, 48 * factor]), np.uint8
+    )
     scale, shift = 1 / factor, (1 / factor - 1) / 2
     result = stitch(noise, f"{scale},0,{shift},0,{scale},{shift},0,0,1", (32, 48))
     expected = cv2.resize(noise, (48, 32), interpolation=cv2.INTER_AREA)
-    assert result.std() <= 1.05 * expected.std()
-    if factor <= 16:  # Wider boxes are read from a reduced copy, and so are not exact.
+    assert 0.6 * expected.std() <= result.std() <= 1.05 * expected.std()
+    if factor in (3, 16):  # Other factors are interpolated from a smaller copy.
         assert cv2.absdiff(result, expected).max() <= 1
 
 

@@ -15,8 +15,9 @@
 #pragma once
 
 #include "cuda/render/stitch/mesh.h"
+#include "cuda/render/stitch/square.h"
 
-/* Level 0 has the mesh's cells, and is no band of its own. */
+/* Level 0 has cells like the mesh's, and is no band of its own. */
 #define CUV_MAX_BAND_LEVELS 8
 
 /* Level k's ramp, from the seam to its end, is this many pixels times 2^k. */
@@ -35,9 +36,8 @@ typedef struct __attribute__ ((aligned (16))) {
 typedef struct {
   int camera[2];
   float cell_side[2]; /* in each one's frame */
-  CuvRect cells;      /* the part of the mesh that they correct */
+  CuvRect cells;      /* the part of the panorama that they correct; in a ring, x may be negative */
   CuvSpotPair *spots; /* the centre of each of those cells */
-  float *factors;     /* for each level from 1 on, how much of it each of their nodes gets */
   CuvBandSample *levels[CUV_MAX_BAND_LEVELS]; /* of the first camera less the second */
 } CuvSeam;
 
@@ -53,6 +53,9 @@ typedef struct {
 
 typedef struct {
   CuvBands bands;
+  CuvStitchGeometry geometry;
+  bool is_aligned, has_vignetting;
+  float black[3];
   /* A larger difference than this counts ever less. It comes from something that only one camera
    * sees, and would spread as a halo. */
   float mismatch;
@@ -66,8 +69,8 @@ typedef struct {
 
 typedef struct {
   CuvBands bands;
-  const int *indices; /* of the tiles that have a correction */
-  int n_tiles;
+  CuvStitchGeometry geometry;
+  int n_tiles; /* the first ones of the mesh, which may have a correction */
   const CuvStitchTile *tiles;
   CuvBandSample *corrections; /* CUV_TILE_NODES for each of those tiles */
 } CuvCorrectArgs;
@@ -81,12 +84,6 @@ cuv_seam_get_level_size (const CuvSeam *seam, int level)
   return size;
 }
 
-CUV_INLINE int
-cuv_seam_count_nodes (const CuvSeam *seam)
-{
-  return (seam->cells.width + 1) * (seam->cells.height + 1);
-}
-
 CUV_INLINE void
 cuv_band_add (CuvBandSample *sum, CuvBandSample sample, float weight)
 {
@@ -96,27 +93,19 @@ cuv_band_add (CuvBandSample *sum, CuvBandSample sample, float weight)
   sum->share += weight * sample.share;
 }
 
-/* The weights of a seam's two cameras at a pixel of the output, among those of all cameras. */
-CUV_INLINE void
-cuv_seam_weigh (
-    const CuvStitchGeometry *geometry, const CuvSeam *seam, int x, int y, int level, float *weights)
+CUV_INLINE CuvSpot
+cuv_seam_locate_cell (const CuvSeam *seam, CuvSize panorama, int cell)
 {
-  float total = 1e-9f;
+  const int column = seam->cells.x + cell % seam->cells.width;
+  const int row = seam->cells.y + cell / seam->cells.width;
+  const CuvSpot centre = { ((float) column + 0.5f) * CUV_CELL
+        + (float) (column < 0 ? panorama.width : 0),
+    ((float) row + 0.5f) * CUV_CELL };
 
-  weights[0] = weights[1] = 0;
-  CUV_FOR_CAMERAS (camera, geometry->cameras) {
-    const float weight = cuv_stitch_rise (cuv_camera_get_seam_distance (geometry, camera, x, y),
-        CUV_BAND_RAMP * (float) (1 << level));
-
-    total += weight;
-    weights[0] += camera == seam->camera[0] ? weight : 0;
-    weights[1] += camera == seam->camera[1] ? weight : 0;
-  }
-  weights[0] /= total;
-  weights[1] /= total;
+  return centre;
 }
 
-/* A thread fills in the factors of one node, and the spots of the cell that starts there. */
+/* A thread fills in the spots of one cell. */
 CUV_STEP void
 cuv_stitch_prepare_seams (const void *data, int block, int index)
 {
@@ -124,48 +113,59 @@ cuv_stitch_prepare_seams (const void *data, int block, int index)
 
   CUV_FOR_THREADS (thread, CUV_STITCH_THREADS) {
     const CuvSeam *seam = &args->bands.seams[index];
-    const int node = block * CUV_STITCH_THREADS + thread, count = cuv_seam_count_nodes (seam);
-    const int column = node % (seam->cells.width + 1), row = node / (seam->cells.width + 1);
-    const int x = (seam->cells.x + column) * CUV_CELL, y = (seam->cells.y + row) * CUV_CELL;
-    float finer[2], own[2];
+    const int cell = block * CUV_STITCH_THREADS + thread;
 
-    if (node >= count)
-      continue;
-    cuv_seam_weigh (&args->geometry, seam, x, y, 0, own);
-    for (int level = 1; level < args->bands.n_levels; level++) {
-      finer[0] = own[0];
-      finer[1] = own[1];
-      cuv_seam_weigh (&args->geometry, seam, x, y, level, own);
-      seam->factors[(level - 1) * count + node] = own[0] * finer[1] - own[1] * finer[0];
-    }
-
-    for (int i = 0; i < 2 && column < seam->cells.width && row < seam->cells.height; i++) {
-      seam->spots[row * seam->cells.width + column].in[i] =
-          cuv_camera_locate (&args->geometry.camera[seam->camera[i]].map, args->geometry.output,
-              x + CUV_CELL / 2, y + CUV_CELL / 2);
+    for (int i = 0; i < 2 && cell < seam->cells.width * seam->cells.height; i++) {
+      seam->spots[cell].in[i] = cuv_camera_locate (&args->geometry.camera[seam->camera[i]].map,
+          args->geometry.size, cuv_seam_locate_cell (seam, args->geometry.size, cell));
     }
   }
 }
 
 /* Makes one cell of level 0. */
 CUV_INLINE void
-cuv_seam_subtract (const CuvSubtractArgs *args, const CuvSeam *seam, int cell, CuvReadKind kind)
+cuv_seam_subtract (const CuvSubtractArgs *args, const CuvSeam *seam, int cell, bool is_exact)
 {
-  const CuvStitchSource *first = &args->sources[seam->camera[0]],
-                        *second = &args->sources[seam->camera[1]];
+  const CuvStitchGeometry *geometry = &args->geometry;
   CuvBandSample difference = { { 0, 0, 0 }, 0 };
+  bool is_shown = true;
 
   if (cell >= seam->cells.width * seam->cells.height)
     return;
 
-  const CuvSpotPair spots = seam->spots[cell];
-  if (cuv_source_shows_square (first, spots.in[0], seam->cell_side[0])
-      && cuv_source_shows_square (second, spots.in[1], seam->cell_side[1])) {
-    float a[4], b[4];
+  CuvSpotPair spots = seam->spots[cell];
 
-    cuv_source_read_square (first, kind, spots.in[0], seam->cell_side[0], a);
-    cuv_source_read_square (second, kind, spots.in[1], seam->cell_side[1], b);
+  CUV_UNROLL
+  for (int i = 0; i < 2; i++) {
+    const int camera = seam->camera[i];
 
+    if (args->is_aligned) {
+      const CuvGridCell around = cuv_grid_find_cell (
+          geometry->fields.grid, cuv_seam_locate_cell (seam, geometry->size, cell));
+
+      spots.in[i] =
+          cuv_spot_add (spots.in[i], 1, cuv_fields_read (&geometry->fields, camera, around).offset);
+    }
+    is_shown &= cuv_source_shows_square (
+        &args->sources[camera], &geometry->camera[camera], spots.in[i], seam->cell_side[i]);
+  }
+
+  if (is_shown) {
+    float colors[2][4];
+
+    CUV_UNROLL
+    for (int i = 0; i < 2; i++) {
+      const int camera = seam->camera[i];
+
+      cuv_source_read_square (
+          &args->sources[camera], is_exact, spots.in[i], seam->cell_side[i], colors[i]);
+      if (args->has_vignetting) {
+        cuv_color_apply_gain (colors[i], args->black,
+            cuv_camera_get_gain (&geometry->camera[camera], geometry->vignetting, spots.in[i]));
+      }
+    }
+
+    const float *a = colors[0], *b = colors[1];
     const CuvBandSample whole = { { a[0] - b[0], a[1] - b[1], a[2] - b[2] }, 1 };
     const float mismatch =
         fmaxf (fmaxf (fabsf (whole.color[0]), fabsf (whole.color[1])), fabsf (whole.color[2]))
@@ -184,8 +184,7 @@ cuv_stitch_subtract (const void *data, int block, int seam)
   const CuvSubtractArgs *args = (const CuvSubtractArgs *) data;
 
   CUV_FOR_THREADS (thread, CUV_STITCH_THREADS)
-    cuv_seam_subtract (
-        args, &args->bands.seams[seam], block * CUV_STITCH_THREADS + thread, CUV_READ_FOUR_POINTS);
+    cuv_seam_subtract (args, &args->bands.seams[seam], block * CUV_STITCH_THREADS + thread, false);
 }
 
 /* The same where a camera is shrunk, so that four points would alias. */
@@ -195,8 +194,7 @@ cuv_stitch_subtract_areas (const void *data, int block, int seam)
   const CuvSubtractArgs *args = (const CuvSubtractArgs *) data;
 
   CUV_FOR_THREADS (thread, CUV_STITCH_THREADS)
-    cuv_seam_subtract (
-        args, &args->bands.seams[seam], block * CUV_STITCH_THREADS + thread, CUV_READ_AREA);
+    cuv_seam_subtract (args, &args->bands.seams[seam], block * CUV_STITCH_THREADS + thread, true);
 }
 
 /* A thread makes one cell of a level from the level before, with a [1 3 3 1] filter. */
@@ -205,6 +203,7 @@ cuv_stitch_reduce (const void *data, int block, int index)
 {
   const CuvReduceArgs *args = (const CuvReduceArgs *) data;
 
+  CUV_WAIT_FOR_PREVIOUS_STEP ();
   CUV_FOR_THREADS (thread, CUV_STITCH_THREADS) {
     const CuvSeam *seam = &args->bands.seams[index];
     const CuvSize size = cuv_seam_get_level_size (seam, args->level);
@@ -228,33 +227,89 @@ cuv_stitch_reduce (const void *data, int block, int index)
   }
 }
 
-/* Interpolates a level at one of the seam's nodes. */
+/* Interpolates a level at a position in cells from the seam's corner. */
 CUV_INLINE CuvBandSample
-cuv_seam_read_level (const CuvSeam *seam, int level, int column, int row)
+cuv_seam_read_level (const CuvSeam *seam, int level, CuvSpot at)
 {
   const CuvSize size = cuv_seam_get_level_size (seam, level);
   const float scale = 1 / (float) (1 << level);
+  const float x = cuv_limit (at.x * scale - 0.5f, 0, (float) (size.width - 1));
+  const float y = cuv_limit (at.y * scale - 0.5f, 0, (float) (size.height - 1));
+  const int left = (int) x, top = (int) y;
+  const int right = left + 1 < size.width, down = top + 1 < size.height ? size.width : 0;
+  const CuvGridCell cell = { top * size.width + left, x - (float) left, y - (float) top };
   CuvBandSample sum = { { 0, 0, 0 }, 0 };
-  CuvTaps across, down;
 
-  cuv_find_taps (0, (float) column * scale - 0.5f, size.width, CUV_INTERPOLATION_LINEAR,
-      CUV_BORDER_REPLICATE, &across);
-  cuv_find_taps (0, (float) row * scale - 0.5f, size.height, CUV_INTERPOLATION_LINEAR,
-      CUV_BORDER_REPLICATE, &down);
   CUV_UNROLL
   for (int i = 0; i < 4; i++) {
-    cuv_band_add (&sum, seam->levels[level][down.index[i / 2] * size.width + across.index[i % 2]],
-        across.weight[i % 2] * down.weight[i / 2]);
+    cuv_band_add (&sum, seam->levels[level][cell.first + i % 2 * right + i / 2 * down],
+        cuv_grid_weigh_corner (cell, i));
   }
   return sum;
+}
+
+/* A camera's weight at a level, before the weights are made to add up to 1. The wider a ramp, the
+ * more it follows the slow seam, so that the brightness changes gently when a seam moves. */
+CUV_INLINE float
+cuv_band_weigh (CuvFieldNode field, int level)
+{
+  const float slow = cuv_saturate ((float) level / 3);
+
+  return cuv_stitch_rise (field.distance + slow * (field.slow_distance - field.distance),
+      CUV_BAND_RAMP * (float) (1 << level));
+}
+
+/* Adds one seam's correction at a point of the panorama. `near` has all cameras that count there.
+ */
+CUV_INLINE void
+cuv_seam_correct (const CuvCorrectArgs *args, const CuvSeam *seam, CuvCameraSet near, CuvSpot at,
+    CuvBandSample *sum)
+{
+  /* Where two cameras hardly overlap, their difference fades out. */
+  const float least_share = 0.0005f;
+  const CuvFields *fields = &args->geometry.fields;
+  const CuvCameraSet both = CUV_CAMERA (seam->camera[0]) | CUV_CAMERA (seam->camera[1]);
+  const bool wraps = seam->cells.x < 0 && at.x > (float) args->geometry.size.width / 2;
+  const CuvSpot in_cells = { (at.x - (float) (wraps ? args->geometry.size.width : 0)) / CUV_CELL
+        - (float) seam->cells.x,
+    at.y / CUV_CELL - (float) seam->cells.y };
+
+  if ((both & ~near)
+      || !(in_cells.x >= 0 && in_cells.x <= (float) seam->cells.width && in_cells.y >= 0
+          && in_cells.y <= (float) seam->cells.height))
+    return;
+
+  const CuvGridCell cell = cuv_grid_find_cell (fields->grid, at);
+  const CuvFieldNode first = cuv_fields_read (fields, seam->camera[0], cell);
+  const CuvFieldNode second = cuv_fields_read (fields, seam->camera[1], cell);
+  float finer[2] = { 0, 0 };
+
+  CUV_UNROLL
+  for (int level = 0; level < CUV_MAX_BAND_LEVELS && level < args->bands.n_levels; level++) {
+    float own[2] = { cuv_band_weigh (first, level), cuv_band_weigh (second, level) };
+    float total = 1e-9f + own[0] + own[1];
+
+    CUV_FOR_CAMERAS (other, near & ~both)
+      total += cuv_band_weigh (cuv_fields_read (fields, other, cell), level);
+    own[0] *= cuv_reciprocal (total);
+    own[1] *= cuv_reciprocal (total);
+
+    const float factor = own[0] * finer[1] - own[1] * finer[0];
+
+    if (factor != 0) {
+      const CuvBandSample blurred = cuv_seam_read_level (seam, level, in_cells);
+
+      cuv_band_add (sum, blurred, factor * cuv_reciprocal (blurred.share + least_share));
+    }
+    finer[0] = own[0];
+    finer[1] = own[1];
+  }
 }
 
 /* A thread makes the correction at one node of a tile. */
 CUV_STEP void
 cuv_stitch_correct (const void *data, int block, int unused)
 {
-  /* Where two cameras hardly overlap, their difference fades out. */
-  const float least_share = 0.0005f;
   const CuvCorrectArgs *args = (const CuvCorrectArgs *) data;
 
   CUV_FOR_THREADS (thread, CUV_STITCH_THREADS) {
@@ -264,27 +319,15 @@ cuv_stitch_correct (const void *data, int block, int unused)
     if (item / CUV_TILE_NODES >= args->n_tiles)
       continue;
 
-    const CuvStitchTile tile = args->tiles[args->indices[item / CUV_TILE_NODES]];
-    const int x = tile.x / CUV_CELL + node % CUV_TILE_NODE_PITCH;
-    const int y = tile.y / CUV_CELL + node / CUV_TILE_NODE_PITCH;
+    const CuvStitchTile tile = args->tiles[item / CUV_TILE_NODES];
 
-    for (const CuvSeam *seam = args->bands.seams; seam < args->bands.seams + args->bands.n_seams;
-         seam++) {
-      const int column = x - seam->cells.x, row = y - seam->cells.y;
+    if (tile.correction < 0)
+      continue;
 
-      if (column < 0 || column > seam->cells.width || row < 0 || row > seam->cells.height)
-        continue;
-      for (int level = 1; level < args->bands.n_levels; level++) {
-        const float factor = seam->factors[(level - 1) * cuv_seam_count_nodes (seam)
-            + row * (seam->cells.width + 1) + column];
+    const CuvSpot at = cuv_tile_locate_node (&args->geometry, tile, node);
 
-        if (factor != 0) {
-          const CuvBandSample blurred = cuv_seam_read_level (seam, level, column, row);
-
-          cuv_band_add (&sum, blurred, factor * cuv_reciprocal (blurred.share + least_share));
-        }
-      }
-    }
+    for (int i = 0; i < args->bands.n_seams; i++)
+      cuv_seam_correct (args, &args->bands.seams[i], tile.near, at, &sum);
     args->corrections[item] = sum;
   }
 }

@@ -44,6 +44,16 @@ cuv_cell_load (const CuvStitchMesh *mesh, int layer, int cell, bool with_weights
   return nodes;
 }
 
+/* All are 1 if the mesh has none. */
+CUV_INLINE void
+cuv_cell_load_gains (const CuvStitchMesh *mesh, int layer, int cell, float gains[4])
+{
+  CUV_UNROLL
+  for (int corner = 0; corner < 4; corner++)
+    gains[corner] =
+        mesh->gains ? mesh->gains[layer * CUV_TILE_NODES + cuv_cell_find_node (cell, corner)] : 1;
+}
+
 /* These take a position in pixels from the cell's first. */
 CUV_INLINE CuvSpot
 cuv_cell_locate (const CuvCellLayer *nodes, float x, float y)
@@ -110,12 +120,15 @@ cuv_blend_add_color (CuvBlendRow *row, int i, const float *color, float weight, 
   row->mean[i][3] = fmaxf (row->mean[i][3], color[3]);
 }
 
-/* Adds a camera to the row that starts `top` pixels down the cell. `sub_x` is that of `grid`, as a
- * constant. A sample has the weight of those of its pixels that the camera shows. */
+/* Adds a camera to the row that starts `top` pixels down the cell. `sub_x` is that of the
+ * output's channels, as a constant. A sample has the weight of those of its pixels that the camera
+ * shows. */
 CUV_INLINE void
-cuv_blend_add_camera (const CuvStitchSource *source, const CuvCellLayer *nodes,
-    const CuvChannel *grid, int sub_x, int top, bool is_hard, bool filters_areas, CuvBlendRow *row)
+cuv_blend_add_camera (const CuvStitchBlendArgs *args, const CuvStitchSource *source,
+    const CuvCellLayer *nodes, const float *gains, int sub_x, int top, bool filters_areas,
+    CuvBlendRow *row)
 {
+  const CuvChannel *grid = &args->dst.channel[sub_x];
   const CuvSpot *corner = nodes->spot;
   const float across = (float) (1 << sub_x) / CUV_CELL,
               down = (float) (1 << grid->sub_y) / CUV_CELL;
@@ -142,17 +155,18 @@ cuv_blend_add_camera (const CuvStitchSource *source, const CuvCellLayer *nodes,
     if (weight == 0)
       continue;
 
-    const CuvSpot at = sub_x
-        ? cuv_cell_locate (nodes, left + grid->site_x, (float) top + grid->site_y)
-        : cuv_cell_locate (nodes, left, (float) top);
-    cuv_source_read (source, filters_areas ? CUV_READ_AREA : CUV_READ_POINT, at, footprint, color);
-    cuv_blend_add_color (row, i, color, weight, is_hard);
+    const float x = left + (sub_x ? grid->site_x : 0), y = (float) top + (sub_x ? grid->site_y : 0);
+
+    cuv_source_read (source, filters_areas, cuv_cell_locate (nodes, x, y), footprint, color);
+    if (args->mesh.gains)
+      cuv_color_apply_gain (color, args->background, cuv_cell_interpolate (gains, x, y));
+    cuv_blend_add_color (row, i, color, weight, args->is_hard);
   }
 }
 
 /* Writes a cell's samples of the subsampled channels if `sub_x` is 1, or else of all others. The
  * cell starts at the pixel (x, y). `filters_areas` is a constant, which is false if
- * CUV_READ_POINT suits all sources and none is shrunk. */
+ * no source has a curve, all alpha is plain, and none is shrunk. */
 CUV_INLINE void
 cuv_blend_channels (const CuvStitchBlendArgs *args, CuvStitchTile tile, int cell, int x, int y,
     int sub_x, bool filters_areas)
@@ -166,10 +180,12 @@ cuv_blend_channels (const CuvStitchBlendArgs *args, CuvStitchTile tile, int cell
     int layer = tile.first_layer;
 
     CUV_FOR_CAMERAS (camera, tile.cameras) {
-      const CuvCellLayer nodes = cuv_cell_load (&args->mesh, layer++, cell, true);
+      const CuvCellLayer nodes = cuv_cell_load (&args->mesh, layer, cell, true);
+      float gains[4];
 
+      cuv_cell_load_gains (&args->mesh, layer++, cell, gains);
       cuv_blend_add_camera (
-          &args->sources[camera], &nodes, grid, sub_x, top, args->is_hard, filters_areas, &row);
+          args, &args->sources[camera], &nodes, gains, sub_x, top, filters_areas, &row);
     }
 
     cuv_cell_load_corrections (args, tile, cell, corrections);

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "cuda/render/stitch/probe.h"
 #include "cuda/runtime/copy.h"
 #include "cuda/runtime/scratch.h"
 #include "cuda/runtime/step.h"
@@ -16,6 +15,15 @@
 /* The seconds between two measurements of the overlaps, and the time constant of the gains. */
 #define INTERVAL 0.1
 #define TIME_CONSTANT 0.5
+
+/* The share of the evidence for vignetting that is kept at each measurement, and how fast the
+ * correction follows, in stops for each second. */
+#define KEPT_EVIDENCE 0.97
+#define VIGNETTING_SPEED 0.5
+
+/* The gains and the vignetting are each measured with the other's last estimate. So for a new
+ * camera, the first frame is measured this often. */
+#define FIRST_ROUNDS 3
 
 typedef struct {
   int camera[2];
@@ -41,6 +49,9 @@ void
 cuv_exposure_reset (CuvExposure *self)
 {
   memset (self->balances, 0, sizeof self->balances);
+  memset (self->targets, 0, sizeof self->targets);
+  self->vignetting = (CuvVignetting){ 0 };
+  self->fit = (CuvVignettingFit){ 0 };
   self->followed = 0;
 }
 
@@ -50,7 +61,7 @@ weigh_node (const CuvSeams *seams, Pair pair, int node)
 {
   const int a = pair.camera[0], b = pair.camera[1];
 
-  if (seams->distances[a][node] < 0 && seams->distances[b][node] < 0)
+  if (cuv_seams_get_distance (seams, a, node) < 0 && cuv_seams_get_distance (seams, b, node) < 0)
     return 0;
   return seams->nodes[a][node].centrality * seams->nodes[b][node].centrality;
 }
@@ -58,7 +69,8 @@ weigh_node (const CuvSeams *seams, Pair pair, int node)
 static void
 add_batches (const CuvSeams *seams, Pair pair, GArray *batches)
 {
-  const int a = pair.camera[0], b = pair.camera[1], n_nodes = seams->columns * seams->rows;
+  const int a = pair.camera[0], b = pair.camera[1],
+            n_nodes = cuv_grid_count_nodes (seams->fields.grid);
   const CuvProbeBatch empty = { { a, b },
     { PROBE_SIDE * seams->camera[a].scale, PROBE_SIDE * seams->camera[b].scale } };
   int shared = 0, seen = 0, taken = 0;
@@ -75,8 +87,13 @@ add_batches (const CuvSeams *seams, Pair pair, GArray *batches)
       continue;
     if (taken % CUV_TEAM_THREADS == 0)
       g_array_append_val (batches, empty);
+
+    const CuvSpot first = seams->nodes[a][i].spot, second = seams->nodes[b][i].spot;
+
     g_array_index (batches, CuvProbeBatch, batches->len - 1).probe[taken++ % CUV_TEAM_THREADS] =
-        (CuvStitchProbe){ { seams->nodes[a][i].spot, seams->nodes[b][i].spot },
+        (CuvStitchProbe){ { first, second },
+          { cuv_camera_get_falloff_radius2 (&seams->camera[a], first),
+              cuv_camera_get_falloff_radius2 (&seams->camera[b], second) },
           weight * (float) stride };
   }
 }
@@ -89,12 +106,12 @@ cuv_exposure_prepare (CuvExposure *self, CuvStream *stream, const CuvSeams *seam
   if (!cuv_stream_wait (stream, error))
     return FALSE;
   forget_probes (self);
-  self->cameras = seams->cameras;
-  self->followed &= seams->cameras;
+  self->cameras = seams->fields.cameras;
+  self->followed &= seams->fields.cameras;
   self->pairs = g_array_new (FALSE, FALSE, sizeof (Pair));
 
-  CUV_FOR_CAMERAS (first, seams->cameras) {
-    CUV_FOR_CAMERAS (second, seams->cameras & CUV_CAMERAS_ABOVE (first)) {
+  CUV_FOR_CAMERAS (first, seams->fields.cameras) {
+    CUV_FOR_CAMERAS (second, seams->fields.cameras & CUV_CAMERAS_ABOVE (first)) {
       const Pair pair = { { first, second } };
 
       add_batches (seams, pair, batches);
@@ -109,7 +126,7 @@ cuv_exposure_prepare (CuvExposure *self, CuvStream *stream, const CuvSeams *seam
 
   return cuv_block_reserve (&self->batches, stream->device, CUV_MEMORY_DEVICE, size, error)
       && cuv_block_reserve (&self->sums, stream->device, CUV_MEMORY_PINNED,
-          batches->len * sizeof (float[CUV_PROBE_SUMS]), error)
+          batches->len * sizeof (float[CUV_BATCH_SUMS]), error)
       && cuv_copy_bytes (stream, CUV_COPY_UPLOAD_PAGEABLE, cuv_block_get_data (self->batches),
           batches->data, size, error);
 }
@@ -124,11 +141,13 @@ start_measuring (
     return TRUE;
 
   CuvProbeArgs args = { (CuvProbeBatch *) cuv_block_get_data (self->batches),
-    (float (*)[CUV_PROBE_SUMS]) cuv_block_get_data (self->sums) };
+    (float (*)[CUV_BATCH_SUMS]) cuv_block_get_data (self->sums), self->fit.target };
 
   memcpy (args.sources, sources, sizeof args.sources);
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
     self->is_gray[i] = sources[i].n_channels == 1;
+    args.stops[i] = (float) (self->targets[i].log_gain[1] / G_LN2);
+  }
   self->is_measuring =
       CUV_RUN_STEP (stream, cuv_stitch_probe, self->pairs->len, 1, CUV_TEAM_THREADS, args, error)
       && cuv_block_end (self->sums, stream, CUV_ACCESS_WRITE, error);
@@ -154,29 +173,32 @@ get_levels (const CuvExposure *self, Pair pair, const double *sums)
 }
 
 static gboolean
-finish_measuring (CuvExposure *self, GError **error)
+finish_measuring (CuvExposure *self, double kept_evidence, GError **error)
 {
   const Pair *pairs = (Pair *) self->pairs->data;
   CuvOverlapLevels overlaps[CUV_MAX_CAMERAS * (CUV_MAX_CAMERAS - 1) / 2];
-  double sums[CUV_PROBE_SUMS] = { 0 };
+  double sums[CUV_BATCH_SUMS] = { 0 };
   int count = 0;
 
   self->is_measuring = FALSE;
   if (self->sums && !cuv_block_wait (self->sums, CUV_ACCESS_READ, error))
     return FALSE;
 
+  cuv_vignetting_fit_fade (&self->fit, kept_evidence);
   for (guint i = 0; i < self->pairs->len; i++) {
-    const float *batch = (float *) cuv_block_get_data (self->sums) + (gsize) i * CUV_PROBE_SUMS;
+    const float *batch = (float *) cuv_block_get_data (self->sums) + (gsize) i * CUV_BATCH_SUMS;
 
-    for (int k = 0; k < CUV_PROBE_SUMS; k++)
+    for (int k = 0; k < CUV_BATCH_SUMS; k++)
       sums[k] += batch[k];
     if (i + 1 < self->pairs->len && memcmp (&pairs[i], &pairs[i + 1], sizeof *pairs) == 0)
       continue;
     if (sums[CUV_PROBE_SUMS - 1] > 0)
       overlaps[count++] = get_levels (self, pairs[i], sums);
+    cuv_vignetting_fit_add (&self->fit, sums + CUV_PROBE_SUMS);
     memset (sums, 0, sizeof sums);
   }
   cuv_balance_solve (overlaps, count, self->targets);
+  cuv_vignetting_fit_solve (&self->fit);
   return TRUE;
 }
 
@@ -193,6 +215,8 @@ move_balance (CuvBalance *balance, CuvBalance from, CuvBalance to, double share)
 static void
 admit_new_cameras (CuvExposure *self)
 {
+  if (cuv_camera_set_count (self->followed) < 2)
+    self->vignetting = self->fit.target;
   CUV_FOR_CAMERAS (newcomer, self->cameras & ~self->followed) {
     self->balances[newcomer] = self->targets[newcomer];
     CUV_FOR_CAMERAS (i, self->followed) {
@@ -211,16 +235,23 @@ cuv_exposure_follow (CuvExposure *self, CuvStream *stream,
 
   self->seconds += seconds;
   if (self->followed != self->cameras) {
-    if (!start_measuring (self, stream, sources, error) || !finish_measuring (self, error))
-      return FALSE;
+    for (int round = 0; round < FIRST_ROUNDS; round++) {
+      if (!start_measuring (self, stream, sources, error) || !finish_measuring (self, 0, error))
+        return FALSE;
+    }
     admit_new_cameras (self);
   } else if (self->seconds >= INTERVAL || !self->is_measuring) {
-    if ((self->is_measuring && !finish_measuring (self, error))
+    if ((self->is_measuring && !finish_measuring (self, KEPT_EVIDENCE, error))
         || !start_measuring (self, stream, sources, error))
       return FALSE;
   }
 
   for (int i = 0; i < CUV_MAX_CAMERAS; i++)
     move_balance (&self->balances[i], self->balances[i], self->targets[i], share);
+  for (int i = 0; i < 2; i++) {
+    const float step = (float) (VIGNETTING_SPEED * seconds), now = self->vignetting.k[i];
+
+    self->vignetting.k[i] = CLAMP (self->fit.target.k[i], now - step, now + step);
+  }
   return TRUE;
 }

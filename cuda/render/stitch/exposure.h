@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Measures the overlaps now and then, and lets each camera's balance follow smoothly. Private to
+/* Measures the overlaps now and then, and lets each camera's balance and the vignetting follow
+ * smoothly. Private to
  * cuda/render/stitch/. */
 #pragma once
 
 #include "cuda/render/stitch/balance.h"
 #include "cuda/render/stitch/seams.h"
+#include "cuda/render/stitch/vignetting.h"
 #include "cuda/runtime/block.h"
 
 /* It starts as zeros. */
 typedef struct {
   CuvBalance balances[CUV_MAX_CAMERAS];
+  CuvVignetting vignetting;
 
   /*< private >*/
   CuvBalance targets[CUV_MAX_CAMERAS];
+  CuvVignettingFit fit;
   guint32 cameras;  /* those of the tables */
   guint32 followed; /* those that have been measured before */
   GArray *pairs;    /* the two cameras of each batch of probes */
@@ -32,8 +36,9 @@ gboolean cuv_exposure_prepare (
 /* Sets every gain to 1, and forgets the measurements. */
 void cuv_exposure_reset (CuvExposure *exposure);
 
-/* Brings `balances` up to date for one frame. The sources' matrices give RGB from 0 to 255. It
- * waits for this frame only if a camera is new. Otherwise it uses an earlier frame's measurement.
+/* Brings the public fields up to date for one frame. The sources' matrices give RGB from 0 to 255.
+ * It waits for this frame only if a camera is new. Otherwise it uses an earlier frame's
+ * measurement.
  */
 gboolean cuv_exposure_follow (CuvExposure *exposure, CuvStream *stream,
     const CuvStitchSource sources[CUV_MAX_CAMERAS], double seconds, GError **error);

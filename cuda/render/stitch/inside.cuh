@@ -88,12 +88,49 @@ cuv_bilinear_mix (const CuvBilinear *taps, int a, int b, int c, int d)
   return upper + taps->y * (lower - upper);
 }
 
+/* The tap's index is 0 to 3, row by row. */
+template <typename Word>
+CUV_DEVICE Word
+cuv_bilinear_load (const CuvBilinear *taps, const uint8_t *data, int tap)
+{
+  const uint8_t *row = data + taps->first + (tap / 2 ? taps->down : 0);
+
+  return *reinterpret_cast<const Word *> (row + (tap % 2 ? taps->right : 0));
+}
+
+template <typename Sample>
 CUV_DEVICE float
 cuv_bilinear_read (const CuvBilinear *taps, const uint8_t *data)
 {
-  const uint8_t *upper = data + taps->first, *lower = upper + taps->down;
+  const auto load = [&] (int tap) { return cuv_bilinear_load<Sample> (taps, data, tap); };
 
-  return cuv_bilinear_mix (taps, upper[0], upper[taps->right], lower[0], lower[taps->right]);
+  return cuv_bilinear_mix (taps, load (0), load (1), load (2), load (3));
+}
+
+template <typename Sample>
+struct SamplePair {
+  using Type = uint16_t;
+};
+template <>
+struct SamplePair<uint16_t> {
+  using Type = uint32_t;
+};
+
+/* Reads two channels whose samples lie side by side, with one load for both. */
+template <typename Sample>
+CUV_DEVICE CuvSpot
+cuv_bilinear_read_pair (const CuvBilinear *taps, const uint8_t *data)
+{
+  constexpr int BITS = 8 * sizeof (Sample);
+  uint32_t pairs[4];
+
+#pragma unroll
+  for (int tap = 0; tap < 4; tap++)
+    pairs[tap] = cuv_bilinear_load<typename SamplePair<Sample>::Type> (taps, data, tap);
+  return { cuv_bilinear_mix (
+               taps, Sample (pairs[0]), Sample (pairs[1]), Sample (pairs[2]), Sample (pairs[3])),
+    cuv_bilinear_mix (
+        taps, pairs[0] >> BITS, pairs[1] >> BITS, pairs[2] >> BITS, pairs[3] >> BITS) };
 }
 
 /* Like cuv_bilinear_clamped(), for a cell that is well inside. Adding 2^23 and rounding down leaves
@@ -119,4 +156,29 @@ CUV_DEVICE uint32_t
 to_byte (float value)
 {
   return min (__float2uint_rz (value + 0.5f), 255u);
+}
+
+/* The rest is for RGB with four bytes a pixel, whose word starts at the aligned address below any
+ * of its channels. */
+CUV_DEVICE unsigned
+find_byte (const uint8_t *channel)
+{
+  return reinterpret_cast<uintptr_t> (channel) % 4;
+}
+
+CUV_DEVICE uint8_t *
+find_pixel (const CuvImage &image, int x, int y)
+{
+  return cuv_sample_address (image.channel, x, y) - find_byte (image.channel->data);
+}
+
+CUV_DEVICE uint32_t
+pack_pixel (const CuvImage &image, const float *color)
+{
+  uint32_t word = 0;
+
+#pragma unroll
+  for (int c = 0; c < 4; c++)
+    word += to_byte (color[c]) * (1u << 8 * find_byte (image.channel[c].data));
+  return word;
 }

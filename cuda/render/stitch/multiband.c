@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "cuda/geometry/geometry.h"
+#include "cuda/render/stitch/parallax/layout.h"
 #include "cuda/runtime/copy.h"
 #include "cuda/runtime/scratch.h"
 #include "cuda/runtime/step.h"
@@ -34,43 +36,68 @@ cuv_multiband_get_reach (const CuvSeams *seams)
   return CUV_BAND_RAMP * (float) (1 << (count_levels (seams) - 1));
 }
 
-/* Finds the cells within reach of two cameras' regions. FALSE if the two show nothing in common
- * there. */
-static gboolean
-find_cells (const CuvSeams *seams, int a, int b, CuvRect *cells)
+static const CuvJoin *
+find_join (const GArray *joins, int a, int b)
 {
-  const float reach = cuv_multiband_get_reach (seams) + (float) seams->step;
-  int left = G_MAXINT, top = G_MAXINT, right = 0, bottom = 0;
+  for (guint i = 0; i < joins->len; i++) {
+    const CuvJoin *join = &g_array_index (joins, CuvJoin, i);
+
+    if (join->camera[0] == a && join->camera[1] == b)
+      return join;
+  }
+  return NULL;
+}
+
+/* Finds the cells within reach of wherever two cameras' seam may lie. FALSE if the two show nothing
+ * in common there. */
+static gboolean
+find_cells (const CuvSeams *seams, const CuvJoin *join, int a, int b, CuvRect *cells)
+{
+  const CuvGrid grid = seams->fields.grid;
+  const float reach = cuv_multiband_get_reach (seams) + grid.step;
+  const double width = seams->size.width;
+  CuvBounds plain = CUV_BOUNDS_EMPTY, wrapped = CUV_BOUNDS_EMPTY;
   gboolean overlap = FALSE;
 
-  for (int i = 0; i < seams->columns * seams->rows; i++) {
-    if (seams->distances[a][i] > -reach && seams->distances[b][i] > -reach) {
-      const int x = i % seams->columns * seams->step, y = i / seams->columns * seams->step;
+  for (int i = 0; i < cuv_grid_count_nodes (grid); i++) {
+    const float distance =
+        MIN (cuv_seams_get_distance (seams, a, i), cuv_seams_get_distance (seams, b, i));
+    const CuvSpot at = cuv_grid_locate_node (grid, i);
 
-      left = MIN (left, x);
-      top = MIN (top, y);
-      right = MAX (right, x);
-      bottom = MAX (bottom, y);
+    if (distance > -reach
+        || (join && distance > -seams->typical_side
+            && cuv_join_reaches (join, &seams->panorama, at, reach, TRUE)
+            && cuv_join_reaches (join, &seams->panorama, at, grid.step, FALSE))) {
+      cuv_bounds_extend (&plain, at.x, at.y);
+      cuv_bounds_extend (&wrapped, at.x > width / 2 ? at.x - width : at.x, at.y);
       overlap |= seams->nodes[a][i].centrality > 0 && seams->nodes[b][i].centrality > 0;
     }
   }
-  *cells = (CuvRect){ left / CUV_CELL, top / CUV_CELL };
-  cells->width = cuv_divide_up (MIN (right, seams->output.width), CUV_CELL) - cells->x;
-  cells->height = cuv_divide_up (MIN (bottom, seams->output.height), CUV_CELL) - cells->y;
-  return overlap && cells->width > 0 && cells->height > 0;
+  if (!overlap)
+    return FALSE;
+
+  /* A seam may lie on the two ends of a ring. */
+  const CuvBounds box =
+      seams->wraps && wrapped.right - wrapped.left < (plain.right - plain.left) / 2 ? wrapped
+                                                                                    : plain;
+
+  *cells = (CuvRect){ (int) floor (box.left / CUV_CELL), (int) (box.top / CUV_CELL) };
+  cells->width = (int) ceil (fmin (box.right, width) / CUV_CELL) - cells->x;
+  cells->height = (int) ceil (fmin (box.bottom, seams->size.height) / CUV_CELL) - cells->y;
+  return cells->width > 0 && cells->height > 0;
 }
 
 static GArray *
-list_seams (const CuvSeams *seams)
+list_seams (const CuvSeams *seams, const GArray *joins)
 {
   GArray *list = g_array_new (FALSE, FALSE, sizeof (CuvSeam));
 
-  CUV_FOR_CAMERAS (a, seams->cameras) {
-    CUV_FOR_CAMERAS (b, seams->cameras & CUV_CAMERAS_ABOVE (a)) {
+  CUV_FOR_CAMERAS (a, seams->fields.cameras) {
+    CUV_FOR_CAMERAS (b, seams->fields.cameras & CUV_CAMERAS_ABOVE (a)) {
       CuvSeam seam = { { a, b },
         { CUV_CELL * seams->camera[a].scale, CUV_CELL * seams->camera[b].scale } };
 
-      if (find_cells (seams, a, b, &seam.cells))
+      if (find_cells (seams, find_join (joins, a, b), a, b, &seam.cells))
         g_array_append_val (list, seam);
     }
   }
@@ -89,8 +116,6 @@ lay_out (CuvMultiband *self, GArray *list, int n_tiles, guintptr start)
 
     seam->spots =
         cuv_scratch_take (&next, sizeof (CuvSpotPair) * seam->cells.width * seam->cells.height);
-    seam->factors = cuv_scratch_take (
-        &next, sizeof (float) * cuv_seam_count_nodes (seam) * (self->bands.n_levels - 1));
     for (int level = 0; level < self->bands.n_levels; level++) {
       const CuvSize size = cuv_seam_get_level_size (seam, level);
 
@@ -110,10 +135,9 @@ count_blocks (int threads)
 
 gboolean
 cuv_multiband_prepare (CuvMultiband *self, CuvStream *stream, const CuvSeams *seams,
-    const CuvStitchTables *tables, GError **error)
+    const GArray *joins, const CuvStitchTables *tables, GError **error)
 {
-  g_autoptr (GArray) list = list_seams (seams);
-  int most_nodes = 0;
+  g_autoptr (GArray) list = list_seams (seams, joins);
 
   if (list->len == 0 || tables->n_corrected == 0)
     return TRUE;
@@ -123,28 +147,27 @@ cuv_multiband_prepare (CuvMultiband *self, CuvStream *stream, const CuvSeams *se
           lay_out (self, list, tables->n_corrected, 0), error))
     return FALSE;
   lay_out (self, list, tables->n_corrected, (guintptr) cuv_block_get_data (self->block));
-  for (guint i = 0; i < list->len; i++)
-    most_nodes = MAX (most_nodes, cuv_seam_count_nodes (&g_array_index (list, CuvSeam, i)));
 
-  const CuvPrepareSeamsArgs args = { self->bands, tables->geometry };
+  const CuvPrepareSeamsArgs args = { self->bands, tables->args.geometry };
 
   return cuv_copy_bytes (stream, CUV_COPY_UPLOAD_PAGEABLE, (void *) self->bands.seams, list->data,
              list->len * sizeof (CuvSeam), error)
-      && CUV_RUN_STEP (stream, cuv_stitch_prepare_seams, count_blocks (most_nodes), list->len,
-          CUV_STITCH_THREADS, args, error);
+      && CUV_RUN_STEP (stream, cuv_stitch_prepare_seams, count_blocks (self->most_cells[0]),
+          list->len, CUV_STITCH_THREADS, args, error);
 }
 
 gboolean
 cuv_multiband_run (CuvMultiband *self, CuvStream *stream, const CuvStitchTables *tables,
-    const CuvStitchSource sources[CUV_MAX_CAMERAS], gboolean filters_areas, int depth,
-    GError **error)
+    const CuvStitchBlendArgs *blend, gboolean filters_areas, GError **error)
 {
   const int n_seams = self->bands.n_seams, blocks = count_blocks (self->most_cells[0]);
-  const CuvCorrectArgs correct = { self->bands, tables->corrected, tables->n_corrected,
-    tables->mesh.tiles, self->corrections };
-  CuvSubtractArgs subtract = { self->bands, (float) (MISMATCH_LEVELS << (depth - 8)) };
+  const CuvCorrectArgs correct = { self->bands, tables->made.geometry, tables->n_corrected,
+    blend->mesh.tiles, self->corrections };
+  CuvSubtractArgs subtract = { self->bands, tables->made.geometry, tables->n_moving > 0,
+    blend->mesh.gains != NULL, .mismatch = (float) (MISMATCH_LEVELS << (blend->dst.depth - 8)) };
 
-  memcpy (subtract.sources, sources, sizeof subtract.sources);
+  memcpy (subtract.black, blend->background, sizeof subtract.black);
+  memcpy (subtract.sources, blend->sources, sizeof subtract.sources);
   if (filters_areas ? !CUV_RUN_STEP (
           stream, cuv_stitch_subtract_areas, blocks, n_seams, CUV_STITCH_THREADS, subtract, error)
                     : !CUV_RUN_STEP (stream, cuv_stitch_subtract, blocks, n_seams,

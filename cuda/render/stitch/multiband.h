@@ -2,7 +2,7 @@
 /* Lays out the pyramids of bands.h and runs its steps. Private to cuda/render/stitch/. */
 #pragma once
 
-#include "cuda/render/stitch/bands.h"
+#include "cuda/render/stitch/blend.h"
 #include "cuda/render/stitch/tables.h"
 
 /* It starts as zeros. */
@@ -23,10 +23,10 @@ float cuv_multiband_get_reach (const CuvSeams *seams);
 
 /* Call it on a cleared `multiband`, after cuv_stitch_tables_make() with that reach. */
 gboolean cuv_multiband_prepare (CuvMultiband *multiband, CuvStream *stream, const CuvSeams *seams,
-    const CuvStitchTables *tables, GError **error);
+    const GArray *joins, const CuvStitchTables *tables, GError **error);
 
-/* Queues the making of one frame's corrections, in the colours that the sources' matrices give,
- * which have `depth` bits. `filters_areas` is as in blend.h. */
+/* Queues the making of the corrections for `blend`, once the tables' mesh is up to date.
+ * `filters_areas` is as in blend.h. */
 gboolean cuv_multiband_run (CuvMultiband *multiband, CuvStream *stream,
-    const CuvStitchTables *tables, const CuvStitchSource sources[CUV_MAX_CAMERAS],
-    gboolean filters_areas, int depth, GError **error);
+    const CuvStitchTables *tables, const CuvStitchBlendArgs *blend, gboolean filters_areas,
+    GError **error);

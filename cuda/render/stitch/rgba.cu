@@ -10,13 +10,6 @@ namespace rgba
 /* That leaves each thread 128 registers. */
 constexpr int MIN_RESIDENT_BLOCKS = 4;
 
-/* A pixel's word starts at the aligned address below any of its channels. */
-CUV_DEVICE unsigned
-find_byte (const uint8_t *channel)
-{
-  return reinterpret_cast<uintptr_t> (channel) % 4;
-}
-
 /* Returns false, and a wrong colour, if the four taps differ in alpha. */
 CUV_DEVICE bool
 read_pixel (const CuvStitchSource &source, CuvSpot at, float *color)
@@ -50,20 +43,40 @@ CUV_DEVICE void
 store_row (const CuvImage &dst, const float (*colors)[4], const float (*corrections)[4], int x,
     int y, int row)
 {
-  const CuvChannel *out = dst.channel;
-  uint32_t words[CUV_CELL] = {};
+  uint32_t words[CUV_CELL];
 
 #pragma unroll
   for (int i = 0; i < CUV_CELL; i++) {
-#pragma unroll
-    for (int c = 0; c < 4; c++) {
-      const float correction = c < 3 ? cuv_cell_interpolate (corrections[c], i, row) : 0;
+    float color[4];
 
-      words[i] += to_byte (colors[i][c] + correction) * (1u << 8 * find_byte (out[c].data));
-    }
+#pragma unroll
+    for (int c = 0; c < 4; c++)
+      color[c] = colors[i][c] + (c < 3 ? cuv_cell_interpolate (corrections[c], i, row) : 0);
+    words[i] = pack_pixel (dst, color);
   }
-  *reinterpret_cast<uint4 *> (cuv_sample_address (out, x, y + row)
-      - find_byte (out->data)) = { words[0], words[1], words[2], words[3] };
+  *reinterpret_cast<uint4 *> (
+      find_pixel (dst, x, y + row)) = { words[0], words[1], words[2], words[3] };
+}
+
+/* Reads a row of a cell from one layer. Returns false as read_pixel() does. */
+CUV_DEVICE bool
+read_row (const CuvStitchBlendArgs &args, const CuvStitchSource &source, const CuvCellLayer &nodes,
+    int layer, int row, float (*colors)[4])
+{
+  bool ok = true;
+
+#pragma unroll
+  for (int i = 0; i < CUV_CELL; i++)
+    ok &= read_pixel (source, cuv_cell_locate (&nodes, i, row), colors[i]);
+  if (args.mesh.gains) {
+    float gains[4];
+
+    cuv_cell_load_gains (&args.mesh, layer, threadIdx.x, gains);
+#pragma unroll
+    for (int i = 0; i < CUV_CELL; i++)
+      cuv_color_apply_gain (colors[i], args.background, cuv_cell_interpolate (gains, i, row));
+  }
+  return ok;
 }
 
 /* This and the next return false if the general code has to render the cell again. */
@@ -80,9 +93,7 @@ render_plain_cell (
   for (int row = 0; row < CUV_CELL; row++) {
     float colors[CUV_CELL][4];
 
-#pragma unroll
-    for (int i = 0; i < CUV_CELL; i++)
-      ok &= read_pixel (source, cuv_cell_locate (&nodes, i, row), colors[i]);
+    ok &= read_row (args, source, nodes, tile.first_layer, row, colors);
     store_row (args.dst, colors, corrections, x, y, row);
   }
   return ok;
@@ -107,13 +118,14 @@ render_blended_cell (const CuvStitchBlendArgs &args, CuvStitchTile tile, int x, 
         ok &= is_outside (source, nodes);
         continue;
       }
+
+      float colors[CUV_CELL][4];
+
+      ok &= read_row (args, source, nodes, layer - 1, top, colors);
 #pragma unroll
       for (int i = 0; i < CUV_CELL; i++) {
-        float color[4];
-
-        ok &= read_pixel (source, cuv_cell_locate (&nodes, i, top), color);
         cuv_blend_add_color (
-            &row, i, color, cuv_cell_interpolate (nodes.weight, i, top), args.is_hard);
+            &row, i, colors[i], cuv_cell_interpolate (nodes.weight, i, top), args.is_hard);
       }
     }
     ok &= row.total[0] > 0;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/render/stitch/seams.h"
 
+#include "cuda/render/stitch/mesh.h"
 #include "cuda/runtime/backend.h"
 
 /* The constants were chosen by hand. kernels-stitch and stitch-calibration exercise them. */
@@ -20,7 +21,7 @@
 static int
 count_nodes (const CuvSeams *self)
 {
-  return self->columns * self->rows;
+  return cuv_grid_count_nodes (self->fields.grid);
 }
 
 /* Gives a zero for each node. */
@@ -33,16 +34,16 @@ new_field (const CuvSeams *self)
 /* A chamfer distance transform: each value becomes the minimum, over all nodes, of that node's
  * value plus its distance. */
 static void
-spread_distances (const CuvSeams *self, float *distances)
+spread_distances_once (const CuvSeams *self, float *distances)
 {
-  const int columns = self->columns, count = count_nodes (self);
-  const float straight = (float) self->step, slanted = (float) G_SQRT2 * straight;
+  const int columns = self->fields.grid.columns, count = count_nodes (self);
+  const float straight = self->fields.grid.step, slanted = (float) G_SQRT2 * straight;
 
   for (int direction = 1; direction >= -1; direction -= 2) {
     float *at = direction > 0 ? distances : distances + count - 1;
     const ptrdiff_t back = -direction, up = back * columns;
 
-    for (int row = 0; row < self->rows; row++) {
+    for (int row = 0; row < self->fields.grid.rows; row++) {
       for (int column = 0; column < columns; column++, at += direction) {
         if (column > 0)
           *at = MIN (*at, at[back] + straight);
@@ -55,6 +56,21 @@ spread_distances (const CuvSeams *self, float *distances)
       }
     }
   }
+}
+
+/* The same, and around a ring. */
+static void
+spread_distances (const CuvSeams *self, float *distances)
+{
+  const int columns = self->fields.grid.columns;
+
+  spread_distances_once (self, distances);
+  if (!self->wraps)
+    return;
+  for (int first = 0, last = columns - 1; first < count_nodes (self);
+       first += columns, last += columns)
+    distances[first] = distances[last] = MIN (distances[first], distances[last]);
+  spread_distances_once (self, distances);
 }
 
 /* The distorted radius at which a lens's picture ends, or infinity. */
@@ -73,15 +89,21 @@ find_rim (const CuvLens *lens)
 
 /* Centrality is a product of parabolas, so that two cameras side by side get a straight seam. */
 static float
-get_centrality (const CuvMap *map, float rim, CuvSpot at)
+get_centrality (const CuvStitchCamera *own, float rim, CuvSpot at)
 {
+  const CuvMap *map = &own->map;
   const float u = (2 * at.x + 1) / (float) map->input.width - 1;
   const float v = (2 * at.y + 1) / (float) map->input.height - 1;
   const float *camera = map->lens.camera;
   float lens = 1;
 
-  if (!(fabsf (u) < 1 && fabsf (v) < 1))
+  if (!(fabsf (u) < 1 && fabsf (v) < 1) || cuv_rim_hides (&own->rim, at))
     return 0;
+  if (cuv_rim_exists (&own->rim)) {
+    const float to_edge = 4 * fminf (1 - u * u, 1 - v * v);
+
+    return fmaxf (fminf (1 - cuv_rim_get_radius2 (&own->rim, at), to_edge), LEAST_CENTRALITY);
+  }
   if (isfinite (rim)) {
     const float x = (at.x * camera[8] - camera[2]) / camera[0];
     const float y = (at.y * camera[8] - camera[5]) / camera[4];
@@ -93,19 +115,22 @@ get_centrality (const CuvMap *map, float rim, CuvSpot at)
 
 /* Fills in a camera's map and nodes. Returns how many of them it shows if the mask is ignored. */
 static int
-locate_nodes (CuvSeams *self, int camera, const CuvMap *map)
+locate_nodes (CuvSeams *self, int camera, const CuvStitchCamera *own)
 {
-  CuvSeamNode *node = self->nodes[camera] = g_new0 (CuvSeamNode, count_nodes (self));
-  const float rim = find_rim (&map->lens);
+  const CuvGrid grid = self->fields.grid;
+  const float width = (float) own->map.input.width, height = (float) own->map.input.height;
+  const float radius = hypotf (width, height) / 2, rim = find_rim (&own->map.lens);
+  const CuvRim corners = { { (width - 1) / 2, (height - 1) / 2 }, { radius, radius } };
+  CuvSeamNode *nodes = self->nodes[camera] = g_new0 (CuvSeamNode, count_nodes (self));
   int shown = 0;
 
-  self->camera[camera].map = *map;
-  for (int row = 0; row < self->rows; row++) {
-    for (int column = 0; column < self->columns; column++, node++) {
-      node->spot = cuv_camera_locate (map, self->output, column * self->step, row * self->step);
-      node->centrality = get_centrality (map, rim, node->spot);
-      shown += node->centrality > 0;
-    }
+  self->camera[camera] =
+      (CuvCameraGeometry){ own->map, .circle = cuv_rim_exists (&own->rim) ? own->rim : corners,
+        .has_rim = cuv_rim_exists (&own->rim) };
+  for (int i = 0; i < count_nodes (self); i++) {
+    nodes[i].spot = cuv_camera_locate (&own->map, self->size, cuv_grid_locate_node (grid, i));
+    nodes[i].centrality = get_centrality (own, rim, nodes[i].spot);
+    shown += nodes[i].centrality > 0;
   }
   return shown;
 }
@@ -133,9 +158,10 @@ static CuvJacobian
 get_jacobian (const CuvSeams *self, const CuvSeamNode *nodes, int index)
 {
   const CuvSpot at = nodes[index].spot;
-  const CuvSpot a = nodes[index % self->columns > 0 ? index - 1 : index + 1].spot;
-  const CuvSpot b =
-      nodes[index >= self->columns ? index - self->columns : index + self->columns].spot;
+  const CuvSpot a = nodes[index % self->fields.grid.columns > 0 ? index - 1 : index + 1].spot;
+  const CuvSpot b = nodes[index >= self->fields.grid.columns ? index - self->fields.grid.columns
+                                                             : index + self->fields.grid.columns]
+                        .spot;
 
   return (CuvJacobian){ a.x - at.x, b.x - at.x, a.y - at.y, b.y - at.y };
 }
@@ -153,7 +179,7 @@ score_nodes (CuvSeams *self, int camera)
     if (nodes[i].centrality > 0) {
       const CuvJacobian j = get_jacobian (self, nodes, i);
       const float area = fabsf (cuv_jacobian_determinant (j));
-      const float scale = area > 0 ? sqrtf (area) / (float) self->step : LEAST_CENTRALITY;
+      const float scale = area > 0 ? sqrtf (area) / self->fields.grid.step : LEAST_CENTRALITY;
 
       largest = fmaxf (largest, fmaxf (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)));
       /* Detail counts for less than the edges, where a camera on a vehicle sees the vehicle. */
@@ -163,7 +189,7 @@ score_nodes (CuvSeams *self, int camera)
     }
   }
   self->camera[camera].scale = total > 0 ? (float) (weighted / total) : 1;
-  self->camera[camera].largest_step = largest / (float) self->step;
+  self->camera[camera].largest_step = largest / self->fields.grid.step;
   return scores;
 }
 
@@ -206,10 +232,11 @@ extend_region (const CuvSeams *self, int camera, Owner *owners)
 /* If the camera's seam crosses between two adjacent nodes, this puts it where the scores are equal.
  */
 static void
-cross_seam (CuvSeams *self, int camera, const float *scores, const Owner *owners, int a, int b)
+cross_seam (const CuvSeams *self, int camera, const float *scores, const Owner *owners,
+    const int ends[2], float *distances)
 {
-  const int ends[2] = { a, b };
-  float *distances = self->distances[camera], margins[2];
+  const int a = ends[0], b = ends[1];
+  float margins[2];
 
   if ((owners[a].camera == camera) == (owners[b].camera == camera))
     return;
@@ -223,42 +250,47 @@ cross_seam (CuvSeams *self, int camera, const float *scores, const Owner *owners
     const float share =
         is_shown && margins[0] + margins[1] > 0 ? margins[i] / (margins[0] + margins[1]) : 0.5f;
 
-    distances[ends[i]] = MIN (distances[ends[i]], share * (float) self->step);
+    distances[ends[i]] = MIN (distances[ends[i]], share * self->fields.grid.step);
   }
 }
 
 static void
 measure_region (CuvSeams *self, int camera, const float *scores, const Owner *owners)
 {
-  const int count = count_nodes (self);
-  float *distances = self->distances[camera] = new_field (self);
+  const int count = count_nodes (self), columns = self->fields.grid.columns;
+  CuvFieldNode *field = cuv_fields_get_nodes (&self->fields, camera);
+  g_autofree float *distances = new_field (self);
 
   for (int i = 0; i < count; i++)
     distances[i] = FAR;
   for (int i = 0; i < count; i++) {
-    if (i % self->columns > 0)
-      cross_seam (self, camera, scores, owners, i - 1, i);
-    if (i >= self->columns)
-      cross_seam (self, camera, scores, owners, i - self->columns, i);
+    if (i % columns > 0)
+      cross_seam (self, camera, scores, owners, (int[]){ i - 1, i }, distances);
+    else if (self->wraps
+        && (owners[i].camera == camera) != (owners[i + columns - 1].camera == camera))
+      distances[i] = 0;
+    if (i >= columns)
+      cross_seam (self, camera, scores, owners, (int[]){ i - columns, i }, distances);
   }
   spread_distances (self, distances);
   for (int i = 0; i < count; i++)
-    distances[i] *= owners[i].camera == camera ? 1 : -1;
+    field[i].distance = field[i].slow_distance =
+        owners[i].camera == camera ? distances[i] : -distances[i];
 }
 
 static void
-divide_output (CuvSeams *self)
+divide_panorama (CuvSeams *self)
 {
   g_autofree Owner *owners = g_new0 (Owner, count_nodes (self));
   float *scores[CUV_MAX_CAMERAS] = { NULL };
 
   for (int i = 0; i < count_nodes (self); i++)
     owners[i].distance = INFINITY;
-  CUV_FOR_CAMERAS (camera, self->cameras) {
+  CUV_FOR_CAMERAS (camera, self->fields.cameras) {
     scores[camera] = score_nodes (self, camera);
     update_owners (self, camera, scores[camera], owners);
   }
-  CUV_FOR_CAMERAS (camera, self->cameras)
+  CUV_FOR_CAMERAS (camera, self->fields.cameras)
     extend_region (self, camera, owners);
   for (int camera = 0; camera < CUV_MAX_CAMERAS; camera++) {
     if (scores[camera])
@@ -267,133 +299,107 @@ divide_output (CuvSeams *self)
   }
 }
 
+static CuvGrid
+choose_grid (CuvSize size, gboolean wraps)
+{
+  const int step =
+      MAX ((int) ceil (sqrt ((double) size.width * size.height / WANTED_NODES)), CUV_CELL);
+  CuvGrid grid = { (float) step, cuv_divide_up (size.width, step) + 1 };
+
+  if (wraps)
+    grid.step = (float) size.width / (float) (grid.columns - 1);
+  grid.rows = (int) ceilf ((float) size.height / grid.step) + 1;
+  return grid;
+}
+
 CuvSeams *
-cuv_seams_new (const CuvStitchCamera cameras[CUV_MAX_CAMERAS], guint32 with_alpha, CuvSize output)
+cuv_seams_new (
+    const CuvStitchCamera cameras[CUV_MAX_CAMERAS], const CuvChart *panorama, CuvSize size)
 {
   CuvSeams *self = g_new0 (CuvSeams, 1);
   int shown = 0, showing = 0;
 
-  self->output = output;
-  self->with_alpha = with_alpha;
-  self->step =
-      MAX ((int) ceil (sqrt ((double) output.width * output.height / WANTED_NODES)), CUV_CELL);
-  self->columns = cuv_divide_up (output.width, self->step) + 1;
-  self->rows = cuv_divide_up (output.height, self->step) + 1;
+  self->size = size;
+  self->panorama = *panorama;
+  self->wraps = panorama->projection != CUV_VIEW_PERSPECTIVE
+      && fabs (2 * G_PI * fabsf (panorama->focal.x) - size.width) < 1;
+  self->fields.grid = choose_grid (size, self->wraps);
 
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
     if (cameras[i].map.input.width > 0) {
-      const int own = locate_nodes (self, i, &cameras[i].map);
+      const int own = locate_nodes (self, i, &cameras[i]);
 
-      self->cameras |= 1u << i;
-      self->has_mask[i] = cameras[i].mask != NULL;
+      self->fields.cameras |= CUV_CAMERA (i);
       shown += own;
       showing += own > 0;
     }
   }
-  self->typical_side = (float) (self->step * sqrt ((double) MAX (shown, 1) / MAX (showing, 1)));
+  self->fields.nodes = g_new0 (
+      CuvFieldNode, (gsize) count_nodes (self) * cuv_camera_set_count (self->fields.cameras));
+  self->typical_side =
+      self->fields.grid.step * sqrtf ((float) MAX (shown, 1) / (float) MAX (showing, 1));
 
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
-    if (self->has_mask[i])
+  CUV_FOR_CAMERAS (i, self->fields.cameras) {
+    if (cameras[i].mask)
       apply_mask (self, i, cameras[i].mask);
   }
-  divide_output (self);
+  divide_panorama (self);
   return self;
 }
 
 void
 cuv_seams_free (CuvSeams *self)
 {
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
     g_free (self->nodes[i]);
-    g_free (self->distances[i]);
-  }
+  g_free (self->fields.nodes);
   g_free (self);
 }
 
-/* What the nodes around a rectangle of the output say of one camera. */
-typedef struct {
-  gboolean whole;   /* the camera shows all of it */
-  gboolean touches; /* the camera may show some of it */
-} Coverage;
-
-/* A ring of further nodes is taken too, since a frame's edge can bulge between two. */
-static Coverage
-find_coverage (const CuvSeams *self, int camera, CuvRect rect)
+CuvCameraSet
+cuv_seams_find_near (const CuvSeams *self, CuvSpot at, float reach)
 {
-  const int left = MAX (rect.x / self->step - 1, 0), top = MAX (rect.y / self->step - 1, 0);
-  const int right = MIN (cuv_divide_up (rect.x + rect.width, self->step) + 1, self->columns - 1);
-  const int bottom = MIN (cuv_divide_up (rect.y + rect.height, self->step) + 1, self->rows - 1);
-  const CuvSize size = self->camera[camera].map.input;
-  CuvSpot low = { INFINITY, INFINITY }, high = { -INFINITY, -INFINITY };
-  Coverage result = { !self->has_mask[camera] && !(self->with_alpha >> camera & 1) };
+  const CuvGridCell cell = cuv_grid_find_cell (self->fields.grid, at);
+  CuvCameraSet near = 0;
 
-  for (int row = top; row <= bottom; row++) {
-    for (int i = row * self->columns + left; i <= row * self->columns + right; i++) {
-      const CuvSeamNode *node = &self->nodes[camera][i];
-
-      result.whole &= node->centrality > 0;
-      /* Written so that NaN changes nothing. */
-      low = (CuvSpot){ MIN (node->spot.x, low.x), MIN (node->spot.y, low.y) };
-      high = (CuvSpot){ MAX (node->spot.x, high.x), MAX (node->spot.y, high.y) };
-    }
-  }
-  result.touches =
-      high.x >= -1 && low.x <= (float) size.width && high.y >= -1 && low.y <= (float) size.height;
-  return result;
-}
-
-/* Distances are bilinear between the nodes, so it takes a look along the rectangle's own sides to
- * learn how near a seam really comes. */
-static float
-find_deepest (const CuvSeams *self, int camera, CuvRect rect)
-{
-  CuvCameraGeometry own;
-  const CuvStitchGeometry geometry = { &own, 1, self->output, self->step, self->columns,
-    self->rows };
-  const int right = rect.x + rect.width, bottom = rect.y + rect.height;
-  float deepest = -INFINITY;
-
-  own.seam_distances = self->distances[camera];
-  for (int row = rect.y / self->step; row <= cuv_divide_up (bottom, self->step); row++) {
-    for (int column = rect.x / self->step; column <= cuv_divide_up (right, self->step); column++) {
-      const float distance = cuv_camera_get_seam_distance (&geometry, 0,
-          CLAMP (column * self->step, rect.x, right), CLAMP (row * self->step, rect.y, bottom));
-
-      deepest = MAX (deepest, distance);
-    }
-  }
-  return deepest;
-}
-
-guint32
-cuv_seams_find_near (const CuvSeams *self, CuvRect rect, float reach)
-{
-  const int corner = rect.y / self->step * self->columns + rect.x / self->step;
-  /* A distance grows by about a pixel for each pixel, which rules most cameras out at once. */
-  const float too_far = -reach - (float) (2 * (rect.width + rect.height + 2 * self->step));
-  guint32 near = 0;
-
-  CUV_FOR_CAMERAS (camera, self->cameras) {
-    if (self->distances[camera][corner] > too_far && find_deepest (self, camera, rect) > -reach)
-      near |= 1u << camera;
+  CUV_FOR_CAMERAS (camera, self->fields.cameras) {
+    if (cuv_fields_read (&self->fields, camera, cell).distance > -reach)
+      near |= CUV_CAMERA (camera);
   }
   return near;
 }
 
-guint32
-cuv_seams_find_needed (const CuvSeams *self, CuvRect rect, float ramp)
+/* A ring of further nodes is taken too, since a frame's edge can bulge between two. */
+static gboolean
+may_touch (const CuvSeams *self, int camera, CuvRect rect)
 {
-  const guint32 near = cuv_seams_find_near (self, rect, ramp);
-  guint32 touching = 0;
+  const CuvGrid grid = self->fields.grid;
+  const int left = MAX ((int) ((float) rect.x / grid.step) - 1, 0);
+  const int top = MAX ((int) ((float) rect.y / grid.step) - 1, 0);
+  const int right = MIN ((int) ((float) (rect.x + rect.width) / grid.step) + 2, grid.columns - 1);
+  const int bottom = MIN ((int) ((float) (rect.y + rect.height) / grid.step) + 2, grid.rows - 1);
+  const CuvSize size = self->camera[camera].map.input;
+  CuvSpot low = { INFINITY, INFINITY }, high = { -INFINITY, -INFINITY };
 
-  CUV_FOR_CAMERAS (camera, near) {
-    if (find_coverage (self, camera, rect).whole)
-      return near;
-  }
+  for (int row = top; row <= bottom; row++) {
+    for (int i = row * grid.columns + left; i <= row * grid.columns + right; i++) {
+      const CuvSpot spot = self->nodes[camera][i].spot;
 
-  /* The cameras with weight may leave gaps, which any other can fill. */
-  CUV_FOR_CAMERAS (camera, self->cameras) {
-    touching |= find_coverage (self, camera, rect).touches ? 1u << camera : 0;
+      /* Written so that NaN changes nothing. */
+      low = (CuvSpot){ MIN (spot.x, low.x), MIN (spot.y, low.y) };
+      high = (CuvSpot){ MAX (spot.x, high.x), MAX (spot.y, high.y) };
+    }
   }
+  return high.x >= -1 && low.x <= (float) size.width && high.y >= -1
+      && low.y <= (float) size.height;
+}
+
+CuvCameraSet
+cuv_seams_find_touching (const CuvSeams *self, CuvRect rect)
+{
+  CuvCameraSet touching = 0;
+
+  CUV_FOR_CAMERAS (camera, self->fields.cameras)
+    touching |= may_touch (self, camera, rect) ? CUV_CAMERA (camera) : 0;
   return touching;
 }

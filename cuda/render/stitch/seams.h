@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Shares the output among the cameras, on the host. A point goes to the camera that shows it
- * furthest from its edges and in most detail. The pictures play no part, so the seams never move.
+/* Shares the panorama among the cameras, on the host. A point goes to the camera that shows it
+ * furthest from its edges and in most detail. The pictures play no part. These are the *nominal*
+ * seams, from which those of parallax/ start.
  *
- * It works on a coarse grid over the output, with a bounded number of nodes. Node (column, row)
- * lies at that many steps from the first pixel, and the last ones lie at or past the last pixels.
- */
+ * It works on a coarse grid with a bounded number of nodes, whose last ones lie at or past the
+ * panorama's last pixels. */
 #pragma once
 
 #include "cuda/render/stitch/camera.h"
-#include "cuda/render/stitch/mesh.h"
+#include "cuda/render/stitch/geometry.h"
 
 typedef struct {
   CuvSpot spot;
@@ -16,29 +16,32 @@ typedef struct {
 } CuvSeamNode;
 
 typedef struct {
-  CuvSize output;
-  int step, columns, rows;
-  CuvCameraSet cameras; /* those that exist */
+  CuvSize size;
+  CuvChart panorama;
+  gboolean wraps;   /* it is a full ring, and the grid's last column is its first */
+  CuvFields fields; /* in host memory, with no offsets */
 
-  /* Their pointers are NULL here. tables.c sets them in its copy. */
+  /* The masks are NULL here. tables.c sets them in its copy. */
   CuvCameraGeometry camera[CUV_MAX_CAMERAS];
-  guint32 with_alpha;
-  gboolean has_mask[CUV_MAX_CAMERAS];
   CuvSeamNode *nodes[CUV_MAX_CAMERAS];
-  /* To the nearest seam of the camera's region, in the output's pixels. Negative outside it. */
-  float *distances[CUV_MAX_CAMERAS];
 
-  float typical_side; /* of a square with the area that one camera covers in the output */
+  float typical_side; /* of a square with the area that one camera covers in the panorama */
 } CuvSeams;
 
-/* `with_alpha` has a bit for each camera whose frames may have transparent parts. */
 CuvSeams *cuv_seams_new (
-    const CuvStitchCamera cameras[CUV_MAX_CAMERAS], guint32 with_alpha, CuvSize output);
+    const CuvStitchCamera cameras[CUV_MAX_CAMERAS], const CuvChart *panorama, CuvSize size);
 void cuv_seams_free (CuvSeams *seams);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CuvSeams, cuv_seams_free)
 
-/* The cameras whose regions come within `reach` pixels of a rectangle of the output. */
-guint32 cuv_seams_find_near (const CuvSeams *seams, CuvRect rect, float reach);
+/* How far a node lies inside a camera's region. */
+static inline float
+cuv_seams_get_distance (const CuvSeams *seams, int camera, int node)
+{
+  return cuv_fields_get_nodes (&seams->fields, camera)[node].distance;
+}
 
-/* The cameras that a rectangle is rendered from, if weights end `ramp` pixels past a seam. */
-guint32 cuv_seams_find_needed (const CuvSeams *seams, CuvRect rect, float ramp);
+/* The cameras whose regions come within `reach` pixels of a point. */
+CuvCameraSet cuv_seams_find_near (const CuvSeams *seams, CuvSpot at, float reach);
+
+/* The cameras that may show some of a rectangle. */
+CuvCameraSet cuv_seams_find_touching (const CuvSeams *seams, CuvRect rect);

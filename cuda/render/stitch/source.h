@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cuda/common/light.h"
-#include "cuda/geometry/cameras.h"
 #include "cuda/render/sample/area.h"
+#include "cuda/render/stitch/geometry.h"
 
 /* A compact CuvImageSampler, so that 16 cameras fit the 4 KB kernel argument. */
 typedef struct {
@@ -16,7 +16,8 @@ typedef struct {
   float alpha_scale;          /* from a stored alpha to one of 255 */
   float matrix[3][4]; /* from stored values to the kernel's colours; the last column is added */
   uint8_t n_channels, n_copies;
-  bool is_wide; /* it has 16-bit words, which are read with any unused low bits */
+  uint8_t binning; /* the side of the squares of the camera's frame that its pixels stand for */
+  bool is_wide;    /* it has 16-bit words, which are read with any unused low bits */
 } CuvStitchSource;
 
 CUV_INLINE CuvSpot
@@ -37,20 +38,14 @@ cuv_source_shows (const CuvStitchSource *source, CuvSpot at)
       && (!source->mask || source->mask[(int) y * width + (int) x]);
 }
 
-/* The same for the centre of a square, if no mask hides any of nine points across it. */
-CUV_INLINE bool
-cuv_source_shows_square (const CuvStitchSource *source, CuvSpot at, float side)
+/* From the pixels of the camera's frame to those of a binned copy. */
+CUV_INLINE CuvSpot
+cuv_spot_bin (CuvSpot at, int binning)
 {
-  bool shows = cuv_source_shows (source, at);
+  const float scale = cuv_reciprocal ((float) binning), shift = (scale - 1) / 2;
+  const CuvSpot binned = { at.x * scale + shift, at.y * scale + shift };
 
-  for (int j = -1; j <= 1 && source->mask; j++) {
-    for (int i = -1; i <= 1; i++) {
-      const CuvSpot point = { at.x + (float) i * side / 2, at.y + (float) j * side / 2 };
-
-      shows = shows && cuv_source_shows (source, point);
-    }
-  }
-  return shows;
+  return binned;
 }
 
 /* The two flags are the source's. As constants, they leave a kernel only the code for that kind. */
@@ -74,15 +69,9 @@ cuv_source_has_plain_alpha (const CuvStitchSource *source)
   return !source->alpha || (!source->is_wide && !source->channel[1].sub_x);
 }
 
-/* How a source is read around a position. */
-typedef enum {
-  CUV_READ_POINT,       /* only for a source without a curve, whose alpha is plain */
-  CUV_READ_FOUR_POINTS, /* in the footprint's quarters, which is a cheap mean */
-  CUV_READ_AREA,
-} CuvReadKind;
-
+/* `filters_area` is a constant. Without it, the source must have no curve, and plain alpha. */
 CUV_INLINE void
-cuv_source_filter (const CuvStitchSource *source, bool is_wide, bool has_alpha, CuvReadKind kind,
+cuv_source_filter (const CuvStitchSource *source, bool is_wide, bool has_alpha, bool filters_area,
     CuvSpot at, CuvJacobian footprint, CuvFiltered *result)
 {
   CuvImageSampler sampler = cuv_source_get_sampler (source, is_wide, has_alpha);
@@ -92,63 +81,56 @@ cuv_source_filter (const CuvStitchSource *source, bool is_wide, bool has_alpha, 
   const CuvPosition centre = { 0, 0, fminf (fmaxf (at.x, -limit), limit),
     fminf (fmaxf (at.y, -limit), limit) };
 
-  if (kind == CUV_READ_POINT) {
-    /* As constants, these facts of a plain alpha make the kernel a quarter faster. */
-    if (has_alpha) {
-      sampler.weighs_alpha = true;
-      sampler.image.depth = 8;
-      sampler.image.channel[1].sub_x = sampler.image.channel[1].sub_y = 0;
-    }
-    cuv_sample_point (&sampler, reads, centre, CUV_INTERPOLATION_LINEAR, result);
-  } else if (kind == CUV_READ_AREA) {
+  if (filters_area) {
     cuv_sample_area (&sampler, reads, centre, cuv_jacobian_clamp (footprint), result);
-  } else {
-    CuvFiltered sum = { { 0, 0, 0, 0 }, 0 };
-
-    CUV_UNROLL
-    for (int i = 0; i < 4; i++) {
-      const CuvPosition quarter = { 0, 0, centre.dx + (i % 2 ? 0.25f : -0.25f) * footprint.xx,
-        centre.dy + (i / 2 ? 0.25f : -0.25f) * footprint.yy };
-
-      cuv_sample_point (&sampler, reads, quarter, CUV_INTERPOLATION_LINEAR, result);
-      cuv_filter_add (&sampler, &sum, result, 0.25f);
-    }
-    cuv_filter_unweigh (&sampler, &sum);
-    *result = sum;
+    return;
   }
+
+  /* As constants, these facts of a plain alpha make the kernel a quarter faster. */
+  if (has_alpha) {
+    sampler.weighs_alpha = true;
+    sampler.image.depth = 8;
+    sampler.image.channel[1].sub_x = sampler.image.channel[1].sub_y = 0;
+  }
+  cuv_sample_point (&sampler, reads, centre, CUV_INTERPOLATION_LINEAR, result);
 }
 
-/* Gives three colours, and an alpha from 0 to 255. */
+/* From stored values to three colours, and an alpha from 0 to 255. */
 CUV_INLINE void
-cuv_source_read (const CuvStitchSource *source, CuvReadKind kind, CuvSpot at, CuvJacobian footprint,
-    float *color)
+cuv_source_convert (const CuvStitchSource *source, bool may_have_curve, float *stored, float *color)
 {
-  CuvFiltered stored;
-
-  if (source->alpha)
-    cuv_source_filter (source, source->is_wide, true, kind, at, footprint, &stored);
-  else if (source->is_wide)
-    cuv_source_filter (source, true, false, kind, at, footprint, &stored);
-  else
-    cuv_source_filter (source, false, false, kind, at, footprint, &stored);
-  if (kind != CUV_READ_POINT && source->curve)
-    cuv_light_convert (source->curve, stored.value);
+  if (may_have_curve && source->curve)
+    cuv_light_convert (source->curve, stored);
 
   CUV_UNROLL
   for (int c = 0; c < 3; c++) {
     const float *m = source->matrix[c];
 
-    color[c] = m[0] * stored.value[0] + (m[1] * stored.value[1] + (m[2] * stored.value[2] + m[3]));
+    color[c] = m[0] * stored[0] + (m[1] * stored[1] + (m[2] * stored[2] + m[3]));
   }
-  color[CUV_ALPHA] = source->alpha ? stored.value[CUV_ALPHA] * source->alpha_scale : 255;
+  color[CUV_ALPHA] = source->alpha ? stored[CUV_ALPHA] * source->alpha_scale : 255;
 }
 
-/* The mean over an upright square of the frame. */
 CUV_INLINE void
-cuv_source_read_square (
-    const CuvStitchSource *source, CuvReadKind kind, CuvSpot at, float side, float *color)
+cuv_source_read (const CuvStitchSource *source, bool filters_area, CuvSpot at,
+    CuvJacobian footprint, float *color)
 {
-  const CuvJacobian square = { side, 0, 0, side };
+  CuvFiltered stored;
 
-  cuv_source_read (source, kind, at, square, color);
+  if (source->alpha)
+    cuv_source_filter (source, source->is_wide, true, filters_area, at, footprint, &stored);
+  else if (source->is_wide)
+    cuv_source_filter (source, true, false, filters_area, at, footprint, &stored);
+  else
+    cuv_source_filter (source, false, false, filters_area, at, footprint, &stored);
+  cuv_source_convert (source, filters_area, stored.value, color);
+}
+
+/* Scales three colours of any kind about their black. */
+CUV_INLINE void
+cuv_color_apply_gain (float *color, const float *black, float gain)
+{
+  CUV_UNROLL
+  for (int c = 0; c < 3; c++)
+    color[c] = black[c] + gain * (color[c] - black[c]);
 }

@@ -1,45 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The stitcher's entry points. They notice a change of geometry, describe each frame for the
- * kernels, and choose the kernel that blends. */
+/* The stitcher's entry points. They notice a change of geometry, and run each frame's stages. */
 #include "cuda/render/stitch/stitch.h"
 
 #include <string.h>
 
-#include "cuda/common/color.h"
 #include "cuda/render/stitch/blend.h"
 #include "cuda/render/stitch/exposure.h"
 #include "cuda/render/stitch/multiband.h"
-#include "cuda/render/warp/warp.h"
-#include "cuda/runtime/copy.h"
+#include "cuda/render/stitch/parallax/layout.h"
+#include "cuda/render/stitch/parallax/parallax.h"
+#include "cuda/render/stitch/sources.h"
+#include "cuda/render/stitch/tuned.h"
 #include "cuda/runtime/step.h"
 
 /* A feather reaches this share of a camera's typical side from the seam. */
 #define FEATHER_RAMP 0.05f
-
-/* A camera needs antialiasing if the output typically shrinks it by more than the automatic filter
- * allows, or anywhere by more than this, from where the linear filter skips pixels. */
-#define MAX_LOCAL_SHRINK 2
 
 struct CuvStitcher {
   CuvStream *stream;
 
   /* What the tables were made for. The masks are references. */
   gboolean has_tables;
-  CuvStitchCamera cameras[CUV_MAX_CAMERAS];
-  CuvBlend blend;
-  guint32 with_alpha;
+  CuvStitchParams params;
+  CuvSize output;
+  CuvCameraSet with_alpha;
 
   CuvStitchTables tables;
+  CuvStitchSources sources;
   CuvMultiband multiband;
   CuvExposure exposure;
-  CuvColorCache to_rgb[CUV_MAX_CAMERAS], from_rgb[CUV_MAX_CAMERAS];
-  CuvLightCurve curves[CUV_MAX_CAMERAS]; /* as they are in `device_curves` */
-  CuvBlock *device_curves;
-  CuvBlock *reduced_copies[CUV_MAX_CAMERAS];
-};
-
-static const CuvImage rgb = {
-  .model = CUV_MODEL_RGB, .n_channels = 3, .full_range = true, .depth = 8
+  CuvParallax parallax;
 };
 
 CuvStitcher *
@@ -56,10 +46,11 @@ static void
 forget_cameras (CuvStitcher *self)
 {
   self->has_tables = FALSE;
-  for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
-    g_clear_pointer (&self->cameras[i].mask, g_bytes_unref);
-    g_clear_pointer (&self->reduced_copies[i], cuv_block_free);
-  }
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    g_clear_pointer (&self->params.camera[i].mask, g_bytes_unref);
+  cuv_stitch_sources_clear (&self->sources);
+  cuv_multiband_clear (&self->multiband);
+  cuv_parallax_clear (&self->parallax);
 }
 
 void
@@ -68,219 +59,129 @@ cuv_stitcher_free (CuvStitcher *self)
   cuv_stream_wait (self->stream, NULL);
   forget_cameras (self);
   cuv_stitch_tables_clear (&self->tables);
-  cuv_multiband_clear (&self->multiband);
   cuv_exposure_clear (&self->exposure);
-  g_clear_pointer (&self->device_curves, cuv_block_free);
   g_free (self);
+}
+
+/* Where only padding or the sign of a zero differs, that merely costs time. */
+static gboolean
+has_same_bytes (gconstpointer a, gconstpointer b, gsize size)
+{
+  return memcmp (a, b, size) == 0;
 }
 
 static gboolean
 is_same_camera (const CuvStitchCamera *a, const CuvStitchCamera *b)
 {
-  /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): a needless difference only costs time. */
-  return a->mask == b->mask && cuv_size_equal (a->map.input, b->map.input)
-      && memcmp (&a->map.matrix, &b->map.matrix, sizeof a->map.matrix) == 0
-      && memcmp (&a->map.lens, &b->map.lens, G_STRUCT_OFFSET (CuvLens, limit) + sizeof (float))
-      == 0;
-  /* NOLINTEND(bugprone-suspicious-memory-comparison) */
+  return a->mask == b->mask && a->keeps_geometry == b->keeps_geometry
+      && cuv_size_equal (a->map.input, b->map.input)
+      && cuv_size_equal (a->map.output, b->map.output)
+      && has_same_bytes (&a->rim, &b->rim, sizeof a->rim)
+      && has_same_bytes (&a->map.matrix, &b->map.matrix, sizeof a->map.matrix)
+      && has_same_bytes (
+          &a->map.lens, &b->map.lens, G_STRUCT_OFFSET (CuvLens, limit) + sizeof (float));
 }
 
 static gboolean
 tables_are_current (
-    const CuvStitcher *self, CuvSize output, guint32 with_alpha, const CuvStitchParams *params)
+    const CuvStitcher *self, CuvSize output, CuvCameraSet with_alpha, const CuvStitchParams *params)
 {
+  const CuvStitchParams *own = &self->params;
+
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
-    if (!is_same_camera (&self->cameras[i], &params->camera[i]))
+    if (!is_same_camera (&own->camera[i], &params->camera[i]))
       return FALSE;
   }
-  return self->has_tables && self->blend == params->blend && self->with_alpha == with_alpha
-      && cuv_size_equal (self->tables.geometry.output, output);
+  return self->has_tables && own->blend == params->blend && own->parallax == params->parallax
+      && own->has_view == params->has_view && self->with_alpha == with_alpha
+      && has_same_bytes (&own->panorama, &params->panorama, sizeof own->panorama)
+      && cuv_size_equal (self->output, output);
+}
+
+static CuvSeams *
+make_seams (CuvSize size, const CuvStitchParams *params)
+{
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    size = params->camera[i].map.input.width > 0 ? params->camera[i].map.output : size;
+
+  const CuvChart flat = cuv_chart_from_flat_picture (size);
+
+  return cuv_seams_new (
+      params->camera, params->panorama.focal.y > 0 ? &params->panorama : &flat, size);
 }
 
 static gboolean
-make_tables (CuvStitcher *self, CuvSize output, guint32 with_alpha, const CuvStitchParams *params,
-    GError **error)
+make_tables (CuvStitcher *self, CuvSize output, CuvCameraSet with_alpha,
+    const CuvStitchParams *params, GError **error)
 {
-  g_autoptr (CuvSeams) seams = cuv_seams_new (params->camera, with_alpha, output);
+  g_autoptr (CuvSeams) seams = make_seams (output, params);
+  g_autoptr (GArray) joins = params->parallax ? cuv_joins_lay_out (seams, params->camera)
+                                              : g_array_new (FALSE, FALSE, sizeof (CuvJoin));
   const gboolean has_bands = params->blend == CUV_BLEND_MULTIBAND;
   const float feather = params->blend == CUV_BLEND_FEATHER ? FEATHER_RAMP * seams->typical_side : 0;
+  const CuvStitchTablesJob job = { seams, params->camera, joins, output, params->has_view,
+    with_alpha, MAX (feather, CUV_BAND_RAMP), has_bands ? cuv_multiband_get_reach (seams) : 0 };
 
   if (!cuv_stream_wait (self->stream, error))
     return FALSE;
   forget_cameras (self);
-  cuv_multiband_clear (&self->multiband);
   if (!cuv_exposure_prepare (&self->exposure, self->stream, seams, error)
-      || !cuv_stitch_tables_make (&self->tables, self->stream, seams, params->camera,
-          MAX (feather, CUV_BAND_RAMP), has_bands ? cuv_multiband_get_reach (seams) : 0, error)
+      || !cuv_stitch_tables_make (&self->tables, self->stream, &job, error)
+      || !cuv_parallax_prepare (
+          &self->parallax, self->stream, joins, &self->tables.args.geometry, error)
       || (has_bands
-          && !cuv_multiband_prepare (&self->multiband, self->stream, seams, &self->tables, error)))
+          && !cuv_multiband_prepare (
+              &self->multiband, self->stream, seams, joins, &self->tables, error)))
     return FALSE;
 
+  self->params = *params;
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
-    self->cameras[i] = params->camera[i];
-    if (self->cameras[i].mask)
-      g_bytes_ref (self->cameras[i].mask);
+    if (params->camera[i].mask)
+      g_bytes_ref (params->camera[i].mask);
   }
-  self->blend = params->blend;
+  self->output = output;
   self->with_alpha = with_alpha;
   self->has_tables = TRUE;
   return TRUE;
 }
 
-/* Fills in a source whose matrix gives RGB from 0 to 255. */
-static void
-describe_source (CuvStitcher *self, int index, const CuvImage *frame, CuvStitchSource *source)
-{
-  const CuvCameraGeometry *camera = &self->tables.camera[index];
-  const CuvColorMatrix *to_rgb = cuv_color_cache_get (&self->to_rgb[index], &rgb, frame);
-
-  *source = (CuvStitchSource){
-    .alpha = frame->has_alpha ? frame->channel[CUV_ALPHA].data : NULL,
-    .mask = camera->mask,
-    .n_channels = frame->n_channels,
-    .is_wide = frame->depth > 8,
-    .alpha_scale = 255.0f / (float) (((1 << frame->depth) - 1) << frame->shift),
-  };
-  memcpy (source->channel, frame->channel, MIN (frame->n_channels, 3) * sizeof (CuvChannel));
-  for (int c = 0; c < 3; c++) {
-    for (int k = 0; k < 3; k++)
-      source->matrix[c][k] = to_rgb->m[c][k] / (float) (1 << frame->shift);
-    source->matrix[c][3] = to_rgb->m[c][CUV_MAX_CHANNELS];
-  }
-}
-
-/* Gives a source a curve to the output's transfer function and primaries, which its matrix then
- * follows. The curves are uploaded when they change. */
+/* Measures the exposure and follows the scene, and gives the geometry that results. */
 static gboolean
-add_curve (CuvStitcher *self, int camera, const CuvImage *frame, const CuvImage *dst,
-    CuvStitchSource *source, GError **error)
+analyse (CuvStitcher *self, const CuvStitchSource *sources, const CuvStitchParams *params,
+    CuvStitchGeometry *geometry, GError **error)
 {
-  CuvLightCurve curve;
-  CuvColorMatrix unused;
-
-  cuv_color_curve (dst, frame, &curve, &unused);
-  for (int c = 0; c < 3; c++) {
-    for (int k = 0; k < 4; k++) {
-      curve.to_rgb[c][k] /= k < 3 ? (float) (1 << frame->shift) : 1;
-      source->matrix[c][k] = c == k ? 255 : 0;
-    }
-  }
-  if (!cuv_block_reserve (&self->device_curves, self->stream->device, CUV_MEMORY_DEVICE,
-          sizeof self->curves, error))
+  if (!params->match_exposure)
+    cuv_exposure_reset (&self->exposure);
+  else if (!cuv_exposure_follow (&self->exposure, self->stream, sources, params->seconds, error))
     return FALSE;
 
-  CuvLightCurve *on_device = (CuvLightCurve *) cuv_block_get_data (self->device_curves) + camera;
+  const CuvParallaxFrame frame = { sources, self->exposure.balances, self->exposure.vignetting,
+    params->seconds };
 
-  source->curve = on_device;
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false change costs only time. */
-  if (memcmp (&curve, &self->curves[camera], sizeof curve) != 0
-      && !cuv_copy_bytes (
-          self->stream, CUV_COPY_UPLOAD_PAGEABLE, on_device, &curve, sizeof curve, error))
-    return FALSE;
-  self->curves[camera] = curve;
-  return TRUE;
-}
-
-/* Queues the reduced copies of a shrunk camera, if its footprints in `dst` are large enough. */
-static gboolean
-reduce_source (CuvStitcher *self, int camera, const CuvImage *frame, const CuvImage *dst,
-    CuvStitchSource *source, GError **error)
-{
-  const int subsampling = dst->n_channels > 1 ? 1 << dst->channel[1].sub_x : 1;
-  CuvImageSampler sampler = { .image = *frame };
-
-  if (!cuv_warp_make_reduced_copies (self->stream, &sampler,
-          self->tables.camera[camera].largest_step * (float) subsampling,
-          &self->reduced_copies[camera], error))
-    return FALSE;
-  source->copies = sampler.copies;
-  source->n_copies = sampler.n_copies;
-  return TRUE;
-}
-
-/* Continues a source's matrix from RGB, through its balance, to the output's stored values. */
-static void
-chain_to_output (
-    CuvStitcher *self, int index, const CuvImage *frame, CuvImage dst, CuvStitchSource *source)
-{
-  const CuvBalance *balance = &self->exposure.balances[index];
-  const double gains[3] = { exp (balance->log_gain[0]), exp (balance->log_gain[1]),
-    exp (balance->log_gain[2]) };
-
-  /* The gray of a YUV frame is its Y. */
-  if (dst.model == CUV_MODEL_GRAY && frame->model == CUV_MODEL_YUV) {
-    dst.kr = frame->kr;
-    dst.kb = frame->kb;
-  }
-
-  const CuvColorMatrix *from_rgb = cuv_color_cache_get (&self->from_rgb[index], &dst, &rgb);
-
-  for (int k = 0; k < 4; k++) {
-    double column[3];
-
-    for (int c = 0; c < 3; c++)
-      column[c] = gains[c] * source->matrix[c][k];
-    for (int c = 0; c < 3; c++) {
-      const float *m = from_rgb->m[c];
-
-      source->matrix[c][k] = (float) (m[0] * column[0] + m[1] * column[1] + m[2] * column[2]
-          + (k == 3 ? m[CUV_MAX_CHANNELS] : 0));
-    }
-  }
-}
-
-/* Whether the rows of the plane that holds channels `first` to `last` start at multiples of
- * `bytes`. */
-static gboolean
-is_aligned (const CuvImage *image, int first, int last, guint bytes)
-{
-  guintptr start = G_MAXSIZE;
-
-  for (int c = first; c <= last; c++)
-    start = MIN (start, (guintptr) image->channel[c].data);
-  return (start | image->channel[first].pitch) % bytes == 0;
+  *geometry = self->tables.args.geometry;
+  geometry->view = params->view;
+  geometry->vignetting = self->exposure.vignetting;
+  if (self->parallax.args.n_joins == 0)
+    return TRUE;
+  geometry->fields = self->parallax.args.fields;
+  return cuv_parallax_run (&self->parallax, self->stream, &frame, error);
 }
 
 static gboolean
-is_yuv8 (const CuvImage *image)
+blend (CuvStitcher *self, const CuvStitchBlendArgs *args, GError **error)
 {
-  return image->model == CUV_MODEL_YUV && image->depth == 8 && !image->has_alpha
-      && image->channel[0].step <= 2 && image->channel[1].pitch == image->channel[2].pitch;
-}
+  const int tiles = args->mesh.n_tiles;
+  const char *kernel = cuv_device_is_cuda (self->stream->device)
+      ? cuv_stitch_choose_tuned_kernel (
+          &args->dst, self->sources.frames, self->tables.args.geometry.fields.cameras)
+      : NULL;
 
-static gboolean
-is_rgba (const CuvImage *image)
-{
-  return image->model == CUV_MODEL_RGB && image->n_channels == 4 && image->depth == 8
-      && image->channel[0].step == 4 && is_aligned (image, 0, 3, 4);
-}
-
-static gboolean
-all_cameras_are (
-    const CuvStitcher *self, const CuvImage *frames, gboolean (*test) (const CuvImage *))
-{
-  CUV_FOR_CAMERAS (i, self->tables.geometry.cameras) {
-    if (!test (&frames[i]))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-/* Returns the name of a tuned kernel, or NULL. */
-static const char *
-choose_kernel (const CuvStitcher *self, const CuvImage *dst, const CuvImage *frames)
-{
-  if (!cuv_device_is_cuda (self->stream->device))
-    return NULL;
-  if (is_rgba (dst) && is_aligned (dst, 0, 3, 16) && all_cameras_are (self, frames, is_rgba))
-    return "cuv_stitch_blend_rgba";
-  if (!is_yuv8 (dst) || !dst->channel[1].sub_y || !is_aligned (dst, 0, 0, 4)
-      || !all_cameras_are (self, frames, is_yuv8))
-    return NULL;
-  if (dst->channel[1].step == 2 ? is_aligned (dst, 1, 2, 4)
-                                : is_aligned (dst, 1, 1, 2) && is_aligned (dst, 2, 2, 2))
-    return "cuv_stitch_blend_yuv420";
-  return NULL;
+  if (self->sources.filters_areas)
+    return CUV_RUN_STEP (
+        self->stream, cuv_stitch_blend_areas, tiles, 1, CUV_STITCH_THREADS, *args, error);
+  if (kernel)
+    return CUV_LAUNCH_EARLY (self->stream, kernel, tiles, 1, CUV_STITCH_THREADS, *args, error);
+  return CUV_RUN_STEP (self->stream, cuv_stitch_blend, tiles, 1, CUV_STITCH_THREADS, *args, error);
 }
 
 gboolean
@@ -288,55 +189,36 @@ cuv_stitcher_run (CuvStitcher *self, const CuvImage *dst, const CuvImage frames[
     const CuvStitchParams *params, GError **error)
 {
   const CuvSize output = { dst->width, dst->height };
-  guint32 with_alpha = 0;
+  CuvCameraSet with_alpha = 0;
 
   for (int i = 0; i < CUV_MAX_CAMERAS; i++)
-    with_alpha |= params->camera[i].map.input.width > 0 && frames[i].has_alpha ? 1u << i : 0;
+    with_alpha |= params->camera[i].map.input.width > 0 && frames[i].has_alpha ? CUV_CAMERA (i) : 0;
   if (!tables_are_current (self, output, with_alpha, params)
       && !make_tables (self, output, with_alpha, params, error))
     return FALSE;
 
-  const CuvStitchMesh *mesh = &self->tables.mesh;
-  CuvStitchBlendArgs args = { *dst, *mesh, self->multiband.corrections,
+  const CuvStitchGeometry *nominal = &self->tables.args.geometry;
+  const CuvStitchSourceJob job = { dst, frames, nominal->fields.cameras, self->tables.camera,
+    params->has_view ? nominal->panorama.focal.y / params->view.focal.y : 1 };
+  CuvStitchBlendArgs args = { *dst, .corrections = self->multiband.corrections,
     .alpha_scale = (float) ((1 << dst->depth) - 1) / 255,
     .is_hard = params->blend == CUV_BLEND_NONE };
-  gboolean filters_areas = FALSE;
+  CuvStitchGeometry geometry;
 
-  CUV_FOR_CAMERAS (i, self->tables.geometry.cameras) {
-    describe_source (self, i, &frames[i], &args.sources[i]);
-
-    const gboolean shrinks = self->tables.camera[i].scale > CUV_AUTO_LINEAR_SHRINK
-        || self->tables.camera[i].largest_step > MAX_LOCAL_SHRINK;
-    const gboolean converts = cuv_color_needs_curve (dst, &frames[i]);
-
-    filters_areas |= shrinks || converts || !cuv_source_has_plain_alpha (&args.sources[i]);
-    if ((shrinks && !reduce_source (self, i, &frames[i], dst, &args.sources[i], error))
-        || (converts && !add_curve (self, i, &frames[i], dst, &args.sources[i], error)))
-      return FALSE;
-  }
-  if (!params->match_exposure)
-    cuv_exposure_reset (&self->exposure);
-  else if (!cuv_exposure_follow (
-               &self->exposure, self->stream, args.sources, params->seconds, error))
+  if (!cuv_stitch_sources_describe (&self->sources, self->stream, &job, args.sources, error)
+      || !analyse (self, args.sources, params, &geometry, error)
+      || !cuv_stitch_tables_update_mesh (
+          &self->tables, self->stream, &geometry, args.sources, error))
     return FALSE;
 
+  args.mesh = self->tables.made.mesh;
   cuv_color_from_argb (dst, dst->has_alpha ? 0 : 0xff000000, args.background);
-  CUV_FOR_CAMERAS (i, self->tables.geometry.cameras)
-    chain_to_output (self, i, &frames[i], *dst, &args.sources[i]);
+  CUV_FOR_CAMERAS (i, job.cameras)
+    cuv_stitch_sources_chain (
+        &self->sources, i, &self->exposure.balances[i], *dst, &args.sources[i]);
 
-  if (args.corrections
-      && !cuv_multiband_run (&self->multiband, self->stream, &self->tables, args.sources,
-          filters_areas, dst->depth, error))
-    return FALSE;
-  if (filters_areas)
-    return CUV_RUN_STEP (
-        self->stream, cuv_stitch_blend_areas, mesh->n_tiles, 1, CUV_STITCH_THREADS, args, error);
-
-  const char *kernel = choose_kernel (self, dst, frames);
-
-  if (kernel)
-    return CUV_LAUNCH_EARLY (
-        self->stream, kernel, mesh->n_tiles, 1, CUV_STITCH_THREADS, args, error);
-  return CUV_RUN_STEP (
-      self->stream, cuv_stitch_blend, mesh->n_tiles, 1, CUV_STITCH_THREADS, args, error);
+  return (!args.corrections
+             || cuv_multiband_run (&self->multiband, self->stream, &self->tables, &args,
+                 self->sources.filters_areas, error))
+      && blend (self, &args, error);
 }

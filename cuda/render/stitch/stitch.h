@@ -2,11 +2,13 @@
 /* Renders several cameras into one picture. Each is read once and the output is written once, with
  * the lens, the conversion of the format and the blending in that pass.
  *
- * All that follows from the geometry is worked out when that changes, and kept: the seams, and
- * where each part of the output lies in each camera. */
+ * All that follows from the cameras' maps is worked out when they change, and kept. What follows
+ * the scene or a virtual camera is renewed on the device, and the host does not wait for it.
+ * geometry.h has the terms. */
 #pragma once
 
 #include "cuda/common/image.h"
+#include "cuda/geometry/chart.h"
 #include "cuda/render/stitch/camera.h"
 #include "cuda/render/stitch/params.h"
 #include "cuda/runtime/device.h"
@@ -15,8 +17,15 @@
 typedef struct {
   CuvStitchCamera camera[CUV_MAX_CAMERAS];
   CuvBlend blend;
+  gboolean parallax; /* the overlaps are aligned locally, and the seams follow the scene */
   gboolean match_exposure;
   double seconds; /* since the frame before; it sets how far the gains move */
+
+  /* The rays of the panorama, which all cameras' maps have as their output. All zeros stands for a
+   * flat picture. Without a view, the panorama must have the size of `dst`. */
+  CuvChart panorama;
+  gboolean has_view;
+  CuvChart view;
 } CuvStitchParams;
 
 /* Holds the tables, which are linear in the output's pixels, and a copy of each mask. */
@@ -30,8 +39,9 @@ void cuv_stitcher_free (CuvStitcher *stitcher);
  * there is alpha. frames[i] is camera i's, has the size of its map's input, and may have any
  * format.
  *
- * If the size of `dst`, the blend, the bytes of a map or the address of a mask differ from the last
- * call's, this first makes the tables anew, which takes milliseconds and waits for the stream. */
+ * `match_exposure`, `seconds` and `view` may change freely. If any other parameter or the size of
+ * `dst` differs from the last call's, this first makes the tables anew, which takes milliseconds
+ * and waits for the stream. A mask is known by its address. */
 gboolean cuv_stitcher_run (CuvStitcher *stitcher, const CuvImage *dst,
     const CuvImage frames[CUV_MAX_CAMERAS], const CuvStitchParams *params, GError **error);
 

@@ -6,6 +6,7 @@
 #include "cuda/lens/refuse.h"
 #include "cuda/text/numbers.h"
 #include "gst/common/properties.h"
+#include "gst/core/turn-properties.h"
 
 #define MAX_SHOWN_LOCATION 300
 
@@ -34,12 +35,6 @@ static GParamSpec *
 new_text (const char *name, const char *nick, const char *blurb)
 {
   return g_param_spec_string (name, nick, blurb, NULL, GST_CUDA_VISION_PARAM_LIVE);
-}
-
-static GParamSpec *
-new_angle (const char *name, const char *nick, const char *blurb)
-{
-  return g_param_spec_double (name, nick, blurb, -360, 360, 0, GST_CUDA_VISION_PARAM_CONTROLLABLE);
 }
 
 void
@@ -86,14 +81,7 @@ gst_cuda_vision_lens_properties_install (GObjectClass *klass)
       g_param_spec_enum ("projection", "Projection", "The ideal camera's projection",
           gst_cuda_vision_register_enum ("GstCudaVisionLensProjection", projections),
           CUV_VIEW_PERSPECTIVE, GST_CUDA_VISION_PARAM_LIVE));
-  gst_cuda_vision_field_install (klass, FIELD (turn.yaw),
-      new_angle ("yaw", "Yaw", "Degrees by which the ideal camera pans to the right"));
-  gst_cuda_vision_field_install (klass, FIELD (turn.pitch),
-      new_angle ("pitch", "Pitch", "Degrees by which the ideal camera tilts up, after yaw"));
-  gst_cuda_vision_field_install (klass, FIELD (turn.roll),
-      new_angle ("roll", "Roll",
-          "Degrees by which the ideal camera turns clockwise as seen from behind, after yaw and "
-          "pitch"));
+  gst_cuda_vision_turn_properties_install (klass, FIELD (turn));
 }
 
 void

@@ -2,16 +2,18 @@
 #include "gst/elements/stitch/calibrator.h"
 
 #include "cuda/rig/displacement.h"
+#include "cuda/rig/stale.h"
 #include "gst/core/scope.h"
 #include "gst/elements/stitch/debug.h"
+#include "gst/elements/stitch/fisheyes.h"
 
-/* Seconds between attempts to place a camera, and between checks for displacement. They are just
- * under 1 and 0.5, so that rounded frame times do not delay them by a frame. Each failure after the
- * first adds BACKOFF seconds, up to MAX_BACKOFF. All constants here were chosen by hand. */
-#define PLACING_PERIOD 0.99
-#define CHECKING_PERIOD 0.49
-#define BACKOFF 0.1
-#define MAX_BACKOFF 2
+/* Seconds between attempts to place a camera, and between checks for displacement. That is just
+ * under 0.5, so that rounded frame times do not delay them by a frame. After PATIENCE failures,
+ * each adds BACKOFF seconds, up to MAX_BACKOFF. All constants here were chosen by hand. */
+#define PERIOD 0.49
+#define PATIENCE 6
+#define BACKOFF 0.25
+#define MAX_BACKOFF 2.5
 
 /* One in this many attempts goes on to thorough features if the quick ones leave a camera out. */
 #define THOROUGH_EVERY 4
@@ -24,6 +26,7 @@ gst_cuda_vision_calibrator_clear (GstCudaVisionCalibrator *self)
 {
   cuv_overlap_search_clear (&self->search);
   g_clear_pointer (&self->search.features, cuv_camera_features_free);
+  g_clear_pointer (&self->evidence, cuv_evidence_free);
 }
 
 void
@@ -32,6 +35,7 @@ gst_cuda_vision_calibrator_pass_time (
 {
   self->placing.seconds_left -= scene->seconds;
   self->checking.seconds_left -= scene->seconds;
+  self->confirming.seconds_left -= scene->seconds;
 
   /* Freeing waits for the device, so it is not done between attempts that follow each other. */
   if (self->search.features && scene->calibrate != GST_CUDA_VISION_CALIBRATE_CONTINUOUS
@@ -39,11 +43,17 @@ gst_cuda_vision_calibrator_pass_time (
     gst_cuda_vision_calibrator_clear (self);
 }
 
-static void
-schedule (GstCudaVisionRetry *retry, double period, gboolean has_failed)
+gboolean
+gst_cuda_vision_calibrator_is_due (const GstCudaVisionCalibrator *self, CuvCameraSet cameras)
 {
-  retry->seconds_left = period + (has_failed ? fmin (retry->failures * BACKOFF, MAX_BACKOFF) : 0);
+  return (cameras & ~self->tried) || self->placing.seconds_left <= 0;
+}
+
+static void
+schedule (GstCudaVisionRetry *retry, gboolean has_failed)
+{
   retry->failures = has_failed ? retry->failures + 1 : 0;
+  retry->seconds_left = PERIOD + CLAMP ((retry->failures - PATIENCE) * BACKOFF, 0, MAX_BACKOFF);
 }
 
 static gboolean
@@ -80,10 +90,13 @@ static gboolean
 try_placing (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scene,
     const CuvCalibrationJob *job, CuvFeatureEffort effort, CuvRig *rig, GError **error)
 {
+  CuvLensKind kinds[CUV_MAX_CAMERAS];
   CuvCalibrationReport report;
 
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    kinds[i] = scene->input[i].lens_kind;
   if (!load_frames (self, scene, rig, job->cameras, effort, error)
-      || !cuv_rig_calibrate (rig, self->search.features, job, &report, error))
+      || !cuv_rig_calibrate_any_lenses (rig, self->search.features, job, kinds, &report, error))
     return FALSE;
   GST_INFO_OBJECT (self->session->element,
       "calibrated: %d of %d cameras have a place, by %d overlaps with median errors up to %.2f px",
@@ -92,22 +105,51 @@ try_placing (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scen
   return TRUE;
 }
 
+/* Goes from the quickest way to the most thorough, until all of `wanted` have a place. */
+static gboolean
+calibrate (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scene,
+    const CuvCalibrationJob *job, CuvCameraSet wanted, gboolean is_thorough, CuvRig *rig,
+    GError **error)
+{
+  CuvRig thorough = *rig;
+
+  if (!gst_cuda_vision_find_rims (
+          self->session, scene, job->cameras & ~rig->placed, &thorough, error))
+    return FALSE;
+
+  CuvRig quick = thorough;
+
+  if (!rig->placed && job->may_fit_distortion && cuv_camera_set_count (job->cameras) == 2
+      && !gst_cuda_vision_place_back_to_back (self->session, scene, job->cameras, &quick, error))
+    return FALSE;
+  if (!try_placing (self, scene, job, CUV_FEATURES_QUICK, &quick, error)
+      || ((wanted & ~quick.placed) && is_thorough
+          && !try_placing (self, scene, job, CUV_FEATURES_THOROUGH, &thorough, error)))
+    return FALSE;
+  *rig = cuv_camera_set_count (thorough.placed) > cuv_camera_set_count (quick.placed) ? thorough
+                                                                                      : quick;
+  return TRUE;
+}
+
 gboolean
 gst_cuda_vision_calibrator_place (GstCudaVisionCalibrator *self,
     const GstCudaVisionStitchScene *scene, const CuvCalibrationJob *job, CuvCameraSet wanted,
     CuvRig *rig, CuvCameraSet *blank, GError **error)
 {
-  CuvRig quick = *rig, thorough = *rig;
+  CuvCalibrationJob with_evidence = *job;
 
-  if (job->cameras & ~self->tried)
+  /* A new camera may have taken another's number, or an old one another size. */
+  if (job->cameras & ~self->tried) {
     self->placing.failures = 0;
-  if (!try_placing (self, scene, job, CUV_FEATURES_QUICK, &quick, error))
+    g_clear_pointer (&self->evidence, cuv_evidence_free);
+  }
+  if (!self->evidence)
+    self->evidence = cuv_evidence_new ();
+  cuv_evidence_begin_frame (with_evidence.evidence = self->evidence);
+  if (!calibrate (self, scene, &with_evidence, wanted, self->placing.failures % THOROUGH_EVERY == 0,
+          rig, error))
     return FALSE;
-  if ((wanted & ~quick.placed) && self->placing.failures % THOROUGH_EVERY == 0
-      && !try_placing (self, scene, job, CUV_FEATURES_THOROUGH, &thorough, error))
-    return FALSE;
-  *rig = cuv_camera_set_count (thorough.placed) > cuv_camera_set_count (quick.placed) ? thorough
-                                                                                      : quick;
+
   *blank = 0;
   CUV_FOR_CAMERAS (i, job->cameras) {
     if (cuv_camera_features_count_keypoints (self->search.features, i) < MIN_FEATURES)
@@ -119,9 +161,56 @@ gst_cuda_vision_calibrator_place (GstCudaVisionCalibrator *self,
     cuv_camera_features_keep_reference (self->search.features, i);
   }
   self->tried |= job->cameras;
-  schedule (&self->placing, PLACING_PERIOD, (wanted & ~rig->placed) != 0);
-  if (self->placing.failures == 0)
+  schedule (&self->placing, (wanted & ~rig->placed) != 0);
+  if (self->placing.failures == 0) {
     cuv_camera_features_drop_keypoints (self->search.features);
+    g_clear_pointer (&self->evidence, cuv_evidence_free);
+  }
+  return TRUE;
+}
+
+gboolean
+gst_cuda_vision_calibrator_place_360_camera (GstCudaVisionCalibrator *self,
+    const GstCudaVisionStitchScene *scene, int camera, CuvRig *rig, gboolean *is_measured,
+    GError **error)
+{
+  if (!gst_cuda_vision_place_360_camera (self->session, scene, camera, rig, is_measured, error))
+    return FALSE;
+  self->tried |= CUV_CAMERA (camera);
+  schedule (&self->placing, !*is_measured);
+  return TRUE;
+}
+
+gboolean
+gst_cuda_vision_calibrator_check (GstCudaVisionCalibrator *self,
+    const GstCudaVisionStitchScene *scene, const CuvArrangement *arrangement,
+    gboolean *is_confirmed, CuvRig *fresh, GError **error)
+{
+  const CuvRig *saved = &arrangement->rig;
+  const CuvCameraSet cameras = arrangement->present & saved->placed;
+  CuvRigVerdict verdict;
+
+  *is_confirmed = FALSE;
+  fresh->placed = 0;
+  if (self->confirming.seconds_left > 0)
+    return TRUE;
+  if (!load_frames (self, scene, saved, cameras, CUV_FEATURES_NONE, error)
+      || !cuv_rig_check (saved, &self->search, cameras, &verdict, error))
+    return FALSE;
+
+  *is_confirmed = verdict == CUV_RIG_CONFIRMED;
+  if (verdict == CUV_RIG_DOUBTED) {
+    *fresh = cuv_arrangement_get_empty_rig (arrangement);
+    if (!calibrate (self, scene,
+            &(CuvCalibrationJob){ cameras, cameras, .may_fit_distortion = TRUE }, cameras,
+            self->confirming.failures % THOROUGH_EVERY == 0, fresh, error))
+      return FALSE;
+    if (!cuv_rigs_disagree (saved, fresh)) {
+      *is_confirmed = fresh->placed == cameras;
+      fresh->placed = 0;
+    }
+  }
+  schedule (&self->confirming, TRUE);
   return TRUE;
 }
 
@@ -157,6 +246,6 @@ gst_cuda_vision_calibrator_follow_displaced (GstCudaVisionCalibrator *self,
   CUV_FOR_CAMERAS (i, report.moved & ~lost) {
     cuv_camera_features_keep_reference (self->search.features, i);
   }
-  schedule (&self->checking, CHECKING_PERIOD, report.displaced && !*changed);
+  schedule (&self->checking, report.displaced && !*changed);
   return TRUE;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Loads a scene's frames for cuda/rig/, and schedules calibration and the checks for displaced
- * cameras. The functions are for the streaming thread. After an error they leave the rig as it was,
- * and are due again. */
+/* Loads a scene's frames for cuda/rig/, and schedules calibration and the checks of a saved
+ * rig and for displaced cameras. The functions are for the streaming thread. After an error they
+ * leave the rig as it was, and are due again. */
 #pragma once
 
 #include "cuda/rig/calibrate.h"
@@ -23,7 +23,8 @@ typedef struct {
   CuvCameraSet tried;
 
   CuvOverlapSearch search; /* kept, so that checks allocate nothing; its features are freed here */
-  GstCudaVisionRetry placing, checking;
+  CuvEvidence *evidence;   /* while some camera has no place */
+  GstCudaVisionRetry placing, checking, confirming;
 } GstCudaVisionCalibrator;
 
 /* Frees the device memory. The calibrator stays usable. */
@@ -33,11 +34,26 @@ void gst_cuda_vision_calibrator_clear (GstCudaVisionCalibrator *calibrator);
 void gst_cuda_vision_calibrator_pass_time (
     GstCudaVisionCalibrator *calibrator, const GstCudaVisionStitchScene *scene);
 
+/* Whether it is time for another attempt to place one of these. */
+gboolean gst_cuda_vision_calibrator_is_due (
+    const GstCudaVisionCalibrator *calibrator, CuvCameraSet cameras);
+
 /* Adds the job's cameras to the rig, and tries again later unless all of `wanted` have a place.
  * `blank` gets those with almost no features. */
 gboolean gst_cuda_vision_calibrator_place (GstCudaVisionCalibrator *calibrator,
     const GstCudaVisionStitchScene *scene, const CuvCalibrationJob *job, CuvCameraSet wanted,
     CuvRig *rig, CuvCameraSet *blank, GError **error);
+
+/* As gst_cuda_vision_place_360_camera(). It tries again later unless the lenses are measured. */
+gboolean gst_cuda_vision_calibrator_place_360_camera (GstCudaVisionCalibrator *calibrator,
+    const GstCudaVisionStitchScene *scene, int camera, CuvRig *rig, gboolean *is_measured,
+    GError **error);
+
+/* If a check is due, compares the arrangement's rig with the frames. `fresh` gets the rig that they
+ * show if that is clearly another, and is otherwise empty. */
+gboolean gst_cuda_vision_calibrator_check (GstCudaVisionCalibrator *calibrator,
+    const GstCudaVisionStitchScene *scene, const CuvArrangement *arrangement,
+    gboolean *is_confirmed, CuvRig *fresh, GError **error);
 
 /* If a check is due, recalibrates those of `cameras` that were displaced. `changed` gets them. */
 gboolean gst_cuda_vision_calibrator_follow_displaced (GstCudaVisionCalibrator *calibrator,

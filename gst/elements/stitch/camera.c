@@ -39,18 +39,36 @@ gst_cuda_vision_camera_free (GstCudaVisionCamera *self)
   g_free (self);
 }
 
-void
-gst_cuda_vision_camera_select (GstCudaVisionCamera *self)
+/* Takes the arrival. */
+static void
+select_arrival (GstCudaVisionCamera *self, GstCudaVisionArrival arrival)
 {
   g_auto (GstCudaVisionArrival) before = self->selected;
 
-  self->selected = gst_cuda_vision_stitch_pad_get_shown (self->pad);
+  self->selected = arrival;
   if (self->selected.buffer == before.buffer && self->selected.caps == before.caps)
     return;
   self->input.direction =
       gst_cuda_vision_orientation_resolve (&self->selected.orientation, GST_VIDEO_ORIENTATION_AUTO);
   gst_clear_buffer (&self->input.frame);
   self->is_imported = FALSE;
+}
+
+void
+gst_cuda_vision_camera_select (GstCudaVisionCamera *self)
+{
+  select_arrival (self, gst_cuda_vision_stitch_pad_get_shown (self->pad));
+}
+
+gboolean
+gst_cuda_vision_camera_select_ahead (GstCudaVisionCamera *self)
+{
+  GstCudaVisionArrival next = { 0 };
+
+  if (self->selected.buffer || !gst_cuda_vision_aggregator_pad_peek (&self->pad->parent, &next))
+    return FALSE;
+  select_arrival (self, next);
+  return TRUE;
 }
 
 /* Finds a damaged frame now. Once all cameras are opened together, it would drop the output. */
@@ -215,5 +233,9 @@ gst_cuda_vision_camera_prepare (GstCudaVisionCamera *self, CuvSize output, GErro
     return gst_cuda_vision_aggregator_pad_prefix_error (&self->pad->parent, error);
   gst_cuda_vision_live_note_frame (live);
   update_placement (self, output);
+
+  GST_OBJECT_LOCK (self->pad);
+  self->input.lens_kind = self->pad->lens_kind;
+  GST_OBJECT_UNLOCK (self->pad);
   return TRUE;
 }

@@ -42,6 +42,10 @@ void gst_cuda_vision_camera_free (GstCudaVisionCamera *self);
 /* Notes the frame that its pad now shows, which may be none or the same as before. */
 void gst_cuda_vision_camera_select (GstCudaVisionCamera *self);
 
+/* If it has no frame, but one is waiting for a later time, selects that instead and returns TRUE.
+ */
+gboolean gst_cuda_vision_camera_select_ahead (GstCudaVisionCamera *self);
+
 /* Fills `input`. `output` is the output's size, or 0x0 before its first frame. A damaged
  * frame gives a warning, and leaves the camera without a frame. */
 gboolean gst_cuda_vision_camera_prepare (GstCudaVisionCamera *self, CuvSize output, GError **error);

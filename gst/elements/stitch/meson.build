@@ -3,11 +3,13 @@
 plugin_sources += files(
   'calibrator.c',
   'camera.c',
+  'fisheyes.c',
   'negotiation.c',
   'output.c',
   'pad.c',
   'placer.c',
   'properties.c',
+  'rig-store.c',
   'schedule.c',
   'stitch.c',
 )

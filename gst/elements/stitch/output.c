@@ -59,6 +59,7 @@ gather_inputs (GstCudaVisionStitchOutput *self, GstCudaVisionStitchScene *scene,
   const CuvSize output = self->out.caps ? (CuvSize){ out->width, out->height } : (CuvSize){ 0 };
 
   for (guint i = 0; i < CUV_MAX_CAMERAS; i++) {
+    scene->input[i] = (GstCudaVisionStitchInput){ 0 };
     if (!self->cameras[i])
       continue;
     if (!gst_cuda_vision_camera_prepare (self->cameras[i], output, error))
@@ -68,7 +69,7 @@ gather_inputs (GstCudaVisionStitchOutput *self, GstCudaVisionStitchScene *scene,
   return TRUE;
 }
 
-/* Live cameras never start together, and an output sized for the first alone would soon change. */
+/* Live cameras never start together, and the output's size would have to be guessed. */
 static gboolean
 waits_for_cameras (GstCudaVisionStitchOutput *self, const GstCudaVisionStitchScene *scene)
 {
@@ -141,22 +142,6 @@ follow_natural_size (GstCudaVisionStitchOutput *self, GError **error)
 }
 
 static gboolean
-find_cameras (GstCudaVisionStitchOutput *self, const GstCudaVisionStitchScene *scene,
-    CuvStitchParams *params, GError **error)
-{
-  const CuvMap *maps =
-      gst_cuda_vision_placer_get_maps (self->placer, scene, &self->out.info, error);
-
-  for (guint i = 0; maps && i < CUV_MAX_CAMERAS; i++) {
-    if (maps[i].input.width > 0) {
-      params->camera[i].map = maps[i];
-      params->camera[i].mask = scene->input[i].mask;
-    }
-  }
-  return maps != NULL;
-}
-
-static gboolean
 render (GstCudaVisionStitchOutput *self, const GstCudaVisionStitchScene *scene,
     const CuvStitchParams *params, GstBuffer *output, GError **error)
 {
@@ -184,24 +169,63 @@ render (GstCudaVisionStitchOutput *self, const GstCudaVisionStitchScene *scene,
   return gst_cuda_vision_scope_end (&scope, queued);
 }
 
+/* The first output frame fixes the size. So a camera that starts later than the others is placed by
+ * its first frame already, if that is waiting. Returns those cameras. */
+static CuvCameraSet
+look_ahead (GstCudaVisionStitchOutput *self)
+{
+  gboolean is_first_frame = FALSE;
+  CuvCameraSet ahead = 0;
+
+  for (int i = 0; i < CUV_MAX_CAMERAS && !self->out.caps; i++)
+    is_first_frame |= self->cameras[i] && self->cameras[i]->selected.buffer;
+  for (int i = 0; i < CUV_MAX_CAMERAS && is_first_frame; i++) {
+    if (self->cameras[i] && gst_cuda_vision_camera_select_ahead (self->cameras[i]))
+      ahead |= CUV_CAMERA (i);
+  }
+  return ahead;
+}
+
+static gboolean
+place_cameras (GstCudaVisionStitchOutput *self, GstCudaVisionStitchScene *scene, gboolean *waits,
+    GError **error)
+{
+  const CuvCameraSet ahead = look_ahead (self);
+
+  if (!gather_inputs (self, scene, error))
+    return FALSE;
+  *waits = waits_for_cameras (self, scene);
+  if (*waits || !gst_cuda_vision_placer_update (self->placer, scene, error))
+    return *waits;
+
+  CUV_FOR_CAMERAS (i, ahead)
+    gst_cuda_vision_camera_select (self->cameras[i]);
+  return !ahead
+      || (gather_inputs (self, scene, error)
+          && gst_cuda_vision_placer_update (self->placer, scene, error));
+}
+
 /* Returns NULL without an error while the output has no caps. */
 static GstBuffer *
 make_frame (GstCudaVisionStitchOutput *self, const GstCudaVisionStitchSettings *settings,
     GstBuffer *slot, GError **error)
 {
   const double seconds = advance (self, slot);
-  GstCudaVisionStitchScene scene = {
-    .calibrate = settings->calibrate, .projection = settings->projection, .seconds = seconds
-  };
-  CuvStitchParams params = {
-    .blend = settings->blend, .match_exposure = settings->match_exposure, .seconds = seconds
-  };
+  GstCudaVisionStitchScene scene = { .calibrate = settings->calibrate,
+    .framing = gst_cuda_vision_stitch_settings_get_framing (settings),
+    .seconds = seconds };
+  CuvStitchParams params;
+  gboolean waits;
 
-  if (!gather_inputs (self, &scene, error) || waits_for_cameras (self, &scene)
-      || !gst_cuda_vision_placer_update (self->placer, &scene, error)
-      || !follow_natural_size (self, error) || !self->out.caps
-      || !find_cameras (self, &scene, &params, error))
+  if (!place_cameras (self, &scene, &waits, error) || waits || !follow_natural_size (self, error)
+      || !self->out.caps
+      || !gst_cuda_vision_placer_get_geometry (
+          self->placer, &scene, &self->out.info, &params, error))
     return NULL;
+  params.blend = settings->blend;
+  params.parallax = settings->parallax;
+  params.match_exposure = settings->match_exposure;
+  params.seconds = seconds;
 
   g_autoptr (GstBuffer) frame = gst_cuda_vision_port_acquire (&self->out, error);
 

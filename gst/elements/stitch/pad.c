@@ -5,6 +5,19 @@
 
 #define FIELD(member) offsetof (GstCudaVisionStitchPad, member)
 
+/* A camera is silent after this long, or after SILENT_FRAMES of its own if that is longer. */
+#define SILENT_TIME (2 * GST_SECOND)
+#define SILENT_FRAMES 3
+
+static const GEnumValue lens_kinds[] = {
+  { CUV_LENS_KIND_AUTO, "Told from the video", "auto" },
+  { CUV_LENS_KIND_ORDINARY, "With little distortion", "ordinary" },
+  { CUV_LENS_KIND_FISHEYE, "A fisheye or a very wide lens, with a black rim or without",
+      "fisheye" },
+  { CUV_LENS_KIND_DUAL_FISHEYE, "Both circles of a 360 camera in one frame", "dual-fisheye" },
+  { 0 },
+};
+
 G_DEFINE_TYPE (
     GstCudaVisionStitchPad, gst_cuda_vision_stitch_pad, GST_TYPE_CUDA_VISION_AGGREGATOR_PAD)
 
@@ -34,6 +47,7 @@ show_next (GstCudaVisionStitchPad *self, GstCudaVisionArrival *next)
 {
   const gboolean is_shown = next->end > 0;
 
+  self->silence = 0;
   if (is_shown)
     exchange (self, next);
 
@@ -80,6 +94,20 @@ gst_cuda_vision_stitch_pad_select (
   return !is_eos || !is_over;
 }
 
+gboolean
+gst_cuda_vision_stitch_pad_falls_silent (GstCudaVisionStitchPad *self, GstClockTime duration)
+{
+  GstAggregatorPad *pad = GST_AGGREGATOR_PAD (self);
+  const GstClockTime period = self->parent.period, before = self->silence;
+  const GstClockTime limit =
+      MAX (SILENT_TIME, GST_CLOCK_TIME_IS_VALID (period) ? SILENT_FRAMES * period : 0);
+
+  if (gst_aggregator_pad_is_eos (pad) || gst_aggregator_pad_has_buffer (pad))
+    return FALSE;
+  self->silence += duration;
+  return before < limit && self->silence >= limit;
+}
+
 GstCudaVisionArrival
 gst_cuda_vision_stitch_pad_get_shown (GstCudaVisionStitchPad *self)
 {
@@ -103,6 +131,7 @@ gst_cuda_vision_stitch_pad_flush (GstAggregatorPad *pad, GstAggregator *aggregat
 static gboolean
 gst_cuda_vision_stitch_pad_start (GstCudaVisionAggregatorPad *pad, GError **error)
 {
+  GST_CUDA_VISION_STITCH_PAD (pad)->silence = 0;
   return gst_cuda_vision_mask_location_update (
       &GST_CUDA_VISION_STITCH_PAD (pad)->mask_location, &pad->live, NULL, error);
 }
@@ -153,6 +182,10 @@ gst_cuda_vision_stitch_pad_class_init (GstCudaVisionStitchPadClass *klass)
   gst_cuda_vision_field_install (object_class, FIELD (mask_location.path.value),
       g_param_spec_string ("mask-location", "Mask location",
           "An image file, scaled to the frame, whose black parts are hidden", NULL,
+          GST_CUDA_VISION_PARAM_LIVE));
+  gst_cuda_vision_field_install (object_class, FIELD (lens_kind),
+      g_param_spec_enum ("lens", "Lens", "The kind of lens, if the frames have no lens meta",
+          gst_cuda_vision_register_enum ("GstCudaVisionLensKind", lens_kinds), CUV_LENS_KIND_AUTO,
           GST_CUDA_VISION_PARAM_LIVE));
   gst_cuda_vision_field_install (object_class, FIELD (repeats_after_eos),
       g_param_spec_boolean ("repeat-after-eos", "Repeat after EOS",

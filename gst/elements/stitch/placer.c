@@ -3,66 +3,53 @@
 
 #include <string.h>
 
-#include "cuda/rig/arrangement.h"
-#include "cuda/rig/rig-file.h"
+#include "cuda/rig/rim-search.h"
 #include "gst/elements/stitch/calibrator.h"
 #include "gst/elements/stitch/debug.h"
+#include "gst/elements/stitch/rig-store.h"
 
 struct GstCudaVisionPlacer {
   GstElement *element;
   CuvArrangement arrangement;
+  CuvFraming framing;
   GstCudaVisionCalibrator calibrator;
+  GstCudaVisionRigStore store;
   gconstpointer pad[CUV_MAX_CAMERAS]; /* only to notice that one is replaced */
-  GstCudaVisionCanvasProjection projection;
+  CuvLensKind lens_kind[CUV_MAX_CAMERAS];
   CuvCameraSet warned;
 
   /* Cameras whose pad was released, and the places that they had. */
   CuvRig released;
 
-  char *location;
-  gboolean file_is_given; /* it existed at the start, and is never written */
-  gboolean file_is_written, file_is_stale;
+  gboolean is_unchecked;   /* the rig is from the file, and no picture has borne it out yet */
+  gboolean is_provisional; /* the rig is a 360 camera with typical values */
 
   CuvSize natural_size;
   gboolean size_is_stale;
 
-  CuvMap maps[CUV_MAX_CAMERAS];
-  CuvSize maps_size; /* 0 x 0 if they are stale */
+  CuvStitchParams geometry;
+  CuvSize maps_size; /* 0 x 0 if the geometry is stale */
   double maps_aspect;
 };
-
-/* Gives an error of the rig file the code by which applications know it on the bus. */
-static void
-set_resource_code (GError **error, GstResourceError code)
-{
-  if (error) {
-    (*error)->domain = GST_RESOURCE_ERROR;
-    (*error)->code = (int) code;
-  }
-}
 
 GstCudaVisionPlacer *
 gst_cuda_vision_placer_new (GstCudaVisionSession *session, const char *location, GError **error)
 {
   g_autofree GstCudaVisionPlacer *self = g_new0 (GstCudaVisionPlacer, 1);
+  CuvRig *rig = &self->arrangement.rig;
+  CuvCanvas canvas;
 
   self->element = session->element;
   self->calibrator.session = session;
   self->size_is_stale = TRUE;
-  if (!location || !*location)
-    return g_steal_pointer (&self);
-
-  self->file_is_given = g_file_test (location, G_FILE_TEST_EXISTS);
-  if (self->file_is_given
-          ? !cuv_rig_file_read (location, &self->arrangement.rig, &self->arrangement.canvas, error)
-          : !cuv_rig_file_check_folder (location, error)) {
-    set_resource_code (
-        error, self->file_is_given ? GST_RESOURCE_ERROR_READ : GST_RESOURCE_ERROR_OPEN_WRITE);
+  if (!gst_cuda_vision_rig_store_open (&self->store, location, rig, &canvas, error))
     return NULL;
+  if (rig->placed) {
+    GST_INFO_OBJECT (self->element, "%d cameras have a place from %s",
+        cuv_camera_set_count (rig->placed), location);
+    cuv_framing_follow_rig (&self->framing, rig, &canvas);
+    self->is_unchecked = TRUE;
   }
-  GST_INFO_OBJECT (self->element, "%d cameras have a place from %s",
-      cuv_camera_set_count (self->arrangement.rig.placed), location);
-  self->location = g_strdup (location);
   return g_steal_pointer (&self);
 }
 
@@ -70,7 +57,7 @@ void
 gst_cuda_vision_placer_free (GstCudaVisionPlacer *self)
 {
   gst_cuda_vision_calibrator_clear (&self->calibrator);
-  g_free (self->location);
+  gst_cuda_vision_rig_store_close (&self->store);
   g_free (self);
 }
 
@@ -83,39 +70,13 @@ invalidate_maps (GstCudaVisionPlacer *self)
 static void
 make_canvas (GstCudaVisionPlacer *self)
 {
-  static const CuvViewProjection projections[] = {
-    [GST_CUDA_VISION_CANVAS_PERSPECTIVE] = CUV_VIEW_PERSPECTIVE,
-    [GST_CUDA_VISION_CANVAS_CYLINDRICAL] = CUV_VIEW_CYLINDRICAL,
-    [GST_CUDA_VISION_CANVAS_EQUIRECTANGULAR] = CUV_VIEW_EQUIRECTANGULAR,
-  };
-  CuvArrangement *arrangement = &self->arrangement;
-  const CuvViewProjection projection = self->projection == GST_CUDA_VISION_CANVAS_AUTO
-      ? cuv_canvas_choose_projection (&arrangement->rig)
-      : projections[self->projection];
+  const CuvCanvas *canvas = &self->framing.canvas;
 
-  arrangement->canvas = cuv_canvas_new (&arrangement->rig, projection);
+  cuv_framing_follow_rig (&self->framing, &self->arrangement.rig, NULL);
   GST_INFO_OBJECT (self->element, "the canvas is %s, %dx%d, with a focal length of %.1f px",
-      cuv_view_projection_names[projection], arrangement->canvas.size.width,
-      arrangement->canvas.size.height, arrangement->canvas.focal);
-  self->size_is_stale = TRUE;
+      cuv_view_projection_names[canvas->projection], canvas->size.width, canvas->size.height,
+      canvas->focal);
   invalidate_maps (self);
-}
-
-static void
-update_projection (GstCudaVisionPlacer *self, GstCudaVisionCanvasProjection projection)
-{
-  const CuvCanvas before = self->arrangement.canvas;
-
-  if (projection == self->projection)
-    return;
-  self->projection = projection;
-  if (!self->arrangement.rig.placed)
-    return;
-
-  /* The canvas from the file stays, unless another kind is asked for. */
-  make_canvas (self);
-  if (self->arrangement.canvas.projection == before.projection)
-    self->arrangement.canvas = before;
 }
 
 /* The pad may next be requested for another camera, which must then be calibrated anew. */
@@ -126,7 +87,7 @@ release_pad (GstCudaVisionPlacer *self, int index, GstCudaVisionCalibrate calibr
 
   self->arrangement.setup[index] = (CuvCameraSetup){ 0 };
   self->warned &= ~CUV_CAMERA (index);
-  if ((rig->placed & CUV_CAMERA (index)) && !self->file_is_given
+  if ((rig->placed & CUV_CAMERA (index)) && !self->store.was_given
       && calibrate != GST_CUDA_VISION_CALIBRATE_OFF) {
     self->released.camera[index] = rig->camera[index];
     self->released.placed |= CUV_CAMERA (index);
@@ -150,7 +111,7 @@ adapt_place (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, i
   }
   rig->placed &= ~CUV_CAMERA (index);
   GST_INFO_OBJECT (input->pad, "loses its place, since its shape has changed");
-  if (self->file_is_given) {
+  if (self->store.was_given) {
     GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
         ("The rig file does not apply to %s: its place is for %dx%d, and %dx%d has another shape",
             GST_PAD_NAME (input->pad), old.width, old.height, input->size.width,
@@ -170,8 +131,14 @@ update_input (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, 
     self->calibrator.tried &= ~CUV_CAMERA (index);
     invalidate_maps (self);
   }
+  if (input->lens_kind != self->lens_kind[index]) {
+    self->lens_kind[index] = input->lens_kind;
+    self->calibrator.tried &= ~CUV_CAMERA (index);
+    self->arrangement.rig.placed &= size_before.width > 0 ? ~CUV_CAMERA (index) : ~0u;
+    invalidate_maps (self);
+  }
   if (input->frame && cuv_camera_setup_set_direction (setup, input->direction)) {
-    self->size_is_stale = TRUE;
+    self->size_is_stale |= size_before.width > 0;
     invalidate_maps (self);
   }
   if (!input->frame
@@ -179,7 +146,6 @@ update_input (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, 
           setup, input->size, (double) input->info->par_n / input->info->par_d, &input->lens))
     return;
 
-  self->size_is_stale |= cuv_placement_is_by_hand (&setup->placement) && size_before.width == 0;
   if (!cuv_size_equal (size_before, setup->size))
     self->calibrator.tried &= ~CUV_CAMERA (index);
   if (self->arrangement.rig.placed & CUV_CAMERA (index))
@@ -187,12 +153,49 @@ update_input (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, 
   invalidate_maps (self);
 }
 
+static CuvCameraSet
+get_pads (const GstCudaVisionStitchScene *scene)
+{
+  CuvCameraSet pads = 0;
+
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    pads |= scene->input[i].pad ? CUV_CAMERA (i) : 0;
+  return pads;
+}
+
+static gboolean
+may_be_360_camera (const GstCudaVisionStitchInput *input)
+{
+  return !cuv_placement_is_by_hand (&input->placement) && input->lens.model == CUV_LENS_NONE
+      && (input->lens_kind == CUV_LENS_KIND_AUTO || input->lens_kind == CUV_LENS_KIND_DUAL_FISHEYE);
+}
+
+/* Gives a 360 camera's back lens the input of its front lens. It has to be the only camera, and is
+ * otherwise forgotten. */
 static void
-update_arrangement (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene)
+add_back_lens (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
+{
+  CuvRig *rig = &self->arrangement.rig;
+  const int back = cuv_rig_find_back_lens (rig), front = CUV_OTHER_LENS (back);
+
+  if (back < 0)
+    return;
+  if ((rig->placed & CUV_CAMERA (front)) && get_pads (scene) == CUV_CAMERA (front)
+      && may_be_360_camera (&scene->input[front]))
+    scene->input[back] = scene->input[front];
+  else if (get_pads (scene))
+    rig->placed = 0;
+}
+
+static void
+update_arrangement (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
 {
   CuvArrangement *arrangement = &self->arrangement;
   const CuvCameraSet present_before = arrangement->present;
+  const CuvFramingChange change =
+      cuv_framing_configure (&self->framing, &arrangement->rig, &scene->framing);
 
+  add_back_lens (self, scene);
   arrangement->pads = arrangement->present = arrangement->by_hand = 0;
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
     const GstCudaVisionStitchInput *input = &scene->input[i];
@@ -207,9 +210,9 @@ update_arrangement (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *s
     arrangement->present |= input->frame ? CUV_CAMERA (i) : 0;
     arrangement->by_hand |= cuv_placement_is_by_hand (&input->placement) ? CUV_CAMERA (i) : 0;
   }
-  if (arrangement->present != present_before)
+  self->size_is_stale |= change == CUV_FRAMING_NEW_SIZE;
+  if (arrangement->present != present_before || change != CUV_FRAMING_SAME)
     invalidate_maps (self);
-  update_projection (self, scene->projection);
 }
 
 static void
@@ -244,7 +247,7 @@ adopt_rig (GstCudaVisionPlacer *self, CuvRig *rig, CuvCameraSet added)
   self->released.placed &= ~added;
   self->warned &= ~added;
   self->arrangement.rig = *rig;
-  self->file_is_stale = TRUE;
+  self->store.is_outdated = TRUE;
   invalidate_maps (self);
   if (!is_as_before)
     make_canvas (self);
@@ -268,17 +271,16 @@ place_new_cameras (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *sc
   const CuvCameraSet wanted = cuv_arrangement_get_unplaced (arrangement);
   const CuvCameraSet seeds =
       arrangement->by_hand ? arrangement->by_hand & arrangement->present : arrangement->present;
-  const gboolean is_due = (arrangement->present & ~self->calibrator.tried)
-      || self->calibrator.placing.seconds_left <= 0;
 
-  if (!wanted || !seeds || cuv_camera_set_count (arrangement->present) < 2 || !is_due)
+  if (!wanted || !seeds || cuv_camera_set_count (arrangement->present) < 2
+      || !gst_cuda_vision_calibrator_is_due (&self->calibrator, arrangement->present))
     return TRUE;
 
   const CuvRig before = cuv_arrangement_get_initial_rig (arrangement);
   CuvRig rig = before;
   const CuvCalibrationJob job = { arrangement->present, seeds,
     .may_fit_distortion = !arrangement->by_hand,
-    .may_move = !self->file_is_given && (wanted & ~self->released.placed) };
+    .may_move = !self->store.was_given && (wanted & ~self->released.placed) };
   CuvCameraSet blank;
 
   if (!gst_cuda_vision_calibrator_place (
@@ -300,6 +302,73 @@ place_new_cameras (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *sc
   return TRUE;
 }
 
+/* A single camera is looked at now and then, since a 360 camera's clip may open in black. */
+static gboolean
+place_360_camera (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GError **error)
+{
+  CuvArrangement *arrangement = &self->arrangement;
+  const int back = cuv_rig_find_back_lens (&arrangement->rig);
+  const int front = back < 0 ? g_bit_nth_lsf (arrangement->present, -1) : CUV_OTHER_LENS (back);
+  CuvRig rig = { 0 };
+  gboolean is_measured;
+
+  if (back < 0 ? arrangement->present != arrangement->pads
+              || cuv_camera_set_count (arrangement->pads) != 1
+              || (arrangement->rig.placed & arrangement->pads)
+               : !self->is_provisional || !arrangement->present)
+    return TRUE;
+
+  const GstCudaVisionStitchInput *input = &scene->input[front];
+
+  if (!may_be_360_camera (input)
+      || !gst_cuda_vision_calibrator_is_due (&self->calibrator, CUV_CAMERA (front))
+      || (input->lens_kind == CUV_LENS_KIND_AUTO
+          && !cuv_frame_may_hold_two_circles (input->size, arrangement->setup[front].pixel_aspect)))
+    return TRUE;
+  if (!gst_cuda_vision_calibrator_place_360_camera (
+          &self->calibrator, scene, front, &rig, &is_measured, error))
+    return FALSE;
+  if (!rig.placed || (back >= 0 && !is_measured))
+    return TRUE;
+
+  cuv_arrangement_turn_upright (arrangement, &rig);
+  adopt_rig (self, &rig, rig.placed);
+  self->is_provisional = !is_measured;
+  self->store.is_outdated = is_measured;
+  if (back < 0)
+    update_arrangement (self, scene);
+  return TRUE;
+}
+
+static gboolean
+check_saved_rig (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, GError **error)
+{
+  CuvArrangement *arrangement = &self->arrangement;
+  const CuvCameraSet cameras = arrangement->present & arrangement->rig.placed;
+  gboolean is_confirmed;
+  CuvRig fresh;
+
+  if (!self->is_unchecked || arrangement->by_hand || cuv_camera_set_count (cameras) < 2
+      || cuv_rig_find_back_lens (&arrangement->rig) >= 0)
+    return TRUE;
+  if (!gst_cuda_vision_calibrator_check (
+          &self->calibrator, scene, arrangement, &is_confirmed, &fresh, error))
+    return FALSE;
+  self->is_unchecked =
+      !fresh.placed && !(is_confirmed && cameras == (arrangement->pads & arrangement->rig.placed));
+  if (!fresh.placed)
+    return TRUE;
+
+  GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
+      ("The cameras are not where the rig file has them, and were placed anew. They may have "
+       "moved, "
+       "or traded pads"),
+      (NULL));
+  cuv_arrangement_turn_upright (arrangement, &fresh);
+  adopt_rig (self, &fresh, fresh.placed);
+  return TRUE;
+}
+
 static gboolean
 follow_displacements (
     GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, GError **error)
@@ -307,53 +376,42 @@ follow_displacements (
   CuvArrangement *arrangement = &self->arrangement;
   CuvCameraSet changed;
 
-  if (!cuv_arrangement_get_calibrated (arrangement))
+  if (!cuv_arrangement_get_calibrated (arrangement)
+      || cuv_rig_find_back_lens (&arrangement->rig) >= 0)
     return TRUE;
   if (!gst_cuda_vision_calibrator_follow_displaced (&self->calibrator, scene,
           arrangement->present & arrangement->rig.placed, &arrangement->rig, &changed, error))
     return FALSE;
   CUV_FOR_CAMERAS (i, changed) {
     GST_INFO_OBJECT (scene->input[i].pad, "was displaced, and has a new place");
-    self->file_is_stale = TRUE;
+    self->store.is_outdated = TRUE;
     invalidate_maps (self);
   }
   return TRUE;
 }
 
 static gboolean
-save (GstCudaVisionPlacer *self, GError **error)
+check_lens_kinds (const GstCudaVisionStitchScene *scene, GError **error)
 {
-  if (!self->location || self->file_is_given || !self->file_is_stale
-      || cuv_arrangement_get_unplaced (&self->arrangement) || !self->arrangement.rig.placed)
-    return TRUE;
-  self->file_is_stale = FALSE;
-  if (!self->file_is_written && g_file_test (self->location, G_FILE_TEST_EXISTS)) {
-    GST_INFO_OBJECT (self->element, "%s has appeared, and is left alone", self->location);
-    return TRUE;
-  }
-  GST_INFO_OBJECT (self->element, "writing %s", self->location);
+  const CuvCameraSet pads = get_pads (scene);
 
-  g_autoptr (GError) cause = NULL;
-
-  if (cuv_rig_file_write (
-          self->location, &self->arrangement.rig, &self->arrangement.canvas, &cause)) {
-    self->file_is_written = TRUE;
-  } else if (self->file_is_written) {
-    /* An outdated file is no reason to stop a running pipeline. */
-    GST_ELEMENT_WARNING (
-        self->element, RESOURCE, WRITE, ("%s. The earlier file stays", cause->message), (NULL));
-  } else {
-    g_propagate_error (error, g_steal_pointer (&cause));
-    set_resource_code (error, GST_RESOURCE_ERROR_WRITE);
-    return FALSE;
+  CUV_FOR_CAMERAS (i, cuv_camera_set_count (pads) > 1 ? pads : 0) {
+    if (scene->input[i].lens_kind == CUV_LENS_KIND_DUAL_FISHEYE) {
+      g_set_error (error, CUV_ERROR, CUV_ERROR_INVALID,
+          "%s: with lens=dual-fisheye it must be the only camera",
+          GST_PAD_NAME (scene->input[i].pad));
+      return FALSE;
+    }
   }
   return TRUE;
 }
 
 gboolean
 gst_cuda_vision_placer_update (
-    GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, GError **error)
+    GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GError **error)
 {
+  if (!check_lens_kinds (scene, error))
+    return FALSE;
   update_arrangement (self, scene);
   gst_cuda_vision_calibrator_pass_time (&self->calibrator, scene);
 
@@ -361,17 +419,20 @@ gst_cuda_vision_placer_update (
     warn (self, scene, get_left_out (&self->arrangement),
         "has no place, and is left out since calibrate is off. Set the pad's matrix or quads, or "
         "give a rig file that has it");
-  } else if (!place_new_cameras (self, scene, error)
+  } else if (!place_360_camera (self, scene, error) || !check_saved_rig (self, scene, error)
+      || !place_new_cameras (self, scene, error)
       || (scene->calibrate == GST_CUDA_VISION_CALIBRATE_CONTINUOUS
           && !follow_displacements (self, scene, error))) {
     return FALSE;
   }
 
   if (self->size_is_stale && self->arrangement.present) {
-    self->natural_size = cuv_arrangement_get_size (&self->arrangement);
+    self->natural_size = cuv_framing_get_size (
+        &self->framing, &self->arrangement, scene->calibrate != GST_CUDA_VISION_CALIBRATE_OFF);
     self->size_is_stale = FALSE;
   }
-  return save (self, error);
+  return gst_cuda_vision_rig_store_save (
+      &self->store, self->element, &self->arrangement.rig, &self->framing.canvas, error);
 }
 
 CuvSize
@@ -380,27 +441,30 @@ gst_cuda_vision_placer_get_natural_size (const GstCudaVisionPlacer *self)
   return self->natural_size;
 }
 
-const CuvMap *
-gst_cuda_vision_placer_get_maps (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene,
-    const GstVideoInfo *output, GError **error)
+gboolean
+gst_cuda_vision_placer_get_geometry (GstCudaVisionPlacer *self,
+    const GstCudaVisionStitchScene *scene, const GstVideoInfo *output, CuvStitchParams *params,
+    GError **error)
 {
   const CuvSize size = { output->width, output->height };
   const double aspect = (double) output->par_n / output->par_d;
+  int culprit;
 
-  if (cuv_size_equal (size, self->maps_size) && aspect == self->maps_aspect)
-    return self->maps;
-  invalidate_maps (self);
-  memset (self->maps, 0, sizeof self->maps);
-  CUV_FOR_CAMERAS (i, cuv_arrangement_get_shown (&self->arrangement)) {
-    int culprit;
-
-    if (!cuv_arrangement_get_map (
-            &self->arrangement, i, size, aspect, &self->maps[i], &culprit, error)) {
+  if (!cuv_size_equal (size, self->maps_size) || aspect != self->maps_aspect) {
+    invalidate_maps (self);
+    memset (&self->geometry, 0, sizeof self->geometry);
+    if (!cuv_framing_get_cameras (
+            &self->framing, &self->arrangement, size, aspect, &self->geometry, &culprit, error)) {
       g_prefix_error (error, "%s: ", GST_PAD_NAME (scene->input[culprit].pad));
-      return NULL;
+      return FALSE;
     }
+    self->maps_size = size;
+    self->maps_aspect = aspect;
   }
-  self->maps_size = size;
-  self->maps_aspect = aspect;
-  return self->maps;
+
+  *params = self->geometry;
+  cuv_framing_get_view (&self->framing, &self->arrangement, size, aspect, params);
+  CUV_FOR_CAMERAS (i, cuv_arrangement_get_shown (&self->arrangement))
+    params->camera[i].mask = scene->input[i].mask;
+  return TRUE;
 }

@@ -15,17 +15,20 @@ GstCudaVisionPlacer *gst_cuda_vision_placer_new (
     GstCudaVisionSession *session, const char *location, GError **error);
 void gst_cuda_vision_placer_free (GstCudaVisionPlacer *placer);
 
-/* Call it once for each output frame, before the two below. It calibrates if that is due, and then
- * writes the rig file. A camera that cannot be placed is no error. */
+/* Call it for each output frame, before the two below. It calibrates if that is due, and then
+ * writes the rig file. A camera that cannot be placed is no error. The back lens of a 360 camera is
+ * added to the scene as an input of its own. */
 gboolean gst_cuda_vision_placer_update (
-    GstCudaVisionPlacer *placer, const GstCudaVisionStitchScene *scene, GError **error);
+    GstCudaVisionPlacer *placer, GstCudaVisionStitchScene *scene, GError **error);
 
 /* The output's size, in square pixels, that holds all cameras at their own resolution. It is even
- * and within CUV_MAX_SIZE. It changes only when a camera is placed for the first time or a property
- * changes, and not when a camera stalls, leaves or is displaced. It is 0 x 0 before any frame. */
+ * and within CUV_MAX_SIZE, and 0 x 0 before any frame. It then changes only with a property or an
+ * orientation tag, so it leaves room for the cameras that have no place yet. */
 CuvSize gst_cuda_vision_placer_get_natural_size (const GstCudaVisionPlacer *placer);
 
-/* Lends each camera's map for an output of any size. One that has no frame or no place gets all
- * zeros. While nothing changes, the bytes stay the same. An error names the pad and property. */
-const CuvMap *gst_cuda_vision_placer_get_maps (GstCudaVisionPlacer *placer,
-    const GstCudaVisionStitchScene *scene, const GstVideoInfo *output, GError **error);
+/* Sets the cameras, the panorama and the view for an output of any size, and all else to zeros. The
+ * masks are the scene's. While nothing changes, the bytes stay the same. An error names the pad and
+ * property. */
+gboolean gst_cuda_vision_placer_get_geometry (GstCudaVisionPlacer *placer,
+    const GstCudaVisionStitchScene *scene, const GstVideoInfo *output, CuvStitchParams *params,
+    GError **error);

@@ -4,8 +4,8 @@
 
 #include <gst/video/video.h>
 
-#include "cuda/geometry/cameras.h"
-#include "cuda/placement/placement.h"
+#include "cuda/rig/framing.h"
+#include "cuda/rig/lenses.h"
 
 typedef enum {
   GST_CUDA_VISION_CALIBRATE_ONCE,
@@ -13,18 +13,12 @@ typedef enum {
   GST_CUDA_VISION_CALIBRATE_OFF,
 } GstCudaVisionCalibrate;
 
-typedef enum {
-  GST_CUDA_VISION_CANVAS_AUTO,
-  GST_CUDA_VISION_CANVAS_PERSPECTIVE,
-  GST_CUDA_VISION_CANVAS_CYLINDRICAL,
-  GST_CUDA_VISION_CANVAS_EQUIRECTANGULAR,
-} GstCudaVisionCanvasProjection;
-
 /* One sink pad at one moment. All pointers are borrowed. */
 typedef struct {
   GstPad *pad; /* NULL if there is none with this number */
 
   CuvPlacement placement;
+  CuvLensKind lens_kind;
 
   /* The frame is on the session's device. It is NULL, and the rest unset, while the camera has
    * none: it has not started, has stalled or has ended. */
@@ -41,6 +35,6 @@ typedef struct {
 typedef struct {
   GstCudaVisionStitchInput input[CUV_MAX_CAMERAS]; /* by the pad's number */
   GstCudaVisionCalibrate calibrate;
-  GstCudaVisionCanvasProjection projection;
+  CuvFramingSettings framing;
   double seconds; /* since the output frame before; always finite, and 0 or more */
 } GstCudaVisionStitchScene;

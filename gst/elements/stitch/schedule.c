@@ -53,6 +53,21 @@ gst_cuda_vision_schedule_note_qos (GstCudaVisionSchedule *self, GstEvent *event)
   GST_OBJECT_UNLOCK (self->element);
 }
 
+static void
+warn_of_silence (const GstCudaVisionSchedule *self, const GPtrArray *pads, GstClockTime duration)
+{
+  for (guint i = 0; i < pads->len; i++) {
+    GstCudaVisionStitchPad *pad = pads->pdata[i];
+
+    if (gst_cuda_vision_stitch_pad_falls_silent (pad, duration)) {
+      GST_ELEMENT_WARNING (self->element, STREAM, FAILED,
+          ("The camera on %s %s. The others go on without it", GST_PAD_NAME (pad),
+              pad->parent.caps ? "sends no frames" : "has not started"),
+          (NULL));
+    }
+  }
+}
+
 /* Returns where the next slot ends, which in reverse playback is before its beginning. */
 static GstClockTime
 find_next_slot (GstCudaVisionSchedule *self, const GstSegment *segment)
@@ -100,6 +115,7 @@ gst_cuda_vision_schedule_advance (
   if (!goes_on)
     return GST_FLOW_EOS;
 
+  warn_of_silence (self, pads, duration);
   self->n_slots++;
   GST_OBJECT_LOCK (self->element);
   if (get_segment (self)->position == segment.position)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* cudastitch joins up to 16 cameras into one video.
+/* cudastitch joins up to 16 cameras into one video, or the two circles of a 360 camera.
  *
  *   gst-launch-1.0 cudastitch name=s sink_0::matrix=1,0,0,0,1,0 sink_1::matrix=1,0,240,0,1,0 \
  *       ! cudavisiondownload ! videoconvert ! autovideosink \

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/rig/framing.h"
+
+#include "cuda/rig/cover.h"
+
+/* If the projection is open, a view is perspective up to this many degrees. */
+#define AUTO_PERSPECTIVE_FOV 130
+
+void
+cuv_framing_follow_rig (CuvFraming *self, const CuvRig *rig, const CuvCanvas *canvas)
+{
+  const CuvFramingSettings *settings = &self->settings;
+  const CuvViewProjection natural = cuv_canvas_choose_projection (rig);
+
+  if (canvas && (!settings->has_projection || canvas->projection == settings->projection))
+    self->canvas = *canvas;
+  else
+    self->canvas = cuv_canvas_new (rig, settings->has_projection ? settings->projection : natural);
+  self->shown = settings->covers ? cuv_canvas_cover (&self->canvas, rig) : self->canvas;
+  self->panorama = cuv_canvas_new (rig, natural);
+}
+
+CuvFramingChange
+cuv_framing_configure (CuvFraming *self, const CuvRig *rig, const CuvFramingSettings *settings)
+{
+  const CuvFramingSettings old = self->settings;
+  const CuvLensTurn turn = settings->turn;
+  const gboolean had_view = self->has_view;
+  const gboolean projects_anew = old.has_projection != settings->has_projection
+      || (old.has_projection && old.projection != settings->projection);
+
+  self->settings = *settings;
+  self->has_view |= settings->fov > 0 || turn.yaw != 0 || turn.pitch != 0 || turn.roll != 0;
+  if (!projects_anew && old.covers == settings->covers)
+    return self->has_view == had_view ? CUV_FRAMING_SAME : CUV_FRAMING_NEW_MAPS;
+
+  if (rig->placed) {
+    const gboolean keeps_canvas = !projects_anew || settings->has_projection
+        || self->canvas.projection == self->panorama.projection;
+
+    cuv_framing_follow_rig (self, rig, keeps_canvas ? &self->canvas : NULL);
+  }
+  return settings->fov > 0 ? CUV_FRAMING_NEW_MAPS : CUV_FRAMING_NEW_SIZE;
+}
+
+CuvSize
+cuv_framing_get_size (
+    const CuvFraming *self, const CuvArrangement *arrangement, gboolean leaves_room)
+{
+  return self->settings.fov > 0
+      ? cuv_arrangement_get_upright_size (arrangement, g_bit_nth_lsf (arrangement->present, -1))
+      : cuv_arrangement_get_size (arrangement, &self->shown, leaves_room);
+}
+
+/* Cameras match only if they are all stored mirrored or none is. Their maps then mirror the canvas.
+ */
+static CuvChart
+get_chart (const CuvArrangement *arrangement, const CuvCanvas *canvas, CuvSize size, double aspect)
+{
+  CuvChart chart = cuv_canvas_get_chart (canvas, size, aspect);
+  const int first = g_bit_nth_lsf (arrangement->rig.placed & arrangement->pads, -1);
+
+  if (cuv_direction_mirrors (arrangement->setup[first].direction)) {
+    chart.focal.x *= -1;
+    chart.centre.x = (float) (size.width - 1) - chart.centre.x;
+  }
+  return chart;
+}
+
+gboolean
+cuv_framing_get_cameras (const CuvFraming *self, const CuvArrangement *arrangement, CuvSize output,
+    double output_aspect, CuvStitchParams *params, int *culprit, GError **error)
+{
+  const gboolean uses_canvas = cuv_arrangement_uses_canvas (arrangement);
+  const gboolean looks_into_canvas = uses_canvas && self->has_view;
+  const CuvCanvas *canvas = looks_into_canvas ? &self->panorama : &self->shown;
+  const CuvSize size = looks_into_canvas ? canvas->size : output;
+  const double aspect = looks_into_canvas ? 1 : output_aspect;
+
+  params->panorama = uses_canvas ? get_chart (arrangement, canvas, size, aspect)
+                                 : cuv_chart_from_flat_picture (size);
+  CUV_FOR_CAMERAS (i, cuv_arrangement_get_shown (arrangement)) {
+    CuvStitchCamera *camera = &params->camera[i];
+
+    if (!cuv_arrangement_get_map (
+            arrangement, canvas, i, size, aspect, &camera->map, culprit, error))
+      return FALSE;
+    camera->keeps_geometry = (arrangement->by_hand & CUV_CAMERA (i)) != 0;
+    if (arrangement->rig.placed & CUV_CAMERA (i))
+      camera->rim = arrangement->rig.camera[i].rim;
+  }
+  return TRUE;
+}
+
+void
+cuv_framing_get_view (const CuvFraming *self, const CuvArrangement *arrangement, CuvSize output,
+    double output_aspect, CuvStitchParams *params)
+{
+  const CuvFramingSettings *settings = &self->settings;
+  CuvMatrix to_panorama = CUV_MATRIX_IDENTITY;
+  CuvChart unturned = params->panorama;
+
+  params->has_view = self->has_view;
+  if (!self->has_view)
+    return;
+  if (cuv_arrangement_uses_canvas (arrangement)) {
+    const CuvMatrix rotation = cuv_matrix_multiply (
+        to_panorama = self->panorama.rotation, cuv_matrix_transpose (self->shown.rotation));
+
+    unturned = get_chart (arrangement, &self->shown, output, output_aspect);
+    cuv_matrix_to_floats (&rotation, unturned.rotation);
+  }
+
+  const CuvVirtualCamera camera = { settings->turn, settings->fov,
+    settings->has_projection                    ? settings->projection
+        : settings->fov <= AUTO_PERSPECTIVE_FOV ? CUV_VIEW_PERSPECTIVE
+                                                : unturned.projection };
+
+  params->view =
+      cuv_virtual_camera_get_chart (&camera, &unturned, &to_panorama, output, output_aspect);
+}
