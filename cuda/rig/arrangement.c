@@ -72,7 +72,20 @@ get_roll (CuvDirection direction)
 void
 cuv_arrangement_turn_upright (const CuvArrangement *self, CuvRig *rig)
 {
+  const int back = cuv_rig_find_back_lens (rig);
   gboolean has_turned_camera = FALSE;
+
+  /* Two opposite axes do not say where the horizon is, so the whole turns with the front lens. */
+  if (back >= 0) {
+    const int front = CUV_OTHER_LENS (back);
+    const CuvMatrix stored = rig->camera[front].rotation;
+    const CuvMatrix upright = cuv_matrix_multiply (stored, get_roll (self->setup[front].direction));
+    const CuvMatrix turn = cuv_matrix_multiply (stored, cuv_matrix_transpose (upright));
+
+    CUV_FOR_CAMERAS (i, rig->placed)
+      rig->camera[i].rotation = cuv_matrix_multiply (turn, rig->camera[i].rotation);
+    return;
+  }
 
   CUV_FOR_CAMERAS (i, rig->placed) {
     has_turned_camera |= self->setup[i].direction != CUV_DIRECTION_IDENTITY;

@@ -6,6 +6,16 @@
 /* If the projection is open, a view is perspective up to this many degrees. */
 #define AUTO_PERSPECTIVE_FOV 130
 
+static void
+crop_canvas (CuvFraming *self, const CuvRig *rig)
+{
+  CuvRig linked = *rig;
+
+  if (rig->placed & self->pads)
+    linked.placed &= self->pads;
+  self->shown = self->settings.covers ? cuv_canvas_cover (&self->canvas, &linked) : self->canvas;
+}
+
 void
 cuv_framing_follow_rig (CuvFraming *self, const CuvRig *rig, const CuvCanvas *canvas)
 {
@@ -16,23 +26,31 @@ cuv_framing_follow_rig (CuvFraming *self, const CuvRig *rig, const CuvCanvas *ca
     self->canvas = *canvas;
   else
     self->canvas = cuv_canvas_new (rig, settings->has_projection ? settings->projection : natural);
-  self->shown = settings->covers ? cuv_canvas_cover (&self->canvas, rig) : self->canvas;
+  crop_canvas (self, rig);
   self->panorama = cuv_canvas_new (rig, natural);
 }
 
 CuvFramingChange
-cuv_framing_configure (CuvFraming *self, const CuvRig *rig, const CuvFramingSettings *settings)
+cuv_framing_configure (
+    CuvFraming *self, const CuvRig *rig, CuvCameraSet pads, const CuvFramingSettings *settings)
 {
   const CuvFramingSettings old = self->settings;
   const CuvLensTurn turn = settings->turn;
   const gboolean had_view = self->has_view;
   const gboolean projects_anew = old.has_projection != settings->has_projection
       || (old.has_projection && old.projection != settings->projection);
+  const gboolean crops_anew = settings->covers && rig->placed && pads != self->pads;
 
   self->settings = *settings;
+  self->pads = pads;
   self->has_view |= settings->fov > 0 || turn.yaw != 0 || turn.pitch != 0 || turn.roll != 0;
-  if (!projects_anew && old.covers == settings->covers)
-    return self->has_view == had_view ? CUV_FRAMING_SAME : CUV_FRAMING_NEW_MAPS;
+  if (!projects_anew && old.covers == settings->covers) {
+    if (crops_anew)
+      crop_canvas (self, rig);
+    return crops_anew || self->has_view != had_view || (old.fov > 0) != (settings->fov > 0)
+        ? CUV_FRAMING_NEW_MAPS
+        : CUV_FRAMING_SAME;
+  }
 
   if (rig->placed) {
     const gboolean keeps_canvas = !projects_anew || settings->has_projection
@@ -74,8 +92,11 @@ cuv_framing_get_cameras (const CuvFraming *self, const CuvArrangement *arrangeme
   const gboolean uses_canvas = cuv_arrangement_uses_canvas (arrangement);
   const gboolean looks_into_canvas = uses_canvas && self->has_view;
   const CuvCanvas *canvas = looks_into_canvas ? &self->panorama : &self->shown;
-  const CuvSize size = looks_into_canvas ? canvas->size : output;
-  const double aspect = looks_into_canvas ? 1 : output_aspect;
+  const gboolean looks_into_flat = !uses_canvas && self->settings.fov > 0 && arrangement->present;
+  const CuvSize size = looks_into_canvas ? canvas->size
+      : looks_into_flat                  ? cuv_arrangement_get_size (arrangement, canvas, FALSE)
+                                         : output;
+  const double aspect = looks_into_canvas || looks_into_flat ? 1 : output_aspect;
 
   params->panorama = uses_canvas ? get_chart (arrangement, canvas, size, aspect)
                                  : cuv_chart_from_flat_picture (size);
@@ -98,7 +119,7 @@ cuv_framing_get_view (const CuvFraming *self, const CuvArrangement *arrangement,
 {
   const CuvFramingSettings *settings = &self->settings;
   CuvMatrix to_panorama = CUV_MATRIX_IDENTITY;
-  CuvChart unturned = params->panorama;
+  CuvChart unturned = cuv_chart_from_flat_picture (output);
 
   params->has_view = self->has_view;
   if (!self->has_view)

@@ -23,6 +23,7 @@ typedef struct {
   /*< private >*/
   CuvCanvas shown;    /* that canvas, or the part of it that the cameras fill */
   CuvCanvas panorama; /* that a virtual camera looks into */
+  CuvCameraSet pads;  /* only these fill it */
   gboolean has_view;  /* stays set, so that an angle may pass through 0 at no cost */
 } CuvFraming;
 
@@ -36,7 +37,7 @@ typedef enum {
 } CuvFramingChange;
 
 CuvFramingChange cuv_framing_configure (
-    CuvFraming *framing, const CuvRig *rig, const CuvFramingSettings *settings);
+    CuvFraming *framing, const CuvRig *rig, CuvCameraSet pads, const CuvFramingSettings *settings);
 
 /* As cuv_arrangement_get_size(). A view with a fov has the size of the first camera's frame. */
 CuvSize cuv_framing_get_size (

@@ -339,7 +339,11 @@ cuv_rig_file_write (const char *path, const CuvRig *rig, const CuvCanvas *canvas
   g_autoptr (GKeyFile) file = g_key_file_new ();
   g_autofree char *old = cuv_text_file_read (path, MAX_MIB, NULL);
   g_autoptr (GError) cause = NULL;
+  GStatBuf status;
 
+  /* Saving replaces the file by another, which its permissions would not prevent. */
+  if (g_stat (path, &status) == 0 && (!(status.st_mode & 0222) || g_access (path, W_OK) != 0))
+    return set_file_error ("write", path, "it is read-only", error);
   if (!old || !parse (file, old, NULL)) {
     g_key_file_set_integer (file, "rig", "version", VERSION);
     g_key_file_set_comment (file, NULL, NULL,

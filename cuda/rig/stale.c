@@ -13,6 +13,9 @@
 #define MAX_DISTANCE 0.03
 #define MIN_POINTS 20
 
+/* In radians. Nobody mounts two cameras this exactly alike. */
+#define MAX_TWIN_ANGLE 0.001
+
 gboolean
 cuv_rig_check (const CuvRig *rig, CuvOverlapSearch *search, CuvCameraSet cameras,
     CuvRigVerdict *verdict, GError **error)
@@ -70,6 +73,21 @@ cuv_rigs_disagree (const CuvRig *saved, const CuvRig *fresh)
   CUV_FOR_CAMERAS (to, both) {
     CUV_FOR_CAMERAS (from, both & (CUV_CAMERA (to) - 1)) {
       if (overlap_differs (saved, fresh, from, to))
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+gboolean
+cuv_rig_has_twins (const CuvRig *rig)
+{
+  CUV_FOR_CAMERAS (i, rig->placed) {
+    const CuvVector axis = cuv_matrix_get_column (&rig->camera[i].rotation, 2);
+
+    CUV_FOR_CAMERAS (k, rig->placed & (CUV_CAMERA (i) - 1)) {
+      if (cuv_vector_get_angle (axis, cuv_matrix_get_column (&rig->camera[k].rotation, 2))
+          < MAX_TWIN_ANGLE)
         return TRUE;
     }
   }

@@ -16,3 +16,7 @@ gboolean cuv_rig_check (const CuvRig *rig, CuvOverlapSearch *search, CuvCameraSe
 
 /* Whether an overlap of `fresh` is clearly elsewhere in `saved`, among the cameras of both. */
 gboolean cuv_rigs_disagree (const CuvRig *saved, const CuvRig *fresh);
+
+/* Whether two cameras point exactly alike, which means that they had the same picture, such as a
+ * card that says "no signal". */
+gboolean cuv_rig_has_twins (const CuvRig *rig);

@@ -101,6 +101,28 @@ def test_darkness_leaves_a_saved_rig_alone(sphere, dark):
     assert (get_warnings(log), Path(RIG).read_text()) == ([], text)
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_card_on_all_cameras_does_not_decide_their_places(sphere, is_saved):
+    if is_saved:
+        stitch(feed_all(sphere, ROW), SAVE)
+    card = film(sphere, replace(ROW[0], rotation=turn(200)))
+    _, log = play([[card] + [film(sphere, camera)] * 3 for camera in ROW], SAVE)
+    assert get_warnings(log) == []
+    assert measure_error(ROW) < 1
+
+
+@pytest.mark.parametrize(
+    ("order", "mode", "reason"), [((2, 1, 0), 0o444, "read-only"), ((1, 0), 0o644, "left as it is")]
+)
+def test_a_file_stays_if_it_is_read_only_or_would_lose_a_camera(sphere, order, mode, reason):
+    stitch(feed_all(sphere, ROW), SAVE)
+    text = Path(RIG).read_text()
+    Path(RIG).chmod(mode)
+    _, log = stitch(feed_all(sphere, [ROW[i] for i in order]), SAVE)
+    assert reason in get_warnings(log)[-1]
+    assert Path(RIG).read_text() == text
+
+
 def test_the_cameras_that_have_a_place_are_saved(sphere):
     pictures = [film(sphere, camera) for camera in ROW]
     play([[pictures[0]], [pictures[1]], [0 * pictures[2]]], SAVE)

@@ -42,6 +42,11 @@ def test_cover_is_the_largest_rectangle_without_a_border(sphere, cameras):
         assert stitch(branches, f"{SAVE} fit=cover", size)[0].any(axis=3).all()
 
 
+def test_cover_counts_only_the_cameras_that_are_linked(sphere):
+    stitch(feed_all(sphere, RING), SAVE)
+    assert stitch(feed_all(sphere, RING[:2]), f"{SAVE} fit=cover")[0].any(axis=3).all()
+
+
 def compare(shown, expected):
     inside = cv2.erode(np.uint8(shown.any(axis=2)), np.ones((9, 9))) > 0
     assert inside.mean() > 0.4
@@ -73,8 +78,8 @@ def test_a_view_into_cameras_that_are_placed_by_hand(sphere):
     halves = [feed(0, [picture[:, :300]]), feed(1, [picture[:, 200:]])]
     placement = "sink_0::matrix=1,0,0,0,1,0 sink_1::matrix=1,0,200,0,1,0"
     fov = np.degrees(2 * np.arctan(0.25))
-    (shown,), _ = stitch(halves, f"{placement} fov={fov}", (500, 300))
-    assert compare(shown, cv2.resize(picture[75:225, 125:375], (500, 300))) < 1
+    (shown,), _ = stitch(halves, f"{placement} fov={fov}")
+    assert compare(shown, cv2.resize(picture[25:275, 125:375], (300, 300))) < 1
 
 
 def test_the_view_follows_its_properties_at_one_size(sphere):

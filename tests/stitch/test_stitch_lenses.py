@@ -69,6 +69,30 @@ def test_a_360_camera_is_saved_and_may_open_in_black(sphere):
     assert measure_sphere(frames[0], sphere) > 0.9
 
 
+def test_a_360_camera_of_another_shape_than_its_file_is_placed_anew(sphere):
+    frame = np.hstack(film_360(sphere))
+    stitch([feed(0, [frame])], SAVE)
+    frames, log = stitch([feed(0, [np.pad(frame, [(25, 25), (0, 0), (0, 0)])])], SAVE)
+    assert len(get_warnings(log)) == 1
+    assert measure_sphere(frames[0], sphere) > 0.9
+    assert "[sink_0 back]" in Path(RIG).read_text()
+
+
+@pytest.mark.parametrize("quarters", [1, 2])
+def test_a_360_camera_follows_its_orientation_tag(sphere, quarters):
+    stored = np.hstack([np.rot90(circle, quarters) for circle in film_360(sphere)])
+    tag = f"taginject tags=image-orientation=rotate-{90 * quarters} ! cudavisionupload"
+    frames, _ = stitch([feed(0, [stored]).replace("cudavisionupload", tag)])
+    assert measure_sphere(frames[0], sphere) > 0.9
+
+
+def test_the_pads_lens_overrides_the_files(sphere):
+    branches = [feed(i, [film_circle(sphere, turn(180 * i), 195)]) for i in range(2)]
+    stitch(branches, SAVE)
+    ordinary = "sink_0::lens=ordinary sink_1::lens=ordinary"
+    assert np.array_equal(stitch(branches, f"{SAVE} {ordinary}")[0], stitch(branches, ordinary)[0])
+
+
 def test_the_pad_says_what_the_picture_does_not(sphere):
     frame = np.hstack(film_360(sphere))
     assert np.array_equal(stitch([feed(0, [frame])], "sink_0::lens=ordinary")[0][0], frame)

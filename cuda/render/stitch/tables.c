@@ -154,7 +154,7 @@ cuv_stitch_tables_make (
   *args = (CuvStitchMeshArgs){ { NULL, seams->fields, seams->size, seams->panorama,
                                    .has_view = job->has_view },
     .ramp = job->ramp, .reach = job->reach, .may_have_holes = job->with_alpha,
-    .far = job->has_view ? seams->typical_side : INFINITY };
+    .far = job->has_view && !job->with_alpha ? seams->typical_side : INFINITY };
 
   g_autofree CuvStitchTile *plans = plan_tiles (self, job, &n_layers);
 

@@ -174,7 +174,12 @@ gst_cuda_vision_calibrator_place_360_camera (GstCudaVisionCalibrator *self,
     const GstCudaVisionStitchScene *scene, int camera, CuvRig *rig, gboolean *is_measured,
     GError **error)
 {
-  if (!gst_cuda_vision_place_360_camera (self->session, scene, camera, rig, is_measured, error))
+  /* Black corners alone, as in any letterboxed clip, are worth a search ever less often. */
+  const int failures = self->placing.failures;
+  const gboolean is_thorough = (failures & (failures - 1)) == 0;
+
+  if (!gst_cuda_vision_place_360_camera (
+          self->session, scene, camera, is_thorough, rig, is_measured, error))
     return FALSE;
   self->tried |= CUV_CAMERA (camera);
   schedule (&self->placing, !*is_measured);
@@ -205,7 +210,9 @@ gst_cuda_vision_calibrator_check (GstCudaVisionCalibrator *self,
             &(CuvCalibrationJob){ cameras, cameras, .may_fit_distortion = TRUE }, cameras,
             self->confirming.failures % THOROUGH_EVERY == 0, fresh, error))
       return FALSE;
-    if (!cuv_rigs_disagree (saved, fresh)) {
+    if (cuv_rig_has_twins (fresh)) {
+      fresh->placed = 0;
+    } else if (!cuv_rigs_disagree (saved, fresh)) {
       *is_confirmed = fresh->placed == cameras;
       fresh->placed = 0;
     }

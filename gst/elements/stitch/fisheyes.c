@@ -63,8 +63,8 @@ gst_cuda_vision_place_back_to_back (GstCudaVisionSession *session,
 
 gboolean
 gst_cuda_vision_place_360_camera (GstCudaVisionSession *session,
-    const GstCudaVisionStitchScene *scene, int camera, CuvRig *rig, gboolean *is_measured,
-    GError **error)
+    const GstCudaVisionStitchScene *scene, int camera, gboolean is_thorough, CuvRig *rig,
+    gboolean *is_measured, GError **error)
 {
   const GstCudaVisionStitchInput *input = &scene->input[camera];
   const double aspect = (double) input->info->par_n / input->info->par_d;
@@ -80,7 +80,7 @@ gst_cuda_vision_place_360_camera (GstCudaVisionSession *session,
   const gboolean is_certain =
       finding == CUV_RIM_CLEAR || input->lens_kind == CUV_LENS_KIND_DUAL_FISHEYE;
 
-  if (!is_certain && finding == CUV_RIM_ABSENT)
+  if (!is_certain && (finding == CUV_RIM_ABSENT || !is_thorough))
     return TRUE;
   if (!load_luma (session, input, 2 * CUV_BACK_TO_BACK_SIDE, &luma, error))
     return FALSE;

@@ -18,7 +18,7 @@ gboolean gst_cuda_vision_place_back_to_back (GstCudaVisionSession *session,
 
 /* Places both lenses of `camera` in an empty rig, if its frame is a 360 camera's or its pad says
  * so. If the frame shows too little to measure them, they get typical values, and `is_measured` is
- * FALSE. */
+ * FALSE. Unclear rims are tried only if `is_thorough`. */
 gboolean gst_cuda_vision_place_360_camera (GstCudaVisionSession *session,
-    const GstCudaVisionStitchScene *scene, int camera, CuvRig *rig, gboolean *is_measured,
-    GError **error);
+    const GstCudaVisionStitchScene *scene, int camera, gboolean is_thorough, CuvRig *rig,
+    gboolean *is_measured, GError **error);

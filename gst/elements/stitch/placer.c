@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cuda/rig/rim-search.h"
+#include "cuda/rig/stale.h"
 #include "gst/elements/stitch/calibrator.h"
 #include "gst/elements/stitch/debug.h"
 #include "gst/elements/stitch/rig-store.h"
@@ -21,7 +22,7 @@ struct GstCudaVisionPlacer {
   /* Cameras whose pad was released, and the places that they had. */
   CuvRig released;
 
-  gboolean is_unchecked;   /* the rig is from the file, and no picture has borne it out yet */
+  gboolean is_unchecked;   /* the rig is from the file or has twins, and may be out of date */
   gboolean is_provisional; /* the rig is a 360 camera with typical values */
 
   CuvSize natural_size;
@@ -111,13 +112,25 @@ adapt_place (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, i
   }
   rig->placed &= ~CUV_CAMERA (index);
   GST_INFO_OBJECT (input->pad, "loses its place, since its shape has changed");
-  if (self->store.was_given) {
+  if (self->store.was_given && !rig->camera[index].is_back_lens) {
     GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
         ("The rig file does not apply to %s: its place is for %dx%d, and %dx%d has another shape",
             GST_PAD_NAME (input->pad), old.width, old.height, input->size.width,
             input->size.height),
         (NULL));
   }
+}
+
+/* Whether the camera has its place as another kind of lens than its pad asks for. */
+static gboolean
+has_other_lens (const CuvRig *rig, const GstCudaVisionStitchInput *input, int index)
+{
+  const CuvLensKind kind = cuv_rig_find_back_lens (rig) >= 0 ? CUV_LENS_KIND_DUAL_FISHEYE
+      : rig->camera[index].params.model == CUV_LENS_FISHEYE  ? CUV_LENS_KIND_FISHEYE
+                                                             : CUV_LENS_KIND_ORDINARY;
+
+  return input->lens.model == CUV_LENS_NONE && input->lens_kind != CUV_LENS_KIND_AUTO
+      && input->lens_kind != kind;
 }
 
 static void
@@ -131,10 +144,11 @@ update_input (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, 
     self->calibrator.tried &= ~CUV_CAMERA (index);
     invalidate_maps (self);
   }
-  if (input->lens_kind != self->lens_kind[index]) {
+  if (input->frame && input->lens_kind != self->lens_kind[index]) {
     self->lens_kind[index] = input->lens_kind;
     self->calibrator.tried &= ~CUV_CAMERA (index);
-    self->arrangement.rig.placed &= size_before.width > 0 ? ~CUV_CAMERA (index) : ~0u;
+    if (has_other_lens (&self->arrangement.rig, input, index))
+      self->arrangement.rig.placed &= ~CUV_CAMERA (index);
     invalidate_maps (self);
   }
   if (input->frame && cuv_camera_setup_set_direction (setup, input->direction)) {
@@ -171,31 +185,32 @@ may_be_360_camera (const GstCudaVisionStitchInput *input)
 }
 
 /* Gives a 360 camera's back lens the input of its front lens. It has to be the only camera, and is
- * otherwise forgotten. */
-static void
+ * otherwise forgotten. Returns the back lens's number, or -1. */
+static int
 add_back_lens (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
 {
   CuvRig *rig = &self->arrangement.rig;
   const int back = cuv_rig_find_back_lens (rig), front = CUV_OTHER_LENS (back);
 
-  if (back < 0)
-    return;
+  if (back < 0 || !get_pads (scene))
+    return -1;
   if ((rig->placed & CUV_CAMERA (front)) && get_pads (scene) == CUV_CAMERA (front)
-      && may_be_360_camera (&scene->input[front]))
+      && may_be_360_camera (&scene->input[front])) {
     scene->input[back] = scene->input[front];
-  else if (get_pads (scene))
-    rig->placed = 0;
+    return back;
+  }
+  rig->placed = 0;
+  return -1;
 }
 
 static void
-update_arrangement (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
+follow_inputs (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene)
 {
   CuvArrangement *arrangement = &self->arrangement;
   const CuvCameraSet present_before = arrangement->present;
   const CuvFramingChange change =
-      cuv_framing_configure (&self->framing, &arrangement->rig, &scene->framing);
+      cuv_framing_configure (&self->framing, &arrangement->rig, get_pads (scene), &scene->framing);
 
-  add_back_lens (self, scene);
   arrangement->pads = arrangement->present = arrangement->by_hand = 0;
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
     const GstCudaVisionStitchInput *input = &scene->input[i];
@@ -213,6 +228,22 @@ update_arrangement (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
   self->size_is_stale |= change == CUV_FRAMING_NEW_SIZE;
   if (arrangement->present != present_before || change != CUV_FRAMING_SAME)
     invalidate_maps (self);
+}
+
+static void
+update_arrangement (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
+{
+  CuvRig *rig = &self->arrangement.rig;
+  const int back = add_back_lens (self, scene);
+
+  follow_inputs (self, scene);
+
+  /* A 360 camera that has lost its place must not be matched with its own copy. */
+  if (back >= 0 && cuv_camera_set_count (rig->placed) < 2) {
+    rig->placed = 0;
+    scene->input[back] = (GstCudaVisionStitchInput){ 0 };
+    follow_inputs (self, scene);
+  }
 }
 
 static void
@@ -247,6 +278,7 @@ adopt_rig (GstCudaVisionPlacer *self, CuvRig *rig, CuvCameraSet added)
   self->released.placed &= ~added;
   self->warned &= ~added;
   self->arrangement.rig = *rig;
+  self->is_unchecked |= cuv_rig_has_twins (rig);
   self->store.is_outdated = TRUE;
   invalidate_maps (self);
   if (!is_as_before)
@@ -354,16 +386,19 @@ check_saved_rig (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scen
   if (!gst_cuda_vision_calibrator_check (
           &self->calibrator, scene, arrangement, &is_confirmed, &fresh, error))
     return FALSE;
-  self->is_unchecked =
-      !fresh.placed && !(is_confirmed && cameras == (arrangement->pads & arrangement->rig.placed));
-  if (!fresh.placed)
+  if (!fresh.placed) {
+    self->is_unchecked = !is_confirmed || cuv_rig_has_twins (&arrangement->rig)
+        || cameras != (arrangement->pads & arrangement->rig.placed);
     return TRUE;
+  }
+  self->is_unchecked = FALSE;
 
-  GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
-      ("The cameras are not where the rig file has them, and were placed anew. They may have "
-       "moved, "
-       "or traded pads"),
-      (NULL));
+  if (self->store.was_given) {
+    GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
+        ("The cameras are not where the rig file has them, and were placed anew. They may have "
+         "moved, or traded pads"),
+        (NULL));
+  }
   cuv_arrangement_turn_upright (arrangement, &fresh);
   adopt_rig (self, &fresh, fresh.placed);
   return TRUE;
@@ -390,18 +425,24 @@ follow_displacements (
   return TRUE;
 }
 
+/* After the first frame, an impossible kind is a warning, and the last good one stays. */
 static gboolean
-check_lens_kinds (const GstCudaVisionStitchScene *scene, GError **error)
+check_lens_kinds (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GError **error)
 {
   const CuvCameraSet pads = get_pads (scene);
 
   CUV_FOR_CAMERAS (i, cuv_camera_set_count (pads) > 1 ? pads : 0) {
-    if (scene->input[i].lens_kind == CUV_LENS_KIND_DUAL_FISHEYE) {
+    if (scene->input[i].lens_kind != CUV_LENS_KIND_DUAL_FISHEYE)
+      continue;
+    if (self->natural_size.width == 0) {
       g_set_error (error, CUV_ERROR, CUV_ERROR_INVALID,
           "%s: with lens=dual-fisheye it must be the only camera",
           GST_PAD_NAME (scene->input[i].pad));
       return FALSE;
     }
+    warn (self, scene, CUV_CAMERA (i), "is not the only one, so lens=dual-fisheye is ignored");
+    scene->input[i].lens_kind =
+        self->lens_kind[i] == CUV_LENS_KIND_DUAL_FISHEYE ? CUV_LENS_KIND_AUTO : self->lens_kind[i];
   }
   return TRUE;
 }
@@ -410,7 +451,7 @@ gboolean
 gst_cuda_vision_placer_update (
     GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GError **error)
 {
-  if (!check_lens_kinds (scene, error))
+  if (!check_lens_kinds (self, scene, error))
     return FALSE;
   update_arrangement (self, scene);
   gst_cuda_vision_calibrator_pass_time (&self->calibrator, scene);

@@ -27,6 +27,8 @@ gst_cuda_vision_rig_store_open (GstCudaVisionRigStore *self, const char *locatio
   if (!self->exists && !cuv_rig_file_check_folder (location, error))
     return fail_with_code (error, GST_RESOURCE_ERROR_OPEN_WRITE);
   self->location = g_strdup (location);
+  self->given = rig->placed;
+  self->given_back_lens = cuv_rig_find_back_lens (rig);
   return TRUE;
 }
 
@@ -47,6 +49,19 @@ gst_cuda_vision_rig_store_save (GstCudaVisionRigStore *self, GstElement *element
   self->is_outdated = FALSE;
   if (!self->exists && g_file_test (self->location, G_FILE_TEST_EXISTS)) {
     GST_INFO_OBJECT (element, "%s has appeared, and is left alone", self->location);
+    return TRUE;
+  }
+
+  if ((self->given & ~rig->placed)
+      || (self->given && self->given_back_lens != cuv_rig_find_back_lens (rig))) {
+    if (!self->has_warned) {
+      GST_ELEMENT_WARNING (element, RESOURCE, WRITE,
+          ("\"%s\" is left as it is, since it has cameras that have no place now. If they are "
+           "gone for good, delete it",
+              self->location),
+          (NULL));
+    }
+    self->has_warned = TRUE;
     return TRUE;
   }
 

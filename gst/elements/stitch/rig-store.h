@@ -15,6 +15,9 @@ typedef struct {
   /*< private >*/
   char *location;
   gboolean exists;
+  CuvCameraSet given; /* the cameras in the file at the start, and its back lens or -1 */
+  int given_back_lens;
+  gboolean has_warned;
 } GstCudaVisionRigStore;
 
 /* Reads the file if `location` is neither NULL nor empty, and it exists. */
@@ -22,7 +25,7 @@ gboolean gst_cuda_vision_rig_store_open (GstCudaVisionRigStore *store, const cha
     CuvRig *rig, CuvCanvas *canvas, GError **error);
 void gst_cuda_vision_rig_store_close (GstCudaVisionRigStore *store);
 
-/* Writes the file if it is outdated. A failure is an error if there is no file yet, and otherwise a
- * warning from `element`. */
+/* Writes the file if it is outdated, unless that would lose one of the cameras it came with. A
+ * failure is an error if there is no file yet, and otherwise a warning from `element`. */
 gboolean gst_cuda_vision_rig_store_save (GstCudaVisionRigStore *store, GstElement *element,
     const CuvRig *rig, const CuvCanvas *canvas, GError **error);
