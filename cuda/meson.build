@@ -4,6 +4,7 @@ subdir('setup')
 
 # Each part adds its files to these. Each .cu file becomes a fatbin of its own.
 cuv_sources = []
+cuv_vector_sources = []
 cuda_kernel_sources = []
 cuv_deps = [glib_dep, gmodule_dep, m_dep, yaml_dep, json_dep]
 
@@ -41,7 +42,17 @@ if have_cuda
   cuv_deps += cuda_headers_dep
 endif
 
+# None of these options changes a result. They let loops with comparisons and roots be vectorised.
+cuv_vector_lib = static_library('cuv-vector', cuv_vector_sources,
+  c_args: ['-ftree-vectorize', '-fno-math-errno', '-fno-trapping-math'],
+  include_directories: root_inc,
+  implicit_include_directories: false,
+  dependencies: cuv_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+
 cuv_lib = static_library('cuv', cuv_sources,
+  objects: cuv_vector_lib.extract_all_objects(recursive: false),
   include_directories: root_inc,
   implicit_include_directories: false,
   dependencies: cuv_deps,

@@ -46,13 +46,17 @@ cuv_float_to_half (float value)
 #else
   /* A half has 10 bits of fraction, and its least normal number is 2^-14. A fraction that rounds up
    * to 2 carries into the exponent, and the largest exponent is infinity's. */
-  const float size = fminf (fabsf (value), 65536);
-  const int exponent = size >= 0x1p-14f ? ilogbf (size) : -14;
+  const float size = cuv_limit (fabsf (value), 0, 65536);
+  const int exponent = cuv_clamp ((cuv_float_bits (size) >> 23) - 127, -14, 16);
+  /* Adding this leaves the half's fraction, rounded, in the low bits. */
+  const union {
+    int bits;
+    float value;
+  } rounder = { (exponent + 127 + 13) << 23 };
+  const int half = (cuv_float_bits (value) < 0 ? 0x8000 : 0) + ((exponent + 14) << 10)
+      + (cuv_float_bits (size + rounder.value) - rounder.bits);
 
-  if (isnan (value))
-    return 0x7fff;
-  return (uint16_t) ((signbit (value) ? 0x8000 : 0) + ((exponent + 14) << 10)
-      + (int) rintf (ldexpf (size, 10 - exponent)));
+  return (uint16_t) (isnan (value) ? 0x7fff : half);
 #endif
 }
 

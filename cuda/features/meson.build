@@ -9,7 +9,6 @@ cuv_sources += files(
   'match/gpu.c',
   'match/match.c',
   'rank/ranking.c',
-  'sift/cpu.c',
   'sift/gpu.c',
   'sift/sift.c',
 )
@@ -37,3 +36,4 @@ if have_surf
     'surf/orient.cu',
   )
 endif
+cuv_vector_sources += files('sift/cpu.c')

@@ -173,6 +173,7 @@ void bench_main_pipeline (Bench *bench);
 void bench_live (Bench *bench);
 void bench_registration (Bench *bench);
 void bench_tracking (Bench *bench);
+void bench_host (Bench *bench);
 void bench_stabilize (Bench *bench);
 
 /* The gray frame of that size, or NULL after reporting `name` as skipped. */

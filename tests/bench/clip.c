@@ -92,3 +92,36 @@ clip_get_frame (const Clip *clip, int first, int index)
   GST_BUFFER_DURATION (frame) = GST_SECOND / CLIP_RATE;
   return frame;
 }
+
+/* Returns the number of frames that came out. */
+static int
+play_frames (GstHarness *harness, const Clip *clip, int first, int count)
+{
+  int finished = 0;
+
+  for (int i = first; i < first + count; i++) {
+    MUST (gst_harness_push (harness, clip_get_frame (clip, 0, i)) == GST_FLOW_OK);
+    for (GstBuffer *frame; (frame = gst_harness_try_pull (harness)); finished++)
+      gst_buffer_unref (frame);
+  }
+  return finished;
+}
+
+void
+clip_time (Bench *bench, const char *name, const Clip *clip, GstHarness *harness, Span span)
+{
+  g_autoptr (CuvStream) all_streams = cuv_stream_borrow (bench->device, CUV_ALL_STREAMS);
+
+  gst_harness_set_sink_caps_str (harness, "video/x-raw(memory:CUDAVisionMemory); other/tensors");
+  gst_harness_set_src_caps (harness, clip_get_caps (clip));
+  play_frames (harness, clip, 0, span.warm_up);
+  MUST (cuv_stream_wait (all_streams, &error));
+
+  const double start = now_us ();
+  const int finished = play_frames (harness, clip, span.warm_up, span.frames);
+
+  MUST (cuv_stream_wait (all_streams, &error));
+  report_add (name, (Figures){ (now_us () - start) / span.frames }, "%d of %d frames came out",
+      finished, span.frames);
+  gst_harness_teardown (harness);
+}

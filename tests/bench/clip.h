@@ -28,3 +28,6 @@ Clip clip_load_detailed (Bench *bench, const char *name);
 GstCaps *clip_get_caps (const Clip *clip);
 /* Frame `index` of a stream that plays the clip forwards and backwards, from its frame `first`. */
 GstBuffer *clip_get_frame (const Clip *clip, int first, int index);
+
+/* Reports the mean wall time of the span's frames, with the device's work. Takes the harness. */
+void clip_time (Bench *bench, const char *name, const Clip *clip, GstHarness *harness, Span span);

@@ -101,6 +101,7 @@ main (int argc, char **argv)
   bench_registration (&bench);
   bench_tracking (&bench);
   bench_stabilize (&bench);
+  bench_host (&bench);
   bench_main_pipeline (&bench);
   bench_live (&bench);
 #endif

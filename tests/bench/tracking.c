@@ -3,42 +3,8 @@
  * the device before and after. */
 #include "tests/bench/clip.h"
 
-#define WARM_UP 30 /* more than a look-ahead holds */
-#define FRAMES 240
-
-/* Returns the number of frames that came out. */
-static int
-play_frames (GstHarness *harness, const Clip *clip, int first, int count)
-{
-  int finished = 0;
-
-  for (int i = first; i < first + count; i++) {
-    MUST (gst_harness_push (harness, clip_get_frame (clip, 0, i)) == GST_FLOW_OK);
-    for (GstBuffer *frame; (frame = gst_harness_try_pull (harness)); finished++)
-      gst_buffer_unref (frame);
-  }
-  return finished;
-}
-
-/* Takes the harness. */
-static void
-time_job (Bench *bench, const char *name, const Clip *clip, GstHarness *harness)
-{
-  g_autoptr (CuvStream) all_streams = cuv_stream_borrow (bench->device, CUV_ALL_STREAMS);
-
-  gst_harness_set_sink_caps_str (harness, "video/x-raw(memory:CUDAVisionMemory)");
-  gst_harness_set_src_caps (harness, clip_get_caps (clip));
-  play_frames (harness, clip, 0, WARM_UP);
-  MUST (cuv_stream_wait (all_streams, &error));
-
-  const double start = now_us ();
-  const int finished = play_frames (harness, clip, WARM_UP, FRAMES);
-
-  MUST (cuv_stream_wait (all_streams, &error));
-  report_add (name, (Figures){ (now_us () - start) / FRAMES }, "%d of %d frames came out", finished,
-      FRAMES);
-  gst_harness_teardown (harness);
-}
+/* The warm-up is more than a look-ahead holds. */
+static const Span span = { .warm_up = 30, .frames = 240 };
 
 /* `reference` may be NULL. A frame that is not found is dropped. */
 static void
@@ -56,7 +22,7 @@ time_registration (
 
   if (reference)
     g_signal_emit_by_name (matcher, "set-reference", reference);
-  time_job (bench, name, clip, harness);
+  clip_time (bench, name, clip, harness, span);
 }
 
 static void
@@ -68,7 +34,7 @@ time_deshake (Bench *bench, const char *name, const Clip *clip, gboolean is_live
   GstHarness *harness = gst_harness_new ("cudadeshake");
 
   gst_harness_set_live (harness, is_live);
-  time_job (bench, name, clip, harness);
+  clip_time (bench, name, clip, harness, span);
 }
 
 static void

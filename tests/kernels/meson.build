@@ -54,3 +54,5 @@ test('kernels-interrupt',
   executable('test-kernels-interrupt', 'interrupt.c', dependencies: picture_dep), suite: 'cpu')
 test('light', executable('test-light', 'light.c', dependencies: cuv_dep), suite: 'cpu')
 test('maths', executable('test-maths', 'maths.c', dependencies: cuv_dep), suite: 'cpu')
+test('digits', executable('test-digits', 'digits.c', dependencies: cuv_dep), suite: 'cpu')
+test('warp-runs', executable('test-warp-runs', 'runs.c', dependencies: picture_dep), suite: 'cpu')

@@ -1,24 +1,82 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* SIFT on the CPU. It is the reference for the kernels, and is written to be plain rather than
- * fast. */
+/* SIFT on the CPU, which is the reference for the kernels. Threads share each pass by bands of
+ * rows.
+ */
 #include "cuda/features/sift/private.h"
 
 #include <string.h>
 
+#include "cuda/common/vectorised.h"
 #include "cuda/features/sift/descriptor.h"
 #include "cuda/features/sift/extremum.h"
 #include "cuda/features/sift/orientation.h"
 
 /* Rows are filtered in runs of a fixed length, which compilers turn into vector code. It divides
  * the pitch. */
-#define RUN 16
+#define RUN 32
+
+/* The rows, or the keypoints, in one block. */
+#define BAND 8
+
+typedef struct Pass Pass;
+
+struct Pass {
+  const CuvSift *sift;
+  void (*do_item) (const Pass *pass, int index);
+  int octave, layer;
+
+  GArray *found;
+  GMutex *lock; /* of that */
+
+  const CuvKeypoint *keypoints;
+  float *descriptors;
+
+  int count;
+};
+
+static void
+run_band (const void *data, int band, int unused)
+{
+  const Pass *pass = data;
+
+  for (int i = band * BAND; i < MIN ((band + 1) * BAND, pass->count); i++)
+    pass->do_item (pass, i);
+}
+
+static gboolean
+run_pass (Pass pass, int count, GError **error)
+{
+  pass.count = count;
+  return cuv_launch (pass.sift->stream,
+      &(CuvLaunch){ .blocks_x = cuv_divide_up (count, BAND),
+          .blocks_y = 1,
+          .args = &pass,
+          .args_size = sizeof pass,
+          .run_block = run_band },
+      error);
+}
+
+static void
+seed_row (const Pass *pass, int y)
+{
+  const CuvSift *sift = pass->sift;
+  const CuvSiftOctave *octave = &sift->space.octave[0];
+  const CuvImage *image = &sift->image;
+  const int gap = sift->params.upscale, bit_depth = sift->params.bit_depth;
+  float *to = cuv_sift_get_seed (sift);
+
+  for (int x = 0; x < image->width + gap; x++) {
+    if (sift->params.upscale)
+      cuv_sift_store_doubled (image, bit_depth, x, y, octave, to);
+    else
+      to[y * octave->pitch + x] = (float) cuv_luma (image, bit_depth, x, y);
+  }
+}
 
 static gboolean
 seed (CuvSift *sift, GError **error)
 {
   const CuvSiftOctave *octave = &sift->space.octave[0];
-  const CuvImage *image = &sift->image;
-  const int gap = sift->params.upscale, bit_depth = sift->params.bit_depth;
   float *to = cuv_sift_get_seed (sift);
 
   memset (octave->claims, 0, sift->claim_words * sizeof (guint32));
@@ -26,22 +84,11 @@ seed (CuvSift *sift, GError **error)
   for (int y = 0; y < octave->height; y++)
     memset (to + (gsize) y * octave->pitch + octave->width, 0,
         (octave->pitch - octave->width) * sizeof *to);
-
-  for (int y = 0; y < image->height + gap; y++) {
-    if (!cuv_stream_may_go_on (sift->stream, error))
-      return FALSE;
-    for (int x = 0; x < image->width + gap; x++) {
-      if (sift->params.upscale)
-        cuv_sift_store_doubled (image, bit_depth, x, y, octave, to);
-      else
-        to[y * octave->pitch + x] = (float) cuv_luma (image, bit_depth, x, y);
-    }
-  }
-  return TRUE;
+  return run_pass ((Pass){ sift, seed_row }, sift->image.height + sift->params.upscale, error);
 }
 
 /* lines[i] is the row of pixels that tap i weighs, for i from -radius to radius. */
-static void
+static CUV_VECTORISED void
 filter (const CuvSiftGaussian *gaussian, const float *const *lines, int length, float *to)
 {
   for (int x = 0; x < length; x += RUN) {
@@ -50,7 +97,7 @@ filter (const CuvSiftGaussian *gaussian, const float *const *lines, int length, 
     for (int k = 0; k < RUN; k++)
       sums[k] = gaussian->taps[0] * lines[0][x + k];
     for (int i = 1; i <= gaussian->radius; i++) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int k = 0; k < RUN; k++)
         sums[k] += gaussian->taps[i] * (lines[-i][x + k] + lines[i][x + k]);
     }
@@ -58,9 +105,12 @@ filter (const CuvSiftGaussian *gaussian, const float *const *lines, int length, 
   }
 }
 
-static gboolean
-blur (CuvSift *sift, const CuvSiftOctave *octave, int layer, GError **error)
+static void
+blur_row (const Pass *pass, int y)
 {
+  const CuvSift *sift = pass->sift;
+  const CuvSiftOctave *octave = &sift->space.octave[pass->octave];
+  const int layer = pass->layer;
   const CuvSiftGaussian *gaussian = &sift->gaussians[layer];
   const int radius = gaussian->radius, width = octave->width;
   const float *from = layer > 0 ? cuv_sift_layer (octave, layer - 1) : cuv_sift_get_seed (sift);
@@ -68,34 +118,29 @@ blur (CuvSift *sift, const CuvSiftOctave *octave, int layer, GError **error)
   float *row = padded + radius;
   const float *rows[2 * CUV_SIFT_MAX_RADIUS + 1] = { 0 }, *shifts[G_N_ELEMENTS (rows)] = { 0 };
 
-  for (int y = 0; y < octave->height; y++) {
-    if (!cuv_stream_may_go_on (sift->stream, error))
-      return FALSE;
-    for (int i = -radius; i <= radius; i++) {
-      rows[radius + i] = from
-          + (gsize) cuv_border_index (y + i, octave->height, CUV_BORDER_REFLECT101) * octave->pitch;
-      shifts[radius + i] = row + i;
-    }
-    filter (gaussian, rows + radius, octave->pitch, row);
-    for (int i = 1; i <= radius; i++) {
-      row[-i] = row[cuv_border_index (-i, width, CUV_BORDER_REFLECT101)];
-      row[width - 1 + i] = row[cuv_border_index (width - 1 + i, width, CUV_BORDER_REFLECT101)];
-    }
-    filter (gaussian, shifts + radius, octave->pitch,
-        cuv_sift_layer (octave, layer) + (gsize) y * octave->pitch);
+  for (int i = -radius; i <= radius; i++) {
+    rows[radius + i] = from
+        + (gsize) cuv_border_index (y + i, octave->height, CUV_BORDER_REFLECT101) * octave->pitch;
+    shifts[radius + i] = row + i;
   }
-  return TRUE;
+  filter (gaussian, rows + radius, octave->pitch, row);
+  for (int i = 1; i <= radius; i++) {
+    row[-i] = row[cuv_border_index (-i, width, CUV_BORDER_REFLECT101)];
+    row[width - 1 + i] = row[cuv_border_index (width - 1 + i, width, CUV_BORDER_REFLECT101)];
+  }
+  filter (gaussian, shifts + radius, octave->pitch,
+      cuv_sift_layer (octave, layer) + (gsize) y * octave->pitch);
 }
 
+/* Makes the first layer of an octave from the octave before. */
 static void
-halve (const CuvSiftOctave *octave, int layer, const CuvSiftOctave *next)
+halve_row (const Pass *pass, int y)
 {
-  const float *from = cuv_sift_layer (octave, layer);
+  const CuvSiftOctave *next = &pass->sift->space.octave[pass->octave], *octave = next - 1;
+  const float *from = cuv_sift_layer (octave, pass->sift->params.layers);
 
-  for (int y = 0; y < next->height; y++) {
-    for (int x = 0; x < next->pitch; x++)
-      next->base[y * next->pitch + x] = x < next->width ? from[2 * y * octave->pitch + 2 * x] : 0;
-  }
+  for (int x = 0; x < next->pitch; x++)
+    next->base[y * next->pitch + x] = x < next->width ? from[2 * y * octave->pitch + 2 * x] : 0;
 }
 
 static gboolean
@@ -165,35 +210,45 @@ search_row (const CuvSift *sift, CuvSiftCell cell, GArray *found)
   }
 }
 
+/* The ranking puts the keypoints in an order that does not depend on the threads. */
+static void
+search_layers (const Pass *pass, int index)
+{
+  g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (CuvKeypoint));
+
+  for (int layer = 1; layer <= pass->sift->params.layers; layer++)
+    search_row (
+        pass->sift, (CuvSiftCell){ pass->octave, layer, .y = CUV_SIFT_BORDER + index }, found);
+  g_mutex_lock (pass->lock);
+  g_array_append_vals (pass->found, found->data, found->len);
+  g_mutex_unlock (pass->lock);
+}
+
 static gboolean
 search_octave (CuvSift *sift, int index, GArray *found, GError **error)
 {
-  const CuvSiftOctave *octave = &sift->space.octave[index];
+  const int height = sift->space.octave[index].height;
+  gboolean ok = index == 0 || run_pass ((Pass){ sift, halve_row, index }, height, error);
+  GMutex lock;
 
-  for (int layer = index > 0; layer < sift->params.layers + 3; layer++) {
-    if (!blur (sift, octave, layer, error))
-      return FALSE;
-  }
-  for (int y = CUV_SIFT_BORDER; y < octave->height - CUV_SIFT_BORDER; y++) {
-    if (!cuv_stream_may_go_on (sift->stream, error))
-      return FALSE;
-    for (int layer = 1; layer <= sift->params.layers; layer++)
-      search_row (sift, (CuvSiftCell){ .octave = index, .layer = layer, .y = y }, found);
-  }
-  return TRUE;
+  for (int layer = index > 0; ok && layer < sift->params.layers + 3; layer++)
+    ok = run_pass ((Pass){ sift, blur_row, index, layer }, height, error);
+  g_mutex_init (&lock);
+  ok = ok
+      && run_pass ((Pass){ sift, search_layers, index, .found = found, .lock = &lock },
+          MAX (height - 2 * CUV_SIFT_BORDER, 0), error);
+  g_mutex_clear (&lock);
+  return ok;
 }
 
 gboolean
 cuv_sift_cpu_detect (CuvSift *sift, GError **error)
 {
-  const CuvSiftOctave *octaves = sift->space.octave;
   g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (CuvKeypoint));
 
   if (!seed (sift, error))
     return FALSE;
   for (int index = 0; index < sift->space.n_octaves; index++) {
-    if (index > 0)
-      halve (&octaves[index - 1], sift->params.layers, &octaves[index]);
     if (!search_octave (sift, index, found, error))
       return FALSE;
   }
@@ -201,8 +256,11 @@ cuv_sift_cpu_detect (CuvSift *sift, GError **error)
 }
 
 static void
-describe (const CuvSift *sift, const CuvKeypoint *point, float *descriptor)
+describe (const Pass *pass, int index)
 {
+  const CuvSift *sift = pass->sift;
+  const CuvKeypoint *point = &pass->keypoints[index];
+  float *descriptor = pass->descriptors + (gsize) index * CUV_SIFT_DESCRIPTOR_SIZE;
   const CuvSiftSite site = cuv_sift_locate (&sift->space, &sift->params, point);
   const CuvSiftLattice lattice = cuv_sift_lay_lattice (&site, point->angle, sift->params.root);
   int sums[CUV_SIFT_SUMS] = { 0 };
@@ -232,13 +290,9 @@ describe (const CuvSift *sift, const CuvKeypoint *point, float *descriptor)
 gboolean
 cuv_sift_cpu_describe (CuvSift *sift, CuvKeypoint *keypoints, float *descriptors, GError **error)
 {
-  const gsize count = cuv_ranking_get_detection (&sift->ranking).count;
+  const int count = descriptors ? (int) cuv_ranking_get_detection (&sift->ranking).count : 0;
 
   cuv_ranking_copy_kept (&sift->ranking, keypoints);
-  for (gsize i = 0; descriptors && i < count; i++) {
-    if (!cuv_stream_may_go_on (sift->stream, error))
-      return FALSE;
-    describe (sift, &keypoints[i], descriptors + i * CUV_SIFT_DESCRIPTOR_SIZE);
-  }
-  return TRUE;
+  return run_pass (
+      (Pass){ sift, describe, .keypoints = keypoints, .descriptors = descriptors }, count, error);
 }

@@ -149,10 +149,7 @@ cuv_sift_claim (const CuvSiftOctave *octave, CuvSiftCell cell)
 #ifdef __cplusplus
   return !(atomicOr (word, bit) & bit);
 #else
-  const uint32_t before = *word;
-
-  *word |= bit;
-  return !(before & bit);
+  return !(__atomic_fetch_or (word, bit, __ATOMIC_RELAXED) & bit);
 #endif
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Computes one output sample, from any format to any other: it locates the sample in the input,
- * interpolates there, and stores it. The CPU back end does everything this way, and the kernels do
- * so wherever their faster paths do not apply. */
+ * interpolates there, and stores it. Both back ends do so wherever their faster paths do not apply.
+ */
 #pragma once
 
 #include "cuda/common/step.h"

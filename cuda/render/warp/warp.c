@@ -3,6 +3,7 @@
 #include "cuda/render/warp/warp.h"
 
 #include "cuda/geometry/geometry.h"
+#include "cuda/render/warp/cpu/cpu.h"
 #include "cuda/render/warp/gpu.h"
 #include "cuda/render/warp/mesh-copy.h"
 #include "cuda/render/warp/plan.h"
@@ -19,6 +20,8 @@ run (CuvStream *stream, CuvWarpGeneralArgs *args, GError **error)
   if (cuv_device_is_cuda (stream->device)
       && cuv_warp_choose_kernel (stream->device, args, &tuned, &launch))
     return cuv_launch (stream, &launch, error);
+  if (!cuv_device_is_cuda (stream->device) && cuv_warp_suits_runs (args))
+    return cuv_warp_in_runs (stream, args, error);
   return CUV_RUN_STEP (stream, cuv_warp_plain,
       cuv_divide_up (args->grid[0].width, CUV_WARP_THREADS),
       args->grid[0].height + args->grid[1].height, CUV_WARP_THREADS, *args, error);

@@ -9,6 +9,7 @@
 
 #include <gst/base/gstbasetransform.h>
 
+#include "cuda/text/digits.h"
 #include "gst/common/format.h"
 #include "gst/common/properties.h"
 #include "gst/common/report.h"
@@ -46,19 +47,20 @@ G_DEFINE_TYPE (GstCudaVisionLog, gst_cuda_vision_log, GST_TYPE_BASE_TRANSFORM)
 GST_ELEMENT_REGISTER_DEFINE (
     cudavisionlog, "cudavisionlog", GST_RANK_NONE, gst_cuda_vision_log_get_type ())
 
-/* Nine digits give back the same float. JSON cannot hold one that is not finite. */
+/* JSON cannot hold a number that is not finite. */
 static void
 append_floats (GString *line, const guint8 *data, guint count)
 {
-  char text[G_ASCII_DTOSTR_BUF_SIZE];
   float value;
 
   for (guint i = 0; i < count; i++) {
     memcpy (&value, data + i * sizeof value, sizeof value);
     if (i > 0)
       g_string_append_c (line, ',');
-    g_string_append (
-        line, isfinite (value) ? g_ascii_formatd (text, sizeof text, "%.9g", value) : "null");
+    if (isfinite (value))
+      cuv_append_float (line, value);
+    else
+      g_string_append (line, "null");
   }
 }
 
@@ -84,7 +86,8 @@ append_array (
       gint32 value;
 
       memcpy (&value, data, sizeof value);
-      g_string_append_printf (line, ",%d", value);
+      g_string_append_c (line, ',');
+      cuv_append_int (line, value);
     }
     g_string_append_c (line, ']');
   }

@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Each run is made as if it lay wholly in the input. The samples that show only the border then get
+ * its colour, and the few on an edge are made again by the plain sampler. */
+#include "cuda/render/warp/cpu/cpu.h"
+
+#include "cuda/common/vectorised.h"
+#include "cuda/render/warp/cpu/area.h"
+#include "cuda/render/warp/cpu/linear.h"
+#include "cuda/render/warp/cpu/store.h"
+
+/* Beyond this many pixels outside the input, no tap of chroma reaches it. */
+#define BORDER_REACH 3
+
+#define WORD_BYTES 4
+
+typedef struct {
+  const CuvWarpRunArgs *args;
+  const CuvWarpGrid *grid;
+  int left, count;
+  float border[CUV_MAX_CHANNELS]; /* in the output's channels */
+  CuvTileCurve curve;
+  CuvTileBoxes boxes;
+} Tile;
+
+/* What a sample needs, as flags. The border comes first. */
+enum { ON_EDGE = 1, IN_BORDER = 2 };
+
+static __attribute__ ((noinline)) void
+make_plain_sample (const Tile *tile, int i, int y)
+{
+  const CuvWarpGeneralArgs *args = &tile->args->general;
+
+  cuv_warp_one_sample (args, tile->grid, tile->left + i, y, args->interpolation, args->converts);
+}
+
+CUV_INLINE int
+unite_marks (const CuvRunInts *marks)
+{
+  int all = 0;
+
+  CUV_FOR_RUN (i)
+    all |= marks->at[i];
+  return all;
+}
+
+/* Sets the marks, and returns whether any sample is shown. */
+CUV_INLINE bool
+mark_clipped (const Tile *tile, int y, CuvRunInts *restrict marks)
+{
+  const CuvEdge *edges = tile->grid->clip;
+  int is_shown = 0;
+
+  CUV_FOR_RUN (i) {
+    float kept = 1;
+
+    CUV_UNROLL_EVERYWHERE
+    for (int k = 0; k < 4; k++)
+      kept *= cuv_limit (
+          edges[k].a * (float) (tile->left + i) + edges[k].b * (float) y + edges[k].c, 0, 1);
+    marks->at[i] = kept == 0 ? IN_BORDER : kept < 1 ? ON_EDGE : 0;
+    is_shown |= kept > 0;
+  }
+  return is_shown;
+}
+
+/* Sets the marks, and replaces NaN, which has no taps. */
+CUV_INLINE void
+mark_outside (
+    const CuvImageSampler *sampler, CuvRunPositions *restrict at, CuvRunInts *restrict marks)
+{
+  const float middle_x = (float) (sampler->image.width - 1) / 2,
+              middle_y = (float) (sampler->image.height - 1) / 2;
+  const float x = (float) at->x - middle_x, y = (float) at->y - middle_y;
+  const float reach = sampler->border == CUV_BORDER_CONSTANT ? BORDER_REACH : INFINITY;
+
+  CUV_FOR_RUN (i) {
+    const float beyond_x = fabsf (x + at->dx.at[i]) - middle_x,
+                beyond_y = fabsf (y + at->dy.at[i]) - middle_y;
+    const float beyond = beyond_y > beyond_x ? beyond_y : beyond_x;
+
+    marks->at[i] = beyond < reach ? beyond > 0 : IN_BORDER;
+    at->dx.at[i] = beyond < reach ? at->dx.at[i] : 0;
+  }
+}
+
+/* Sets the marks. Returns false if only the plain sampler can make the run. */
+CUV_INLINE bool
+filter (const Tile *tile, int y, CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *marks)
+{
+  const CuvWarpGeneralArgs *args = &tile->args->general;
+  const CuvWarpGrid *grid = tile->grid;
+  CuvRunPositions at;
+
+  if (args->sampler.reads_wide_boxes) {
+    cuv_run_filter_area (tile->args, grid, &tile->boxes, tile->left, y, values);
+    *marks = (CuvRunInts){ 0 };
+    return true;
+  }
+  if (args->map_kind == CUV_MAP_CURVED)
+    cuv_run_locate_on_curve (&tile->curve, &grid->map, tile->left, y, &at);
+  else if (!cuv_run_locate_by_matrix (&grid->map.matrix, tile->left, y, &at))
+    return false;
+
+  mark_outside (&args->sampler, &at, marks);
+  cuv_run_filter_linear (tile->args, grid->reads, &at, values, marks);
+  if (args->border == CUV_BORDER_REPLICATE) {
+    CUV_FOR_RUN (i)
+      marks->at[i] &= ~ON_EDGE;
+  }
+  return true;
+}
+
+/* `filtered` has the channels in the mask `reads`. */
+CUV_INLINE void
+finish_run (
+    const Tile *tile, int y, unsigned reads, const CuvRunFloats *filtered, const CuvRunInts *marks)
+{
+  const CuvWarpGeneralArgs *args = &tile->args->general;
+  const int all_marks = unite_marks (marks);
+  CuvRunFloats converted[CUV_MAX_CHANNELS];
+
+  for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
+    const float border = tile->border[c];
+
+    if (!(tile->grid->writes >> c & 1))
+      continue;
+    cuv_run_convert (args->color.m[c], reads, filtered, &converted[c]);
+    if (all_marks & IN_BORDER) {
+      CUV_FOR_RUN (i)
+        converted[c].at[i] = marks->at[i] & IN_BORDER ? border : converted[c].at[i];
+    }
+  }
+  cuv_run_store (args, tile->grid, tile->left, y, converted, tile->count);
+  for (int i = 0; (all_marks & ON_EDGE) && i < tile->count; i++) {
+    if (marks->at[i] == ON_EDGE)
+      make_plain_sample (tile, i, y);
+  }
+}
+
+CUV_INLINE void
+make_run (const Tile *tile, int y)
+{
+  const CuvWarpGeneralArgs *args = &tile->args->general;
+  const bool clips = args->clips;
+  CuvRunFloats filtered[CUV_MAX_CHANNELS];
+  CuvRunInts marks, clipped;
+  const bool is_shown = !clips || mark_clipped (tile, y, &clipped);
+
+  if (is_shown && !filter (tile, y, filtered, &marks)) {
+    for (int i = 0; i < tile->count; i++)
+      make_plain_sample (tile, i, y);
+    return;
+  }
+  if (is_shown && args->converts)
+    cuv_run_convert_light (&args->curve, filtered);
+  if (is_shown && clips) {
+    CUV_FOR_RUN (i)
+      marks.at[i] |= clipped.at[i];
+  }
+  finish_run (tile, y, is_shown ? tile->grid->reads : 0, filtered, is_shown ? &marks : &clipped);
+}
+
+/* The tiles of the second grid follow those of the first. */
+static CUV_VECTORISED void
+make_tile (const void *data, int column, int row)
+{
+  const CuvWarpRunArgs *run_args = data;
+  const CuvWarpGeneralArgs *args = &run_args->general;
+  const int first_rows = cuv_divide_up (args->grid[0].height, CUV_TILE_RUNS);
+  const CuvWarpGrid *grid = &args->grid[row >= first_rows];
+  const int left = column * CUV_RUN,
+            top = (row >= first_rows ? row - first_rows : row) * CUV_TILE_RUNS;
+  Tile tile = { run_args, grid, left, MIN (CUV_RUN, grid->width - left) };
+  CuvFiltered border;
+
+  if (tile.count <= 0)
+    return;
+  cuv_sample_border (&args->sampler, &border);
+  cuv_warp_convert (args, border, args->converts, false, tile.border);
+  if (args->sampler.reads_wide_boxes)
+    cuv_tile_find_boxes (&tile.boxes, args, grid, left, top);
+  else if (args->map_kind == CUV_MAP_CURVED)
+    cuv_tile_fit_curve (&tile.curve, &grid->map, left, top);
+
+  for (int y = top; y < MIN (top + CUV_TILE_RUNS, grid->height); y++)
+    make_run (&tile, y);
+  g_free (tile.boxes.sums);
+}
+
+/* Where a channel's first sample lies in its plane, or -1 unless the plane's channels fill it
+ * without gaps, in samples of at most a word. */
+static int
+find_byte (const CuvImage *image, int c)
+{
+  const CuvChannel *own = &image->channel[c];
+  const int whole = 12; /* every step divides this */
+  int byte = 0, filled = 0;
+
+  for (const CuvChannel *other = image->channel; other < image->channel + image->n_channels;
+       other++) {
+    const gintptr distance = (gintptr) own->data - (gintptr) other->data;
+
+    if (other->step < 1 || other->step > WORD_BYTES || other->width < 2 || other->height < 2)
+      return -1;
+    if (ABS (distance) < WORD_BYTES) {
+      byte = MAX (byte, (int) distance);
+      filled += whole * (image->depth > 8 ? 2 : 1) / other->step;
+    }
+  }
+  return filled == whole && byte < own->step ? byte : -1;
+}
+
+gboolean
+cuv_warp_suits_runs (const CuvWarpGeneralArgs *args)
+{
+  const CuvImage *src = &args->sampler.image;
+  const double *m = args->grid[0].map.matrix.m;
+
+  for (int c = 0; c < src->n_channels; c++) {
+    if (find_byte (src, c) < 0)
+      return FALSE;
+  }
+  return !src->float_bytes
+      && (args->sampler.reads_wide_boxes ? fabs (m[0]) > fabs (m[1])
+                                         : args->interpolation == CUV_INTERPOLATION_LINEAR);
+}
+
+gboolean
+cuv_warp_in_runs (CuvStream *stream, const CuvWarpGeneralArgs *general, GError **error)
+{
+  const CuvWarpGrid *grids = general->grid;
+  CuvWarpRunArgs args = { *general };
+
+  for (int c = 0; c < general->sampler.image.n_channels; c++)
+    args.byte[c] = find_byte (&general->sampler.image, c);
+  return cuv_launch (stream,
+      &(CuvLaunch){ .blocks_x = cuv_divide_up (grids[0].width, CUV_RUN),
+          .blocks_y = cuv_divide_up (grids[0].height, CUV_TILE_RUNS)
+              + cuv_divide_up (grids[1].height, CUV_TILE_RUNS),
+          .args = &args,
+          .args_size = sizeof args,
+          .run_block = make_tile },
+      error);
+}

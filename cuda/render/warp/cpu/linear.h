@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The linear filter for a run. The taps are fetched one by one as 32-bit words, each of which holds
+ * all the interleaved channels, and the rest is done in vectors. */
+#pragma once
+
+#include "cuda/render/warp/cpu/locate.h"
+
+typedef struct {
+  CuvRunInts x, y;        /* of the top left tap, which is clamped so that all four exist */
+  CuvRunFloats weight[4]; /* top left, top right, bottom left, bottom right */
+} CuvRunTaps;
+
+/* If two samples fit in a word, the right taps are in those of the left ones. */
+typedef struct {
+  CuvRunInts tap[4];
+} CuvRunWords;
+
+/* The first tap and the second one's weight along an axis, with the edge repeated. */
+CUV_INLINE float
+cuv_run_split (int whole, float part, int size, int *first, int *is_clamped)
+{
+  const float last = (float) (size - 1 - whole), within = cuv_limit (part, (float) -whole, last);
+  const float below = floorf (within), before = below < last ? below : last - 1;
+
+  *first = whole + (int) before;
+  *is_clamped |= within != part;
+  return within - before;
+}
+
+/* Also marks the samples that have a tap outside the channel. */
+CUV_INLINE void
+cuv_run_find_taps (const CuvRunPositions *restrict at, const CuvChannel channel,
+    CuvRunTaps *restrict taps, CuvRunInts *restrict is_clamped)
+{
+  const float scale_x = channel.sub_x ? 0.5f : 1, scale_y = channel.sub_y ? 0.5f : 1;
+  const float shift_x = (float) (at->x & channel.sub_x) - channel.site_x;
+  const float shift_y = (float) (at->y & channel.sub_y) - channel.site_y;
+  const int x = at->x >> channel.sub_x, y = at->y >> channel.sub_y;
+
+  CUV_FOR_RUN (i) {
+    const float right = cuv_run_split (
+        x, (at->dx.at[i] + shift_x) * scale_x, channel.width, &taps->x.at[i], &is_clamped->at[i]);
+    const float down = cuv_run_split (
+        y, (at->dy.at[i] + shift_y) * scale_y, channel.height, &taps->y.at[i], &is_clamped->at[i]);
+
+    taps->weight[0].at[i] = (1 - right) * (1 - down);
+    taps->weight[1].at[i] = right * (1 - down);
+    taps->weight[2].at[i] = (1 - right) * down;
+    taps->weight[3].at[i] = right * down;
+  }
+}
+
+CUV_INLINE int32_t
+cuv_run_load (const uint8_t *address, int bytes)
+{
+  int32_t word = 0;
+  uint16_t pair;
+
+  if (bytes == 2) {
+    memcpy (&pair, address, 2);
+    return pair;
+  }
+  memcpy (&word, address, 4);
+  return word;
+}
+
+/* `step` is a constant. No byte is read that is not a tap's, so the right word of 3-byte pixels
+ * starts one byte early. */
+CUV_INLINE void
+cuv_run_fetch_by (const uint8_t *top, const uint8_t *bottom, const CuvRunInts *restrict offsets,
+    int step, CuvRunWords *restrict words)
+{
+#pragma GCC unroll 4
+  CUV_FOR_RUN (i) {
+    const size_t offset = (uint32_t) offsets->at[i];
+
+    words->tap[0].at[i] = cuv_run_load (top + offset, 2 * step);
+    words->tap[2].at[i] = cuv_run_load (bottom + offset, 2 * step);
+    if (step > 2) {
+      words->tap[1].at[i] = cuv_run_load (top + offset + (2 * step - 4), 4);
+      words->tap[3].at[i] = cuv_run_load (bottom + offset + (2 * step - 4), 4);
+    }
+  }
+}
+
+CUV_INLINE void
+cuv_run_fetch (const uint8_t *plane, const CuvChannel channel, const CuvRunTaps *restrict taps,
+    CuvRunWords *restrict words)
+{
+  CuvRunInts offsets;
+
+  CUV_FOR_RUN (i)
+    offsets.at[i] =
+        (int32_t) ((uint32_t) taps->y.at[i] * channel.pitch + taps->x.at[i] * channel.step);
+  if (channel.step == 1)
+    cuv_run_fetch_by (plane, plane + channel.pitch, &offsets, 1, words);
+  else if (channel.step == 2)
+    cuv_run_fetch_by (plane, plane + channel.pitch, &offsets, 2, words);
+  else if (channel.step == 3)
+    cuv_run_fetch_by (plane, plane + channel.pitch, &offsets, 3, words);
+  else
+    cuv_run_fetch_by (plane, plane + channel.pitch, &offsets, 4, words);
+}
+
+/* Where a channel's taps are in the words. */
+typedef struct {
+  const CuvRunInts *word[4];
+  int shift[2]; /* of the left and the right taps */
+  uint32_t mask;
+} CuvRunLayout;
+
+CUV_INLINE CuvRunLayout
+cuv_run_get_layout (const CuvWarpRunArgs *args, int c, const CuvRunWords *words)
+{
+  const CuvImage *image = &args->general.sampler.image;
+  const int step = image->channel[c].step, shift = 8 * args->byte[c] + image->shift,
+            right = step > 2;
+
+  return (
+      CuvRunLayout){ { &words->tap[0], &words->tap[right], &words->tap[2], &words->tap[2 + right] },
+    { shift, shift + 8 * (right ? 4 - step : step) },
+    image->depth > 8 ? 0xffffu >> image->shift : 0xff };
+}
+
+CUV_INLINE float
+cuv_run_get_tap (const CuvRunLayout *layout, int tap, int i)
+{
+  return (float) (int32_t) ((uint32_t) layout->word[tap]->at[i] >> layout->shift[tap % 2]
+      & layout->mask);
+}
+
+CUV_INLINE void
+cuv_run_blend (
+    const CuvRunLayout layout, const CuvRunTaps *restrict taps, CuvRunFloats *restrict to)
+{
+  CUV_FOR_RUN (i) {
+    to->at[i] = taps->weight[0].at[i] * cuv_run_get_tap (&layout, 0, i)
+        + taps->weight[1].at[i] * cuv_run_get_tap (&layout, 1, i)
+        + taps->weight[2].at[i] * cuv_run_get_tap (&layout, 2, i)
+        + taps->weight[3].at[i] * cuv_run_get_tap (&layout, 3, i);
+  }
+}
+
+/* Blends alpha, and changes the weights to those of the colours. */
+CUV_INLINE void
+cuv_run_weigh_by_alpha (
+    const CuvRunLayout layout, CuvRunTaps *restrict taps, CuvRunFloats *restrict alpha)
+{
+  CUV_FOR_RUN (i) {
+    float weighed[4], sum = 0;
+
+    CUV_UNROLL_EVERYWHERE
+    for (int k = 0; k < 4; k++) {
+      weighed[k] = taps->weight[k].at[i] * (cuv_run_get_tap (&layout, k, i) + CUV_ALPHA_FLOOR);
+      sum += weighed[k];
+    }
+    alpha->at[i] = sum - CUV_ALPHA_FLOOR;
+
+    const float scale = 1 / sum;
+
+    CUV_UNROLL_EVERYWHERE
+    for (int k = 0; k < 4; k++)
+      taps->weight[k].at[i] = weighed[k] * scale;
+  }
+}
+
+/* Filters the channels in the mask `reads`, as if the input's edge were repeated. `is_clamped`
+ * marks the samples for which that matters. */
+CUV_INLINE void
+cuv_run_filter_linear (const CuvWarpRunArgs *args, unsigned reads, const CuvRunPositions *at,
+    CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *is_clamped)
+{
+  const CuvImageSampler *sampler = &args->general.sampler;
+  const CuvChannel *channels = sampler->image.channel;
+  int located = -1, fetched = -1; /* the channels for which that was last done */
+  CuvRunWords words;
+  CuvRunTaps taps;
+
+  /* Alpha comes first, and then the channels in order. */
+  for (int k = 0; k < CUV_MAX_CHANNELS; k++) {
+    const int c = (k + CUV_ALPHA) % CUV_MAX_CHANNELS;
+
+    if (!(reads >> c & 1))
+      continue;
+    if (located < 0 || channels[c].sub_x != channels[located].sub_x
+        || channels[c].sub_y != channels[located].sub_y)
+      cuv_run_find_taps (at, channels[located = c], &taps, is_clamped);
+    if (!cuv_run_shares_samples (args, c, fetched))
+      cuv_run_fetch (cuv_run_get_plane (args, c), channels[fetched = c], &taps, &words);
+    if (c == CUV_ALPHA && sampler->weighs_alpha)
+      cuv_run_weigh_by_alpha (cuv_run_get_layout (args, c, &words), &taps, &values[c]);
+    else
+      cuv_run_blend (cuv_run_get_layout (args, c, &words), &taps, &values[c]);
+  }
+}
