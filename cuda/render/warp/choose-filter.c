@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Measures a warp's footprints, and chooses the cheapest way to antialias them. */
+#include "cuda/render/warp/memo.h"
 #include "cuda/render/warp/plan.h"
 #include "cuda/render/warp/resample.h"
 
@@ -40,6 +41,23 @@ measure_footprints (const CuvWarpGeneralArgs *args)
     }
   }
   return largest.box > 0 ? largest : (Extremes){ INFINITY, INFINITY };
+}
+
+static Extremes
+recall_footprints (const CuvWarpGeneralArgs *args)
+{
+  static _Thread_local CuvMemo memo;
+  static _Thread_local Extremes results[CUV_MEMO_SLOTS];
+  const CuvWarpGrid *grid = &args->grid[args->n_grids - 1];
+  const CuvImageSampler *sampler = &args->sampler;
+  const CuvMemoKey key = { cuv_map_without_mesh (&grid->map),
+    { grid->width, grid->height, sampler->image.width, sampler->image.height, sampler->border,
+        (grid->per_pixel_x < 1) + 2 * (grid->per_pixel_y < 1) } };
+  int slot;
+
+  if (!cuv_memo_find (&memo, &key, &slot))
+    results[slot] = measure_footprints (args);
+  return results[slot];
 }
 
 /* Tests whether every box is exactly 2 x 2 pixels of the input, whose mean is also the linear
@@ -88,7 +106,7 @@ cuv_warp_choose_filter (CuvWarpGeneralArgs *args)
   if (args->interpolation != CUV_INTERPOLATION_AREA)
     return 0;
 
-  const Extremes largest = measure_footprints (args);
+  const Extremes largest = recall_footprints (args);
 
   /* The margin keeps a shrink of exactly the limit linear, whatever the rounding. */
   if ((args->is_auto && largest.shrink < CUV_AUTO_LINEAR_SHRINK + 1e-4f) || halves_exactly (args))

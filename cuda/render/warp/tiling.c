@@ -2,6 +2,7 @@
 #include "cuda/render/warp/tiling.h"
 
 #include "cuda/geometry/geometry.h"
+#include "cuda/render/warp/memo.h"
 #include "cuda/render/warp/source.h"
 #include "cuda/runtime/backend.h"
 
@@ -50,10 +51,9 @@ set_probe (CuvTiling *self, int index, CuvJacobian j)
   self->probe[index].yy = fabsf (j.yy);
 }
 
-CuvTiling
-cuv_tiling_new (const CuvMap *exact, int width, int height)
+static CuvTiling
+probe_map (const CuvMap *map, int width, int height)
 {
-  const CuvMap plain = cuv_map_without_mesh (exact), *map = &plain;
   CuvTiling self = { width, height, .max_side = INFINITY };
 
   for (int i = 0; i < CUV_TILING_PROBES; i++) {
@@ -70,6 +70,22 @@ cuv_tiling_new (const CuvMap *exact, int width, int height)
     }
     set_probe (&self, i, j);
   }
+  return self;
+}
+
+CuvTiling
+cuv_tiling_new (const CuvMap *exact, int width, int height)
+{
+  static _Thread_local CuvMemo memo;
+  static _Thread_local CuvTiling results[CUV_MEMO_SLOTS];
+  const CuvMemoKey key = { cuv_map_without_mesh (exact), { width, height } };
+  int slot;
+
+  if (!cuv_memo_find (&memo, &key, &slot))
+    results[slot] = probe_map (&key.map, width, height);
+
+  CuvTiling self = results[slot];
+
   if (exact->mesh.nodes) {
     self.max_side = fmin (self.max_side,
         SPANS_PER_TILE * exact->mesh.span / (1 << exact->mesh.sub_y)
