@@ -6,9 +6,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from fisheyes import film_360, measure_sphere
 from pipeline import DATA, ROOT, read_picture
 from recipes import read_recipes, run_recipe
-from rigs import RIG, Camera, SavedRig, Wall, feed, film, stitch, turn
+from rigs import RIG, Camera, SavedRig, Sphere, Wall, feed, film, stitch, turn
 
 RECIPES = read_recipes("stitching.md")
 WALL = Wall(read_picture(DATA / "shapes.png", cv2.IMREAD_COLOR), 500)
@@ -23,6 +24,7 @@ def play(frames):
 def test_every_recipe_is_run():
     assert set(RECIPES) == {
         "A panorama from live cameras",
+        "A 360 camera",
         "Wide lenses, and a saved rig",
         "A surround view, placed by hand",
     }
@@ -34,6 +36,12 @@ def test_panorama():
     whole = film(WALL, Camera(focal=500, size=shown.shape[1::-1]))
     assert shown.shape[1] > 600
     assert cv2.absdiff(shown, whole)[30:-30, 10:-10].mean() < 2
+
+
+def test_360_camera(photos):
+    sphere = Sphere(photos)
+    shown = run_recipe(RECIPES["A 360 camera"], *play([np.hstack(film_360(sphere))]))
+    assert measure_sphere(shown, sphere) > 0.9
 
 
 def test_wide_lenses():

@@ -27,37 +27,41 @@ class Figure:
     height: float = 1.5
 
 
-@pytest.fixture(scope="module")
-def room(photos):
-    """The wall's picture and the floor's. Only lines and figures have colour."""
-    names = "building.jpg", "aero1.jpg"
-    return [
-        cv2.resize(read_picture(photos / name, cv2.IMREAD_GRAYSCALE), (1800, 1000)) * 0.7 + 30
-        for name in names
-    ]
-
-
-def film_room(room, index, figure=None, lines=()):
-    """Each line lies on the floor, and is z = a x + b."""
-    camera, left = CAMERAS[index], (index - 0.5) * BASELINE
+def paint_room(camera, left, pictures):
+    """The rays' slopes, where they end in x and z, and what they show there."""
     rays = camera.to_rays(camera.get_pixels(step=0.5) - 0.25)
-    across, down = rays[..., 0] / rays[..., 2], rays[..., 1] / rays[..., 2]
+    across, down = np.float32(rays[..., 0] / rays[..., 2]), np.float32(rays[..., 1] / rays[..., 2])
     z = FLOOR / np.maximum(down, FLOOR / WALL)
     x, y, is_wall = left + across * z, down * z, down <= FLOOR / WALL
 
     def read(picture, u, v):
         return cv2.remap(picture, *np.float32([u, v]), cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
 
-    gray = np.where(
-        is_wall, read(room[0], 900 + 100 * x, 700 + 100 * y), read(room[1], 900 + 200 * x, 200 * z)
-    )
-    frame = np.dstack([gray] * 3)
+    wall = read(pictures[0], 900 + 100 * x, 700 + 100 * y)
+    gray = np.where(is_wall, wall, read(pictures[1], 900 + 200 * x, 200 * z))
+    return across, down, x, z, np.float32(np.dstack([gray] * 3))
+
+
+@pytest.fixture(scope="module")
+def room(photos):
+    """The empty room from each camera. Only lines and figures have colour."""
+    pictures = [
+        cv2.resize(read_picture(photos / name, cv2.IMREAD_GRAYSCALE), (1800, 1000)) * 0.7 + 30
+        for name in ("building.jpg", "aero1.jpg")
+    ]
+    return [paint_room(CAMERAS[i], (i - 0.5) * BASELINE, pictures) for i in range(2)]
+
+
+def film_room(room, index, figure=None, lines=()):
+    """Each line lies on the floor, and is z = a x + b."""
+    across, down, x, z, empty = room[index]
+    frame = empty.copy()
     for a, b in lines:
-        frame[~is_wall & (abs(z - a * x - b) < 0.008 * z * z)] = RED
+        frame[(down > FLOOR / WALL) & (abs(z - a * x - b) < 0.008 * z * z)] = RED
     if figure:
-        x, y = left + across * figure.z - figure.x, FLOOR - down * figure.z
+        x, y = (index - 0.5) * BASELINE + across * figure.z - figure.x, FLOOR - down * figure.z
         frame[(abs(x) < figure.width / 2) & (y > 0) & (y < figure.height)] = GREEN
-    return np.uint8(cv2.resize(frame, camera.size, interpolation=cv2.INTER_AREA))
+    return np.uint8(cv2.resize(frame, CAMERAS[index].size, interpolation=cv2.INTER_AREA))
 
 
 def stitch_room(room, figures, properties="", lines=(), noise=0):
@@ -128,9 +132,10 @@ def test_a_still_scene_gives_a_still_picture(room):
 
 
 def test_noise_moves_neither_the_seam_nor_the_alignment(room):
+    """The noise alone peaks near 5.5 levels. The figure's edge has 40 for each pixel it moves."""
     frames = stitch_room(room, [Figure(0.05)] * 12, noise=3)
     blurred = [cv2.GaussianBlur(np.float32(frame), (0, 0), 2) for frame in frames]
-    assert max(np.abs(frame - blurred[0]).max() for frame in blurred) < 5
+    assert max(np.abs(frame - blurred[0]).max() for frame in blurred) < 8
 
 
 def test_the_room_stays_put_while_a_figure_crosses(room):

@@ -92,6 +92,13 @@ cuv_run_fetch (const uint8_t *plane, const CuvChannel channel, const CuvRunTaps 
   CUV_FOR_RUN (i)
     offsets.at[i] =
         (int32_t) ((uint32_t) taps->y.at[i] * channel.pitch + taps->x.at[i] * channel.step);
+
+  /* A tile reads more rows at once than a CPU follows by itself. This is for the next tile. */
+  const uint8_t *ahead = plane + channel.pitch + (uint32_t) offsets.at[CUV_RUN - 1];
+
+  for (size_t line = 1; line <= (size_t) channel.step; line++)
+    __builtin_prefetch (ahead + line * CUV_CACHE_LINE);
+
   if (channel.step == 1)
     cuv_run_fetch_by (plane, plane + channel.pitch, &offsets, 1, words);
   else if (channel.step == 2)

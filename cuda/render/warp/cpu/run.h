@@ -8,6 +8,7 @@
 #include "cuda/render/warp/resample.h"
 
 #define CUV_RUN 64
+#define CUV_CACHE_LINE 64
 
 /* A block is a tile of this many runs, one below the other. */
 #define CUV_TILE_RUNS 32

@@ -51,6 +51,8 @@ cuv_run_scatter (uint8_t *to, int step, const void *items, int bytes, int count)
 {
   if (step == bytes && count == CUV_RUN) {
     memcpy (to, items, (size_t) bytes * CUV_RUN);
+    for (size_t line = 0; line < (size_t) bytes; line++)
+      __builtin_prefetch (to + (bytes + line) * CUV_CACHE_LINE, 1);
     return;
   }
 #pragma GCC unroll 4
