@@ -260,7 +260,7 @@ cuv_rim_find_two (const CuvLumaCopy *luma, double aspect, CuvRim rims[2])
   const CuvSize half = { is_stacked ? luma->frame.width : luma->frame.width / 2,
     is_stacked ? luma->frame.height / 2 : luma->frame.height };
   Region regions[2];
-  Circle circles[2];
+  Circle circles[2] = { 0 };
   CuvRimFinding finding = CUV_RIM_CLEAR;
 
   for (int i = 0; i < 2; i++) {

@@ -145,6 +145,7 @@ make_run (const Tile *tile, int y)
   CuvRunFloats filtered[CUV_MAX_CHANNELS];
   CuvRunInts marks, clipped;
   const bool is_shown = !clips || mark_clipped (tile, y, &clipped);
+  unsigned reads = is_shown ? tile->grid->reads : 0;
 
   if (is_shown && !filter (tile, y, filtered, &marks)) {
     for (int i = 0; i < tile->count; i++)
@@ -152,12 +153,12 @@ make_run (const Tile *tile, int y)
     return;
   }
   if (is_shown && args->converts)
-    cuv_run_convert_light (&args->curve, filtered);
+    reads = cuv_run_convert_light (&args->curve, reads, filtered);
   if (is_shown && clips) {
     CUV_FOR_RUN (i)
       marks.at[i] |= clipped.at[i];
   }
-  finish_run (tile, y, is_shown ? tile->grid->reads : 0, filtered, is_shown ? &marks : &clipped);
+  finish_run (tile, y, reads, filtered, is_shown ? &marks : &clipped);
 }
 
 /* The tiles of the second grid follow those of the first. */
