@@ -99,5 +99,8 @@ def test_another_camera_on_the_same_pad_is_calibrated_anew(stitcher):
     assert found.shape == first.shape
     scale = found.shape[1] / expected.shape[1]
     shift = (np.array(found.shape[::-1]) - 1 - scale * (np.array(expected.shape[::-1]) - 1)) / 2
-    fitted = cv2.warpAffine(expected, np.c_[scale * np.eye(2), shift], found.shape[::-1])
-    assert cv2.absdiff(found, fitted).mean() < 2
+    # Each canvas is rounded to an even size, so the two may differ by a pixel at their ends.
+    guess = np.float32(np.c_[scale * np.eye(2), shift])
+    _, fit = cv2.findTransformECC(expected, found, guess.copy(), cv2.MOTION_AFFINE)
+    assert np.abs((fit - guess) @ [*expected.shape[::-1], 1]).max() < 2
+    assert cv2.absdiff(found, cv2.warpAffine(expected, fit, found.shape[::-1])).mean() < 1
