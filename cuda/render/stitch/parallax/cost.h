@@ -228,4 +228,8 @@ cuv_join_weigh (const void *data, int row, int index)
     join->costs[row][column] =
         cuv_cost_encode (is_kept ? CUV_KEPT_SHARE * cost : cost + CUV_COST_OF_MOVING);
   }
+
+  /* The cut copies whole rows. */
+  CUV_TEAM_FOR (i, CUV_CUT_COLUMNS - columns)
+    join->costs[row][columns + i] = 0;
 }
