@@ -135,6 +135,10 @@ prefer_colorimetry (GstCaps **choices, const GstCaps *input, const GstVideoInfo 
       return;
     colorimetry = gst_cuda_vision_colorimetry_for_format (in, format, &in->colorimetry);
   }
+  /* h264parse can leave the range open. It is then limited, but videoconvert would take it as full,
+   * and show a black border as gray. */
+  if (GST_VIDEO_FORMAT_INFO_IS_YUV (format) && colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN)
+    colorimetry.range = GST_VIDEO_COLOR_RANGE_16_235;
   prefer_text (
       choices, input, "colorimetry", gst_video_colorimetry_to_string (&colorimetry), spell_out);
 }

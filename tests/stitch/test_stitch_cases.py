@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from pipeline import launch
 from rigs import (
     RIG,
     Camera,
@@ -150,6 +151,17 @@ def test_evidence_adds_up_over_frames(sphere):
             clip[frame][:, 160:] *= i == first
     play(clips, SAVE)
     assert measure_error(cameras) < 2
+
+
+@pytest.mark.parametrize("element", ["cudastitch sink_0::", "cudawarpperspective "])
+def test_the_border_is_black_if_the_range_is_left_open(element):
+    launch(
+        "videotestsrc num-buffers=1 ! video/x-raw,format=NV12,width=64,height=64"
+        " ! capssetter caps=video/x-raw,colorimetry=0:4:0:0 ! cudavisionupload"
+        f" ! {element}matrix=1,0,32,0,1,32 ! cudavisiondownload ! video/x-raw,format=NV12"
+        " ! videoconvert ! video/x-raw,format=RGB ! filesink location=out.raw"
+    )
+    assert not np.fromfile("out.raw", np.uint8, 48).any()
 
 
 def darken_corners(picture, share):
