@@ -23,8 +23,8 @@ detect (GstCudaVisionDetectorFilter *self, GstCudaVisionDetectorJob *job, GstBuf
 {
   GstCudaVisionFilter *filter = &self->parent;
 
-  /* An interlaced frame passes on as it is, and so does any between two of nvcodec's elements, even
-   * if detecting needs a copy of it. */
+  /* An interlaced frame passes through unchanged, and so does any frame between two of nvcodec's
+   * elements. The detector then works on a copy, if it needs one. */
   gboolean keeps_input = gst_cuda_vision_port_is_interlaced (&filter->in, *buffer)
       || (filter->out.memory == GST_CUDA_VISION_CAPS_NVCODEC
           && filter->in.memory == GST_CUDA_VISION_CAPS_NVCODEC);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs a detector on GStreamer's buffers. The features meta names the detector and its settings,
- * so that a reference can be described just as the stream was. */
+/* Runs a detector on GStreamer's buffers. The features meta names the detector and its settings, so
+ * that cudahomography can run the same detector on its reference. */
 #pragma once
 
 #include "cuda/features/detector.h"
@@ -31,7 +31,7 @@ typedef struct {
   const GstVideoInfo *info;
 } GstCudaVisionDetectorJob;
 
-/* It starts as zeros, is for the streaming thread, serves one type of detector, and must be cleared
+/* It starts as zeros. Use it from the streaming thread and with one type of detector, and clear it
  * before the session closes. */
 typedef struct {
   CuvDetector *detector;

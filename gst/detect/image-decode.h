@@ -7,7 +7,7 @@
 #include <gio/gio.h>
 #include <gst/video/video.h>
 
-/* Pixels in system memory, not yet turned by their orientation. */
+/* Pixels in system memory, before the EXIF orientation is applied. */
 typedef struct {
   GstVideoInfo info; /* GRAY8, GRAY16_LE, RGB or RGBA, with no side above CUV_MAX_SIZE */
   guint8 *pixels;
@@ -19,6 +19,6 @@ typedef struct {
 gboolean gst_cuda_vision_image_decode (
     const char *path, GCancellable *cancellable, GstCudaVisionBitmap *image, GError **error);
 
-/* Sets the info and allocates the pixels, unless the size is beyond the limit or the memory. */
+/* Sets the info and allocates the pixels, or fails if the image is too large. */
 gboolean gst_cuda_vision_bitmap_allocate (
     GstCudaVisionBitmap *image, GstVideoFormat format, guint width, guint height, GError **error);

@@ -12,15 +12,15 @@
 #include "gst/common/format.h"
 #include "gst/detect/image-decode.h"
 
-/* Opening happens in a change of state, which nothing can interrupt. */
+/* The file is opened during a state change, which nothing can interrupt. */
 #define OPENING_TIMEOUT (300 * G_TIME_SPAN_MILLISECOND)
 
 /* How often a thread that waits for the image checks whether its stream was interrupted. */
 #define POLL_INTERVAL (20 * G_TIME_SPAN_MILLISECOND)
 
-/* Transparent parts become white, or black if the rest has a mean luma above this. It is above the
- * middle, because features match only with the right polarity, and a logo in orange or light blue
- * is usually printed on white. */
+/* Transparent parts become white, or black if the rest has a mean luma above this. The limit
+ * favours white: features match only with the right polarity, and a logo in orange or light blue is
+ * usually printed on white. */
 #define MAX_LUMA_ON_WHITE 200
 
 #define ALPHA 3
@@ -196,7 +196,7 @@ gst_cuda_vision_image_file_open (const char *path, GError **error)
   g_mutex_init (&self->lock);
   g_cond_init (&self->finished);
 
-  /* gst_deinit() waits for this thread, as it would not for one of our own. */
+  /* gst_deinit() waits for this call to return. It would not wait for a GThread of ours. */
   gst_object_call_async (any_object, read_in_thread, g_atomic_rc_box_acquire (self));
 
   if (wait_for_thread (self, OPENING_TIMEOUT) && self->error) {

@@ -10,8 +10,8 @@
 /* As many as cudahomography needs by default. */
 #define ENOUGH_KEYPOINTS 10
 
-/* A frame is worth a trial if the stretch has at least this gain, and the picture then fills at
- * least this share of the levels. Pure noise fills about an eighth. */
+/* A frame gets a trial if normalizing would amplify it by at least MIN_GAIN, and its levels would
+ * then fill at least MIN_FILL of the range. Pure noise fills about an eighth. */
 #define MIN_GAIN 4
 #define MIN_FILL 0.2
 

@@ -16,7 +16,8 @@ typedef struct {
   GstCudaVisionImageFile *next; /* the file at the pending path, while it is being read */
 } GstCudaVisionMaskLocation;
 
-/* Call it at the start with a NULL `stream`, and then for each frame. */
+/* Call it with a NULL `stream` when the element starts, which only opens the file. Then call it for
+ * each frame. */
 gboolean gst_cuda_vision_mask_location_update (
     GstCudaVisionMaskLocation *self, GstCudaVisionLive *live, CuvStream *stream, GError **error);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A mask (cuda/features/mask.h) with its bytes as an array that metas can carry. */
+/* A mask (cuda/features/mask.h) with its bytes in a device buffer that metas can carry. */
 #pragma once
 
 #include "cuda/features/mask.h"
@@ -15,6 +15,6 @@ typedef struct {
 
 void gst_cuda_vision_mask_clear (GstCudaVisionMask *self);
 
-/* Draws it anew if `params` or the size has changed. */
+/* Redraws it if `params` or the size has changed. */
 gboolean gst_cuda_vision_mask_update (GstCudaVisionMask *self, GstCudaVisionSession *session,
     const CuvMaskParams *params, CuvSize size, GError **error);

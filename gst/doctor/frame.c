@@ -64,7 +64,7 @@ get_sample (GstElement *pipeline, const char *sink_name)
 /* Warnings count too, since one of them tells of the fallback to the CPU. Returns whether there was
  * an error. */
 static gboolean
-print_complaints (GstElement *pipeline)
+print_bus_problems (GstElement *pipeline)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
   GstMessage *message;
@@ -153,7 +153,7 @@ run (GstElement *pipeline, gboolean has_surf)
   g_autoptr (GstSample) on_device = get_sample (pipeline, "device");
   g_autoptr (GstSample) on_host = get_sample (pipeline, "host");
 
-  if (print_complaints (pipeline))
+  if (print_bus_problems (pipeline))
     return;
   if (!flowed || !on_device || !on_host) {
     doctor_print_problem ("The frame did not come through. GST_DEBUG=3 may show why");

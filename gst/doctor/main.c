@@ -98,7 +98,7 @@ main (int argc, char **argv)
 {
   g_autofree char *python = NULL;
 
-  /* Only the character set is the user's, so that every report is in English. */
+  /* Take only the character set from the user's locale, so that every report is in English. */
   setlocale (LC_CTYPE, "");
   if (!parse_arguments (argc, argv, &python))
     return EXIT_USAGE;

@@ -28,9 +28,9 @@ explain_absence (void)
       g_getenv ("GST_PLUGIN_PATH_1_0") ? "_1_0" : "");
 }
 
-/* nvcodec has elements of the same names. */
+/* Prints which plugin provides the element, since nvcodec registers the same names. */
 static void
-describe_owner (const char *element)
+describe_provider (const char *element)
 {
   g_autoptr (GstPluginFeature) feature = gst_registry_lookup_feature (gst_registry_get (), element);
 
@@ -74,7 +74,7 @@ doctor_check_plugin (void)
   if (build)
     doctor_print ("Built for", "%s", gst_structure_get_string (build, "targets"));
   /* This comes first, because the plugin takes these names over when it loads. */
-  describe_owner ("cudaupload");
-  describe_owner ("cudadownload");
+  describe_provider ("cudaupload");
+  describe_provider ("cudadownload");
   return load (file);
 }
