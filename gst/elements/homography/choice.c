@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Chooses the reference: a frame of the pad, else an image, else a frame of the stream. */
+/* Chooses the reference. In order of priority, it is a frame from the pad `reference`, an image
+ * from reference-location or set-reference, or a frame of the element's own stream. */
 #include "gst/elements/homography/element.h"
 
 #define GST_CAT_DEFAULT gst_cuda_vision_homography_debug

@@ -19,7 +19,8 @@ G_DECLARE_FINAL_TYPE (GstCudaVisionHomography, gst_cuda_vision_homography, GST,
 struct _GstCudaVisionHomography {
   GstCudaVisionFilter parent;
 
-  /* Under the object lock. Without `pad`, `location` or `sample`, a frame is the reference. */
+  /* Under the object lock. Without `pad`, `location` or `sample`, the reference is a frame of the
+   * element's own stream. */
   GstCudaVisionHomographySettings settings;
   GstCudaVisionLivePath location;
   GstSample *sample;
@@ -31,7 +32,7 @@ struct _GstCudaVisionHomography {
   GstCudaVisionReference images[CUV_N_ROLES];
   guint64 n_frames;
   GstCudaVisionReference next;      /* while `location` is pending */
-  GstCudaVisionReference displaced; /* by the pad */
+  GstCudaVisionReference displaced; /* the image, while the pad overrides it */
   GstCudaVisionBadFrames bad_references;
   GstCudaVisionTimeline timeline;
   gboolean format_is_readable;
@@ -44,7 +45,8 @@ struct _GstCudaVisionHomography {
   GstCudaVisionPixelQueue pixels;
 };
 
-/* Takes up an image that has been set. Without a detector, it is read but has no features yet. */
+/* Switches to the image from reference-location or set-reference, if there is a new one. With a
+ * NULL `detector`, the image is opened but gets no features yet. */
 gboolean gst_cuda_vision_homography_change_reference (
     GstCudaVisionHomography *self, const CuvDetectorSettings *detector, GError **error);
 
@@ -52,11 +54,12 @@ gboolean gst_cuda_vision_homography_change_reference (
 gboolean gst_cuda_vision_homography_update_reference (
     GstCudaVisionHomography *self, const CuvDetectorSettings *detector, GError **error);
 
-/* Takes the frame of the pad that belongs to `buffer`. While there is a pad, an image is put aside.
- */
+/* Makes the pad's frame that is nearest to `buffer` the reference. An image reference waits in
+ * `displaced` until `pad` is NULL again. */
 void gst_cuda_vision_homography_follow_pad (
     GstCudaVisionHomography *self, GstCudaVisionReferencePad *pad, GstBuffer *buffer);
 
-/* A frame of the pad that cannot be used leaves the element's frames lost, and not dropped. */
+/* Finds the features of the pad's frame. If that frame is damaged, the element's own frames pass on
+ * with an invalid motion, and are not dropped. */
 gboolean gst_cuda_vision_homography_prepare_pad_frame (
     GstCudaVisionHomography *self, const CuvDetectorSettings *detector, GError **error);

@@ -40,7 +40,7 @@ gst_cuda_vision_feature_set_get_aspect (const GstCudaVisionFeatureSet *set)
   return (float) set->par_n / (float) set->par_d;
 }
 
-/* Sets the kind from the fields of a features meta, whose detector this build may lack. */
+/* Sets `kind` from the fields of a features meta, even if this build lacks its detector. */
 void gst_cuda_vision_feature_set_read_kind (
     GstCudaVisionFeatureSet *set, const GstStructure *fields);
 

@@ -20,9 +20,9 @@ GST_DEBUG_CATEGORY (gst_cuda_vision_homography_debug);
   "A frame has no features meta. Put cudasurf or cudasift upstream, after any element that " \
   "warps, scales, crops or flips"
 
-/* Downstream is asked for its needs at one frame in this many, since its settings may change. A
- * stabiliser that holds the first view is asked at every frame. */
-#define QUERY_INTERVAL 32
+/* The motion query is repeated after this many frames, since downstream's settings may change. A
+ * stabiliser that locks the view is queried at every frame. */
+#define NEEDS_QUERY_INTERVAL 32
 
 G_DEFINE_TYPE (GstCudaVisionHomography, gst_cuda_vision_homography, GST_TYPE_CUDA_VISION_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (
@@ -54,7 +54,7 @@ read_features (GstCudaVisionHomography *self, GstBuffer *buffer, GError **error)
   return FALSE;
 }
 
-/* Leaves a frame in system memory without pixels, rather than uploading it again. */
+/* Skips a frame in system memory, rather than uploading it again. Only its features are used. */
 static gboolean
 read_pixels (GstCudaVisionHomography *self, GstBuffer *buffer, GError **error)
 {
@@ -68,7 +68,7 @@ read_pixels (GstCudaVisionHomography *self, GstBuffer *buffer, GError **error)
       || gst_cuda_vision_luma_read (&frame->luma, &self->parent.in, buffer, &frame->set, error);
 }
 
-/* The memory of their pixels is kept for later frames. */
+/* Their pyramids stay allocated for later frames. */
 static void
 release_unneeded_images (GstCudaVisionHomography *self)
 {
@@ -137,7 +137,7 @@ run_tracker (GstCudaVisionHomography *self, const CuvTrackSettings *settings, Gs
           && cuv_tracker_run (&self->tracker, self->parent.session.stream, &job, result, error));
 }
 
-/* The caller adds the reference's size and pixel shape. */
+/* The caller adds the reference's size and pixel aspect ratio. */
 static GstCudaVisionRegistration
 describe_result (GstCudaVisionHomography *self, const CuvTrackResult *result)
 {
@@ -177,7 +177,7 @@ attach_result (GstCudaVisionHomography *self, const GstCudaVisionRegistration *r
 }
 
 static void
-follow_mode (GstCudaVisionHomography *self, CuvTrackMode mode)
+update_mode (GstCudaVisionHomography *self, CuvTrackMode mode)
 {
   if (self->tracker.mode != CUV_TRACK_IMAGE && self->tracker.mode != mode)
     cuv_tracker_restart (&self->tracker, mode);
@@ -206,7 +206,7 @@ register_frame (GstCudaVisionHomography *self, const GstCudaVisionHomographySett
   const GstCudaVisionReference *reference = &self->images[CUV_ROLE_REFERENCE];
   gboolean has_flow;
 
-  follow_mode (self, settings->mode);
+  update_mode (self, settings->mode);
   if (cuv_tracker_hold (&self->tracker, &settings->tracking, frame->size, result))
     return TRUE;
   if (reference->tools
@@ -278,7 +278,7 @@ match_features (GstCudaVisionHomography *self, const GstCudaVisionHomographySett
   return ok;
 }
 
-/* Takes the frame, which `drain` gives back. */
+/* Takes ownership of the frame. `drain` outputs it. */
 static gboolean
 queue_pixels (GstCudaVisionHomography *self, const GstCudaVisionHomographySettings *settings,
     GstCudaVisionReferencePad *pad, GstBuffer **buffer, GError **error)
@@ -298,7 +298,7 @@ queue_pixels (GstCudaVisionHomography *self, const GstCudaVisionHomographySettin
     g_prefix_error (error, "A frame has no features meta, and its pixels cannot be read: ");
     return FALSE;
   }
-  follow_mode (self, settings->mode);
+  update_mode (self, settings->mode);
 
   GST_OBJECT_LOCK (self);
   g_autoptr (GArray) exclude = gst_cuda_vision_mask_properties_get_exclude (&self->mask);
@@ -312,11 +312,11 @@ queue_pixels (GstCudaVisionHomography *self, const GstCudaVisionHomographySettin
 }
 
 static void
-follow_needs (GstCudaVisionHomography *self)
+query_downstream_needs (GstCudaVisionHomography *self)
 {
   const gboolean is_locked = self->needs.local_motion && self->tracker.mode == CUV_TRACK_FIRST;
 
-  if (self->n_inputs++ % QUERY_INTERVAL != 0 && !is_locked)
+  if (self->n_inputs++ % NEEDS_QUERY_INTERVAL != 0 && !is_locked)
     return;
   self->needs = gst_cuda_vision_motion_query_ask (self->parent.out.pad);
   if (is_locked && self->needs.new_view)
@@ -338,14 +338,13 @@ gst_cuda_vision_homography_process (GstCudaVisionFilter *filter, GstBuffer **buf
         gst_cuda_vision_features_get (*buffer, &filter->in.info, &(GstCudaVisionFeatures){ 0 })
         != NULL;
   }
-  follow_needs (self);
+  query_downstream_needs (self);
   return gst_cuda_vision_flow_from_result (
       (self->uses_features ? match_features : queue_pixels) (self, &settings, pad, buffer, error));
 }
 
-/* Where a delay is allowed, a frame waits here for the next, and the host need not wait for the
- * device.
- */
+/* If downstream allows a delay, each frame is held until the next one is queued, so that the host
+ * does not wait for the device. */
 static GstFlowReturn
 gst_cuda_vision_homography_drain (
     GstCudaVisionFilter *filter, gboolean all, GstBuffer **buffer, GError **error)

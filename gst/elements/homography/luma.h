@@ -24,6 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCudaVisionLuma, gst_cuda_vision_luma_clear)
 /* Checks that kernels can read the port's format. */
 gboolean gst_cuda_vision_luma_check_format (const GstCudaVisionPort *port, GError **error);
 
-/* Queues the reading of a frame in such a format and in any memory, whose features are `set`. */
+/* Queues the building of the pyramid. The frame may be in any memory, but its format must have
+ * passed that check. `set` holds its features. */
 gboolean gst_cuda_vision_luma_read (GstCudaVisionLuma *luma, GstCudaVisionPort *port,
     GstBuffer *buffer, const GstCudaVisionFeatureSet *set, GError **error);

@@ -32,6 +32,7 @@ typedef struct {
 gboolean gst_cuda_vision_pixel_queue_push (GstCudaVisionPixelQueue *self, GstCudaVisionPort *port,
     const GstCudaVisionPixelJob *job, GstBuffer **buffer, GError **error);
 
-/* Gives up the oldest frame, after a failure too. `local` is as in cuv_pixel_tracker_finish(). */
+/* Waits for the oldest frame's motion, and hands the frame to the caller, after a failure too.
+ * `local` is as in cuv_pixel_tracker_finish(). */
 gboolean gst_cuda_vision_pixel_queue_pop (GstCudaVisionPixelQueue *self, GstBuffer **buffer,
     CuvPixelResult *result, CuvLocalMotion *local, GError **error);

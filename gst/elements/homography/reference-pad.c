@@ -6,8 +6,8 @@
 #include "gst/common/bad-frames.h"
 #include "gst/core/filter.h"
 
-/* A stream that is not live waits while this many frames are queued. A live one never waits, and
- * keeps MAX_LIVE_FRAMES, in case the element's own frames come that much later. */
+/* A stream that is not live blocks while MAX_FRAMES are queued. A live one never blocks, and keeps
+ * up to MAX_LIVE_FRAMES, in case the element's own stream lags that far behind. */
 #define MAX_FRAMES 2
 #define MAX_LIVE_FRAMES 32
 
@@ -40,7 +40,7 @@ struct _GstCudaVisionReferencePad {
   GstClockTime given_time;   /* of the frame that was given last, or none */
   GstClockTime known_until;  /* the running time up to which no nearer frame will come, or none */
   GstClockTime element_time; /* the running time that the element's stream has reached, or none */
-  gboolean is_stalled;       /* a wait was in vain, and this stream has not caught up since */
+  gboolean is_stalled;       /* a wait timed out, and this stream has not caught up since */
   gboolean is_seeking;
 };
 
@@ -151,7 +151,7 @@ drop_passed_frames (GstCudaVisionReferencePad *self)
 }
 
 static gboolean
-must_wait_for_room (const GstCudaVisionReferencePad *self)
+must_wait_for_space (const GstCudaVisionReferencePad *self)
 {
   return self->frames.length >= MAX_FRAMES && !self->own.is_live && !self->own.is_flushing
       && !self->is_seeking && !self->element.has_ended && self->element.thread != g_thread_self ();
@@ -173,15 +173,15 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *input)
     return GST_FLOW_OK;
 
   const GstClockTime time = get_running_time (pad, GST_BUFFER_PTS (buffer)),
-                     reach = get_duration (buffer, caps) / 2;
+                     half_duration = get_duration (buffer, caps) / 2;
   Frame *frame = g_new (Frame, 1), *dropped = NULL;
 
   *frame = (Frame){ gst_sample_new (own, caps, NULL, NULL), time };
-  query_latency (self, &self->own, pad, reach);
+  query_latency (self, &self->own, pad, half_duration);
 
   g_mutex_lock (&self->lock);
   self->own.thread = g_thread_self ();
-  for (drop_passed_frames (self); must_wait_for_room (self); drop_passed_frames (self))
+  for (drop_passed_frames (self); must_wait_for_space (self); drop_passed_frames (self))
     g_cond_wait (&self->changed, &self->lock);
 
   const GstFlowReturn flow = self->own.is_flushing ? GST_FLOW_FLUSHING : GST_FLOW_OK;
@@ -190,7 +190,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *input)
   if (self->own.is_flushing
       || self->frames.length > (self->element.has_ended ? MAX_FRAMES : MAX_LIVE_FRAMES))
     dropped = g_queue_pop_head (&self->frames);
-  self->known_until = GST_CLOCK_TIME_IS_VALID (time) ? time + reach : time;
+  self->known_until = GST_CLOCK_TIME_IS_VALID (time) ? time + half_duration : time;
   self->is_stalled &= !is_ahead_of_element (self, time);
   g_cond_broadcast (&self->changed);
   g_mutex_unlock (&self->lock);
@@ -271,8 +271,9 @@ set_seeking (GstCudaVisionReferencePad *self, gboolean is_seeking)
   g_cond_broadcast (&self->changed);
 }
 
-/* A seek that does not flush waits for the streaming thread, which therefore must not wait for
- * room. During one that flushes, an old frame must not take references from the new position. */
+/* A non-flushing seek waits for the streaming thread, so that must not block on a full queue.
+ * During a flushing seek, a frame from the old position must not consume references from the
+ * new. */
 static gboolean
 seek_both (GstCudaVisionReferencePad *self, GstEvent *seek)
 {
@@ -343,7 +344,8 @@ get_distance (GstClockTime first, GstClockTime second)
                                          : GST_CLOCK_TIME_NONE;
 }
 
-/* Takes frames off the queue while they come nearer. Returns TRUE if no later one can be nearer. */
+/* Pops frames while each is nearer to `time` than the last. Returns TRUE if no later one can be
+ * nearer. */
 static gboolean
 advance (GstCudaVisionReferencePad *self, GstClockTime time, Frame **nearest)
 {

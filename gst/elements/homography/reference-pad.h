@@ -16,12 +16,13 @@ GstCudaVisionReferencePad *gst_cuda_vision_reference_pad_new (
     GstPadTemplate *template, GstPad *frames);
 void gst_cuda_vision_reference_pad_detach (GstCudaVisionReferencePad *pad);
 
-/* Returns the frame nearest to `buffer`, or NULL if that is the one that was given last, or if
- * there is none. Without a valid time, it takes the next frame.
+/* Returns the frame nearest in time to `buffer`, or NULL if there is none or it was already
+ * returned. Without a valid time, it takes the next frame.
  *
- * It waits for a frame that may be nearer: on a live stream until that is due, and never for more
- * than a few seconds. After waiting in vain, it does not wait until its stream has caught up. */
+ * It waits for a frame that may be nearer: on a live stream until that frame is due, and never for
+ * more than a few seconds. After a timeout, it stops waiting until the pad's stream has caught
+ * up. */
 GstSample *gst_cuda_vision_reference_pad_take (GstCudaVisionReferencePad *pad, GstBuffer *buffer);
 
-/* By how much that wait can delay a live stream. */
+/* The latency that this wait adds to a live stream. */
 GstClockTime gst_cuda_vision_reference_pad_get_latency (GstCudaVisionReferencePad *pad);

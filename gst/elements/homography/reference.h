@@ -6,7 +6,8 @@
 #include "gst/detect/image-file.h"
 #include "gst/elements/homography/luma.h"
 
-/* What finding an image's features takes. Its detector has several times the image's memory. */
+/* The objects that find an image's features. The detector needs several times the image's
+ * memory. */
 typedef struct {
   GstCudaVisionPort port;
   GstCudaVisionDetector detector;
@@ -26,7 +27,7 @@ typedef struct {
   GstCudaVisionReferenceTools *tools; /* kept from frame to frame */
   gboolean is_prepared;               /* the features and pixels are those of `sample` */
   gboolean was_detected;              /* the features were found here */
-  gboolean has_failed;                /* the caller has given `sample` up */
+  gboolean has_failed;                /* `sample` is unusable, and is not tried again */
 } GstCudaVisionReference;
 
 void gst_cuda_vision_reference_clear (GstCudaVisionReference *reference);
@@ -42,11 +43,12 @@ void gst_cuda_vision_reference_set_sample (GstCudaVisionReference *reference, Gs
 gboolean gst_cuda_vision_reference_prepare (GstCudaVisionReference *reference,
     GstCudaVisionSession *session, const CuvDetectorSettings *settings, GError **error);
 
-/* Makes an empty reference, or one that follows a second stream, follow that stream. `sample` is
- * its next frame, or NULL if there is none. */
+/* Takes the next frame of a second stream, or NULL if there is no new one. The reference must be
+ * empty, or already follow that stream. */
 void gst_cuda_vision_reference_follow (
     GstCudaVisionReference *reference, GstCudaVisionSession *session, GstSample *sample);
 
-/* Prepares the latest such frame, which may have no features. It does nothing if that is done. */
+/* Finds the features and pixels of that stream's latest frame, unless that is already done. A frame
+ * with too few features is no error here. */
 gboolean gst_cuda_vision_reference_prepare_frame (
     GstCudaVisionReference *reference, const CuvDetectorSettings *settings, GError **error);
