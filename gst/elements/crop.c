@@ -227,7 +227,7 @@ gst_cuda_vision_crop_drain (
 
   GstBuffer *batch = make_batch (self, error);
 
-  /* A frame that fails is given back, for the gap in its place. */
+  /* After a failure, return the input frame, so that the base class can send a gap in its place. */
   *buffer = batch ? batch : g_steal_pointer (&self->work.frame);
   if (!batch || self->work.next == self->work.regions->len)
     gst_cuda_vision_crop_reset (filter);

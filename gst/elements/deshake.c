@@ -19,8 +19,8 @@ typedef GstCudaVisionFilterClass GstCudaVisionDeshakeExitClass;
 GType gst_cuda_vision_deshake_exit_get_type (void);
 G_DEFINE_TYPE (GstCudaVisionDeshakeExit, gst_cuda_vision_deshake_exit, GST_TYPE_CUDA_VISION_FILTER)
 
-/* Downstream lists first what it prefers. One that takes anything, such as a file, gets the memory
- * in which the frames came. */
+/* Picks the memory that downstream lists first. If downstream accepts anything, as filesink does,
+ * it gets the memory of the bin's input. */
 static void
 gst_cuda_vision_deshake_exit_fixate (
     GstCudaVisionFilter *filter, const GstCaps *input, GstCaps **choices)
@@ -49,8 +49,7 @@ gst_cuda_vision_deshake_exit_init (GstCudaVisionDeshakeExit *self)
 
 typedef enum { UPLOAD, HOMOGRAPHY, STABILIZE, WARP, EXIT, N_CHILDREN } Child;
 
-/* gst_bin_get_by_name() also looks in here, so the names must not be ones that an application uses.
- */
+/* gst_bin_get_by_name() is recursive, so these names must not collide with an application's. */
 static const struct {
   const char *name;
   GType (*get_type) (void);
@@ -64,8 +63,8 @@ static const struct {
 
 enum { PROP_LOOK_AHEAD = 1, PROP_LOCK, PROP_DEVICE_ID };
 
-/* Every property but `lock` is a child's of the same name, and has its index here plus 1 as its id.
- */
+/* Each property but `lock` is forwarded to the child's property of the same name. Its id is its
+ * index plus 1. */
 static const struct {
   const char *name;
   Child child;

@@ -76,7 +76,7 @@ gst_cuda_vision_redact_process (GstCudaVisionFilter *filter, GstBuffer **buffer,
   for (guint i = 0; i < regions->len; i++)
     boxes[i] = get_box (g_array_index (regions, GstCudaVisionRegion, i), choice.margin);
 
-  /* A crop meta only asks that the rest not be shown, so the whole frame is opened. */
+  /* Open the whole frame, since pixels outside a crop meta are still in the buffer. */
   const GstVideoMeta *meta = gst_buffer_get_video_meta (*buffer);
   const GstVideoRectangle whole = { 0, 0,
     meta ? (int) MIN (meta->width, CUV_MAX_SIZE) : info->width,

@@ -43,7 +43,7 @@ struct _GstCudaVisionBatch {
   CuvTensor first;           /* the size and N that a 0 in the properties stands for */
   CuvTensor negotiated;      /* all zeros until there are caps */
   GstClockTime latency;      /* GstAggregator's, which it adds to a deadline; NONE unless live */
-  GstClockTime longest_wait; /* that has been declared as latency */
+  GstClockTime longest_wait; /* the latency that this element reports */
   GstClockTime deadline;     /* in running time, or NONE while no frame waits */
   GstClockTime last_start;
 };
@@ -61,8 +61,9 @@ get_now (GstCudaVisionBatch *self)
   return GST_CLOCK_TIME_IS_VALID (now) ? now : 0;
 }
 
-/* Files are read in the order of their running times, as a muxer does, or one branch of a tee could
- * block the other. Returns the time before which frames are due: the end of the earliest. */
+/* Streams that are not live are read in running-time order, as in a muxer. Otherwise one branch of
+ * a tee could block the other. Returns the earliest end time among the pads' next frames: those
+ * that start before it are due. */
 static GstClockTime
 find_due_time (const GPtrArray *pads)
 {
@@ -83,13 +84,13 @@ take_frames (GstCudaVisionBatch *self, const GPtrArray *pads, GstClockTime now)
 {
   const GstClockTime due =
       GST_CLOCK_TIME_IS_VALID (self->latency) ? GST_CLOCK_TIME_NONE : find_due_time (pads);
-  gboolean goes_on = pads->len == 0;
+  gboolean has_more_input = pads->len == 0;
 
   for (guint i = 0; i < pads->len; i++) {
-    goes_on |= gst_cuda_vision_collector_take (self->collector, pads->pdata[i], due, now)
+    has_more_input |= gst_cuda_vision_collector_take (self->collector, pads->pdata[i], due, now)
         || !gst_aggregator_pad_is_eos (pads->pdata[i]);
   }
-  return goes_on;
+  return has_more_input;
 }
 
 static void
@@ -134,10 +135,10 @@ set_caps (GstCudaVisionBatch *self, const CuvTensor *tensor, GError **error)
   return TRUE;
 }
 
-/* Turns the batch's running time into a timestamp. Those never go back, although live cameras
- * differ in their delay. */
+/* Turns the batch's running time into a timestamp. Timestamps never decrease, even if live cameras
+ * differ in latency. */
 static void
-stamp (GstCudaVisionBatch *self, GstBuffer *batch)
+set_timestamp (GstCudaVisionBatch *self, GstBuffer *batch)
 {
   GstSegment *segment = &GST_AGGREGATOR_PAD (GST_AGGREGATOR_SRC_PAD (self))->segment;
 
@@ -159,7 +160,7 @@ push_batch (GstCudaVisionBatch *self, const Settings *settings, GError **error)
 
   if (!batch)
     return *error ? GST_FLOW_ERROR : GST_FLOW_OK;
-  stamp (self, batch);
+  set_timestamp (self, batch);
   gst_cuda_vision_live_note_frame (&self->live);
   gst_aggregator_selected_samples (GST_AGGREGATOR (self), GST_BUFFER_PTS (batch),
       GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, NULL);
@@ -167,7 +168,7 @@ push_batch (GstCudaVisionBatch *self, const Settings *settings, GError **error)
 }
 
 static void
-declare_wait (GstCudaVisionBatch *self, GstClockTime wait)
+raise_latency (GstCudaVisionBatch *self, GstClockTime wait)
 {
   if (!GST_CLOCK_TIME_IS_VALID (self->latency) || wait <= self->longest_wait)
     return;
@@ -176,7 +177,8 @@ declare_wait (GstCudaVisionBatch *self, GstClockTime wait)
   self->latency = gst_aggregator_get_latency (GST_AGGREGATOR (self));
 }
 
-/* Pushes the batches that are full, and one whose oldest frame has waited until `now`. */
+/* Pushes the full batches, and a partial one if its oldest frame has timed out by `now`. An invalid
+ * `now` pushes all that is left. */
 static GstFlowReturn
 push_due_batches (
     GstCudaVisionBatch *self, Settings *settings, guint n_pads, GstClockTime now, GError **error)
@@ -196,7 +198,7 @@ push_due_batches (
         : backlog.period;
 
     fill_in_tensor (self, &settings->batch.tensor, backlog.size, n_pads);
-    declare_wait (self, wait);
+    raise_latency (self, wait);
     if ((int) backlog.count < settings->batch.tensor.n_slots && GST_CLOCK_TIME_IS_VALID (now)
         && (!GST_CLOCK_TIME_IS_VALID (self->latency) || now < backlog.taken_at + wait)) {
       self->deadline = backlog.taken_at + wait;
@@ -222,25 +224,25 @@ gst_cuda_vision_batch_aggregate (GstAggregator *aggregator, gboolean timeout)
 
   self->latency = gst_aggregator_get_latency (aggregator);
 
-  const gboolean goes_on = take_frames (self, pads, now);
+  const gboolean has_more_input = take_frames (self, pads, now);
 
   if (gst_cuda_vision_live_check (&self->live, &error)
       && gst_cuda_vision_collector_import (self->collector, pads, settings.keeps_frames, &error))
-    flow =
-        push_due_batches (self, &settings, pads->len, goes_on ? now : GST_CLOCK_TIME_NONE, &error);
+    flow = push_due_batches (
+        self, &settings, pads->len, has_more_input ? now : GST_CLOCK_TIME_NONE, &error);
 
   if (g_error_matches (error, CUV_ERROR, CUV_ERROR_INTERRUPTED))
     return GST_FLOW_FLUSHING;
   if (error)
     gst_cuda_vision_report_error (self, error);
-  if (flow != GST_FLOW_OK || goes_on)
+  if (flow != GST_FLOW_OK || has_more_input)
     return flow;
   gst_cuda_vision_collector_end_stream (self->collector);
   return GST_FLOW_EOS;
 }
 
-/* A live frame is taken as soon as it arrives, so that its camera is never held up and its wait
- * begins. GstAggregator adds its latency to the result, and the difference may wrap around. */
+/* A live frame is taken as soon as it arrives, so that its camera never blocks and its timeout
+ * starts. GstAggregator adds its latency to the result, and the difference may wrap around. */
 static GstClockTime
 gst_cuda_vision_batch_get_next_time (GstAggregator *aggregator)
 {

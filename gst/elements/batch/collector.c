@@ -33,7 +33,7 @@ typedef struct {
   CuvLens lens;
   CuvSize size;
 
-  /* For the making of its batch. */
+  /* These are set while its batch is made. */
   CuvMap map;
   GstCudaVisionFrame opened;
 } Frame;
@@ -41,7 +41,7 @@ typedef struct {
 struct GstCudaVisionCollector {
   GstCudaVisionSession *session;
 
-  /* The lock is held from a look at a pad's queue until the frame is in `taken`. */
+  /* The lock is held from peeking at a pad's queue until the frame is in `taken`. */
   GMutex lock;
   GQueue taken;
 
@@ -189,11 +189,11 @@ get_camera (GstCudaVisionCollector *self, GstCudaVisionAggregatorPad *pad)
 static gboolean
 drop_or_fail (GstCudaVisionCollector *self, Camera *camera, GError *cause, GError **error)
 {
-  const gboolean is_own_fault = cause->domain == GST_STREAM_ERROR
+  const gboolean is_camera_fault = cause->domain == GST_STREAM_ERROR
       || g_error_matches (cause, CUV_ERROR, CUV_ERROR_INVALID)
       || g_error_matches (cause, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS);
 
-  if (is_own_fault && self->bad_frames.had_good_frame) {
+  if (is_camera_fault && self->bad_frames.had_good_frame) {
     cause->domain = GST_STREAM_ERROR;
     cause->code = GST_CUDA_VISION_DAMAGED_FRAME;
   }
@@ -361,7 +361,7 @@ warp_jobs (GstCudaVisionCollector *self, CuvTensor tensor, const CuvWarpJob *job
   return g_steal_pointer (&output);
 }
 
-/* The caps say what the import has made of the frame. */
+/* The sample's caps describe the frame after the import, which may copy or deinterlace it. */
 static GstSample *
 make_sample (const Frame *frame)
 {

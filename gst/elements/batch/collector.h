@@ -6,7 +6,8 @@
 #include "gst/core/aggregator.h"
 #include "gst/core/batch-properties.h"
 
-/* A decoder's surfaces are few. Further frames of a camera that wait for a batch are copied. */
+/* The most frames of one camera that wait in a decoder's memory. Further ones are copied, since a
+ * decoder has few surfaces. */
 #define GST_CUDA_VISION_BATCH_HELD_FRAMES 2
 
 typedef struct GstCudaVisionCollector GstCudaVisionCollector;
@@ -18,8 +19,8 @@ void gst_cuda_vision_collector_free (GstCudaVisionCollector *self);
 void gst_cuda_vision_collector_flush (GstCudaVisionCollector *self);
 void gst_cuda_vision_collector_stop (GstCudaVisionCollector *self);
 
-/* Takes a pad's next frame, if it has one that starts before that running time. `now` is when it
- * began to wait. Any thread. */
+/* Takes a pad's next frame, if that starts before the running time `before`. Its timeout counts
+ * from `now`. Any thread. */
 gboolean gst_cuda_vision_collector_take (GstCudaVisionCollector *self,
     GstCudaVisionAggregatorPad *pad, GstClockTime before, GstClockTime now);
 
@@ -37,7 +38,7 @@ typedef struct {
 
   /* Of the oldest, if there is one. */
   GstClockTime taken_at, period;
-  CuvSize size; /* after the turn that `direction` asks for */
+  CuvSize size; /* after the rotation that `direction` asks for */
 } GstCudaVisionBacklog;
 
 GstCudaVisionBacklog gst_cuda_vision_collector_get_backlog (

@@ -74,8 +74,8 @@ find_inherited (const GstCudaVisionLineFile *self, const struct stat *file)
   return -1;
 }
 
-/* Whoever redirected a descriptor to a file has chosen between emptying and appending, and others
- * may write there too. Opening the file anew loses both its mode and its position. */
+/* If the process inherited a descriptor for this file, write through that one. Opening the file
+ * again would lose its append mode and its position, which other writers may share. */
 static gboolean
 prepare_regular_file (GstCudaVisionLineFile *self, GError **error)
 {

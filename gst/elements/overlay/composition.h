@@ -5,8 +5,8 @@
 #include "cuda/common/image.h"
 #include "gst/core/session.h"
 
-/* The pictures of the last frame's rectangles, on the device, since text seldom changes. It starts
- * as zeros. */
+/* Caches the pixels of the last frame's rectangles on the device, since text seldom changes. It
+ * starts as zeros. */
 typedef struct {
   GHashTable *pictures; /* by the rectangle's sequence number */
   GstAllocator *allocator;

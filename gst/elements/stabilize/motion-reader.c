@@ -31,7 +31,7 @@ read_local_motion (GstCudaVisionMotionReader *self, GstBuffer *field)
       : NULL;
 }
 
-/* Of the point at those shares of the frame's width and height. */
+/* How far the point at those fractions of the frame's width and height moves. */
 static CuvPoint
 get_shift (const CuvFrameMotion *motion, double across, double down)
 {
@@ -103,7 +103,7 @@ gst_cuda_vision_motion_reader_read (GstCudaVisionMotionReader *self, GstBuffer *
       || (meta.result.valid && !cuv_size_equal (motion->size, meta.reference))) {
     motion->kind = CUV_FRAME_MOTION_CUT;
   } else if (meta.kind == GST_CUDA_VISION_REFERENCE_FIXED) {
-    /* Its matrix holds whether frames were repeated or dropped. */
+    /* Repeated or dropped frames do not affect a matrix to a fixed reference. */
   } else if (has_sequence && meta.sequence == self->sequence) {
     /* An element such as videorate repeated the frame with its meta. Count the motion only once. */
     motion->kind = self->was_unknown ? CUV_FRAME_MOTION_UNKNOWN : CUV_FRAME_MOTION_TO_PREVIOUS;

@@ -31,8 +31,9 @@ GST_DEBUG_CATEGORY_STATIC (stabilize_debug);
 
 #define FIELD(member) offsetof (GstCudaVisionStabilize, member)
 
-/* A flash or a passing vehicle hides a locked view for less than this. */
-#define MAX_ASTRAY_SECONDS 1.0
+/* A locked view is given up once it is lost, or too far to correct, for this long. A flash or a
+ * passing vehicle takes less. */
+#define MAX_OUT_OF_RANGE_SECONDS 1.0
 
 typedef struct {
   CuvSmoothing smoothing;
@@ -61,7 +62,7 @@ struct _GstCudaVisionStabilize {
   CuvSmoother *smoother; /* NULL before the first frame */
   double duration;       /* of the newest frame */
   double gap;            /* the seconds of gap events since the newest frame */
-  double astray;         /* the seconds for which a locked view has been out of reach */
+  double out_of_range;   /* the seconds since a locked view could last be held */
   gboolean has_output, has_warned;
 };
 
@@ -69,8 +70,8 @@ G_DEFINE_TYPE (GstCudaVisionStabilize, gst_cuda_vision_stabilize, GST_TYPE_CUDA_
 GST_ELEMENT_REGISTER_DEFINE (
     cudastabilize, "cudastabilize", GST_RANK_NONE, gst_cuda_vision_stabilize_get_type ())
 
-/* Upstream can tell only once it streams. It is asked once, since a look-ahead must not come and
- * go. */
+/* Upstream can answer only once it streams. The answer is cached, so that the automatic look-ahead
+ * does not change in mid-stream. */
 static gboolean
 is_live (GstCudaVisionStabilize *self)
 {
@@ -124,19 +125,20 @@ gst_cuda_vision_stabilize_answer_query (GstCudaVisionFilter *filter, GstQuery *q
   return TRUE;
 }
 
-/* Gives a locked view up once it cannot be held, since the shake would otherwise pass for good. */
+/* Asks cudahomography for a new view once the locked one cannot be held. The shake would otherwise
+ * never be corrected again. */
 static void
 watch_locked_view (GstCudaVisionStabilize *self, const CuvSmoothing *settings, double seconds)
 {
   const double zoom = MAX (settings->zoom, settings->max_zoom);
-  const double reach =
+  const double max_distance =
       MIN (settings->max_correction, settings->max_zoom > 0 ? (1 - 1 / zoom) / 2 : 1);
 
-  self->astray = self->reader.distance > reach ? self->astray + seconds : 0;
-  if (self->astray < MAX_ASTRAY_SECONDS && !self->reader.has_other_size)
+  self->out_of_range = self->reader.distance > max_distance ? self->out_of_range + seconds : 0;
+  if (self->out_of_range < MAX_OUT_OF_RANGE_SECONDS && !self->reader.has_other_size)
     return;
   GST_INFO_OBJECT (self, "the locked view cannot be held");
-  self->astray = 0;
+  self->out_of_range = 0;
   GST_OBJECT_LOCK (self);
   self->wants_new_view = TRUE;
   GST_OBJECT_UNLOCK (self);
