@@ -4,12 +4,12 @@
  * 1. Run the finest pass from the start. If it is confirmed and finds enough patches, skip to 4.
  * 2. Go from coarse to fine, and keep the best confirmed pass. Coarse passes search further and
  *    work on blurred images. But their patches span both a subject and its background, so the fit
- *    may be a compromise between two motions. prefers_second() therefore favours finer passes.
+ *    may be a compromise between two motions. prefers_finer() therefore favours finer passes.
  * 3. If the result is confirmed but lacks a majority at the finest step, also follow the second
  *    motion, which was fitted to the patches that disagreed in 2.
  * 4. If the result may be a compromise between the scene and an overlay, such as a caption, repeat
- *    1 to 3 from it, without the still patches in the frame's border. The repeat always replaces
- * it.
+ *    1 to 3 from it, without the still patches in the frame's border. The new result always
+ *    replaces the old.
  * 5. Confirm the motion if is_confirmed(). Otherwise report an overlay if any pass looked like one,
  *    and a contradiction if enough patches could be compared.
  *
@@ -36,9 +36,10 @@
 /* If this share of the patches is found, no better motion can lie beyond the search range. */
 #define MOSTLY_FOUND 0.6
 
-/* The mean correlation that shows two images to be the same there, and not just alike. Text that
- * has slipped by a line reaches 0.90, and the real clips of stabilize-data have at least 0.92. */
-#define SAME_PICTURE 0.92
+/* From this mean correlation on, the patches show the same content, and not just similar content.
+ * Text that has slipped by a line reaches 0.90, and the real clips of stabilize-data have at least
+ * 0.92. */
+#define CONVINCING_CORRELATION 0.92
 
 /* This many independent patches with texture in both images can contradict a motion. */
 #define MIN_TEXTURED 12
@@ -150,7 +151,7 @@ cuv_alignment_is_convincing (const CuvAlignment *pass)
 {
   return is_confirmed (&(Search){ 0 }, pass) && !may_mix_overlay (pass)
       && get_share (pass->found, pass->textured) >= MOSTLY_FOUND
-      && pass->correlation >= SAME_PICTURE;
+      && pass->correlation >= CONVINCING_CORRELATION;
 }
 
 /* Repeats a pass at one step until its motion converges, and records what it saw in `search`. */
@@ -195,9 +196,9 @@ is_same_motion (const CuvAlignment *pass, const CuvAlignment *finer)
       < sqrt (cuv_jacobian_determinant (basis)) / 2;
 }
 
-/* Whether the second pass, whose step is no larger, is at least as good as the first. */
+/* Whether `finer`, whose step is no larger, is at least as good as `pass`. */
 static gboolean
-prefers_second (const CuvAlignment *pass, const CuvAlignment *finer)
+prefers_finer (const CuvAlignment *pass, const CuvAlignment *finer)
 {
   if (finer->step < pass->step && has_majority (finer))
     return TRUE;
@@ -209,7 +210,7 @@ prefers_second (const CuvAlignment *pass, const CuvAlignment *finer)
 /* On entry `best` is the finest pass from `start`. The best confirmed pass of this descent replaces
  * it, unless the finest was confirmed and is as good. */
 static gboolean
-go_coarse_to_fine (
+run_coarse_to_fine (
     Search *search, const CuvMatrix *start, int coarsest, CuvAlignment *best, GError **error)
 {
   const CuvAlignment fine = *best;
@@ -225,18 +226,18 @@ go_coarse_to_fine (
       continue;
 
     /* Stop if even the first significant coarse pass does not beat a confirmed finest pass. */
-    if (!followed && is_confirmed (search, &fine) && prefers_second (&pass, &fine))
+    if (!followed && is_confirmed (search, &fine) && prefers_finer (&pass, &fine))
       return TRUE;
 
     followed = TRUE;
     job.start = pass.matrix;
     job.skips_ransac = has_majority (&pass);
-    if (is_confirmed (search, &pass) && (!replaced || prefers_second (best, &pass))) {
+    if (is_confirmed (search, &pass) && (!replaced || prefers_finer (best, &pass))) {
       replaced = TRUE;
       *best = pass;
     }
   }
-  if (replaced && is_confirmed (search, &fine) && prefers_second (best, &fine))
+  if (replaced && is_confirmed (search, &fine) && prefers_finer (best, &fine))
     *best = fine;
   return TRUE;
 }
@@ -256,7 +257,7 @@ follow_second_motion (Search *search, int finest, CuvAlignment *best, GError **e
     if (!is_significant (&pass, EVIDENCE_TO_FOLLOW))
       break;
     if (job.step == finest && is_significant (&pass, EVIDENCE_WITHOUT_MATCHES)
-        && is_confirmed (search, &pass) && prefers_second (best, &pass))
+        && is_confirmed (search, &pass) && prefers_finer (best, &pass))
       *best = pass;
     job.start = pass.matrix;
   }
@@ -287,7 +288,7 @@ run_passes (Search *search, const CuvMatrix *start, CuvAlignment *result, GError
     return TRUE;
 
   search->second_step = 0;
-  if (!go_coarse_to_fine (search, start, coarsest, result, error))
+  if (!run_coarse_to_fine (search, start, coarsest, result, error))
     return FALSE;
   return !is_confirmed (search, result) || (result->step == finest && has_majority (result))
       || follow_second_motion (search, finest, result, error);

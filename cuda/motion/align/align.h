@@ -19,6 +19,6 @@ typedef enum {
 gboolean cuv_align (CuvPassScratch *scratch, const CuvAlignParams *params, const CuvMatrix *start,
     gboolean has_matches, CuvAlignment *result, CuvAlignOutcome *outcome, GError **error);
 
-/* Whether one pass is enough, with no matches to support it. Its patches must have been sought from
- * coarse to fine. */
+/* Whether a single pass confirms its motion, without feature matches or further passes. Its patches
+ * must have been tracked from coarse to fine, as the flow does. */
 gboolean cuv_alignment_is_convincing (const CuvAlignment *pass);

@@ -32,7 +32,7 @@ typedef struct {
   int state;
 } CuvPatch;
 
-/* The widths of the plain bars around a picture. */
+/* The widths of the letterbox or pillarbox bars around a picture. */
 typedef struct {
   float left, top, right, bottom;
 } CuvBars;
@@ -48,7 +48,7 @@ typedef struct {
   int columns, rows;
 
   CuvPatch *patches; /* pinned memory */
-  CuvBars bars;      /* of both images, which are not read */
+  CuvBars bars;      /* of both images; pixels in the bars count as absent */
   bool across_spectra;
 } CuvPatchArgs;
 

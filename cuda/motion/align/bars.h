@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the plain bars around a picture, such as those beside a portrait clip. Their edges stand
- * still however the camera moves. One team takes one side of one image. */
+/* Finds letterbox and pillarbox bars of one colour, such as those beside a portrait clip. Their
+ * edges stand still however the camera moves. One team takes one side of one image. */
 #pragma once
 
 #include "cuda/common/team.h"
@@ -18,7 +18,7 @@
 /* In pixels, for each image in the order of CuvBars. */
 typedef struct {
   int of[2][4];
-  bool is_sharp[4]; /* in the first image, the picture begins along most of that edge at once */
+  bool is_sharp[4]; /* in the first image, most of that bar's edge is one straight line */
 } CuvBarWidths;
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
   CuvBarWidths *widths;
 } CuvBarArgs;
 
-/* Where the two images' plain edges differ in width, those belong to the scene. */
+/* A uniform edge whose width differs between the two images is part of the scene, not a bar. */
 CUV_INLINE int
 cuv_bar_get_common_width (const CuvBarWidths *widths, int side)
 {
@@ -56,7 +56,7 @@ cuv_bars_from_widths (const CuvBarWidths *widths, CuvLevel image, float aspect)
   return bars;
 }
 
-/* How many probes of a line are plain. */
+/* How many probes of a row or column match the corner's level. */
 CUV_INLINE int
 cuv_bar_probe_line (CuvLevel image, int side, int line)
 {

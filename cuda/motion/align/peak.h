@@ -20,7 +20,8 @@
 /* Noise is taken to be correlated over this many samples, since the pyramid is smoothed. */
 #define CUV_PATCH_NOISE_AREA 8.0f
 
-/* Noise and the steps of a slanted edge give it this isotropy, which says nothing along it. */
+/* The isotropy that noise and aliasing give to a straight edge. It is subtracted, since it does not
+ * constrain the position along the edge. */
 #define CUV_PATCH_EDGE_ISOTROPY 0.02f
 
 /* A patch's offset to a fraction of a sample, and how sharply that is defined. */

@@ -70,7 +70,7 @@ add_evidence (Evidence *sum, Evidence part, double weight)
 }
 
 static double
-get_least (Evidence e)
+get_min_eigenvalue (Evidence e)
 {
   return (e.xx + e.yy) / 2 - hypot ((e.xx - e.yy) / 2, e.xy);
 }
@@ -120,8 +120,8 @@ cuv_tally_patches (const CuvPatchSet *set, CuvAlignment *result)
     independent += independent_share;
     result->correlation += p->correlation;
   }
-  result->evidence = get_least (evidence);
-  result->inner_evidence = get_least (inner_evidence);
+  result->evidence = get_min_eigenvalue (evidence);
+  result->inner_evidence = get_min_eigenvalue (inner_evidence);
   if (result->agreeing == 0)
     return;
 

@@ -9,8 +9,8 @@
 /* The largest usable uncertainty, as a share of the square root of the overlap's area. */
 #define MAX_UNCERTAINTY 0.1
 
-/* Blur moves neighbouring patches alike, which their residuals do not show. With this factor on the
- * fit's uncertainty, registration-uncertainty finds it true. */
+/* Blur shifts neighbouring patches in the same way, which their residuals do not show. This factor
+ * corrects the fit's uncertainty for that. registration-uncertainty tests the result. */
 #define SHARED_ERROR_FACTOR 1.4
 
 gboolean

@@ -8,7 +8,7 @@
 /* From this `coverage` on, no other motion is likely to have more. Chosen by hand. */
 #define CUV_CONVINCING_COVERAGE 0.4
 
-/* The other fields count only if it `exists`. */
+/* The other fields are meaningful only if `exists` is set. */
 typedef struct {
   gboolean exists;
   CuvFit fit;
@@ -19,9 +19,9 @@ typedef struct {
   /* The share of the overlap that its inliers span, or of its patches that agree. */
   double coverage;
 
-  /* If it is from features, and not aligned. */
+  /* Set only for a motion from feature matches that has not been aligned. */
   double inlier_area;   /* of the frame */
-  gboolean is_estimate; /* nor was its model simplified, so its inliers need no recount */
+  gboolean is_estimate; /* it has the estimator's model, so its inliers need no recount */
 
   /* If an alignment confirmed it; otherwise zeros. */
   double agreement; /* the share of the textured patches that agree */
@@ -29,7 +29,7 @@ typedef struct {
   double step;      /* as in CuvAlignment */
   gboolean is_finest, across_spectra;
 
-  double evidence; /* for the aligned `fit.matrix`; those two are set even if it does not exist */
+  double evidence; /* as in CuvAlignment; this and `fit.matrix` are set even without `exists` */
 } CuvMotionCandidate;
 
 /* The part of the frame that a motion takes into the reference. FALSE if there is none. */
@@ -46,5 +46,5 @@ void cuv_candidate_fit (
 CuvMotionCandidate cuv_candidate_from_alignment (
     const CuvRegisterJob *job, const CuvAlignment *alignment, int inliers);
 
-/* How far another motion is from it, at worst over the overlap and in the frame's pixels. */
+/* The largest distance between it and another motion over the overlap, in the frame's pixels. */
 double cuv_candidate_get_distance (const CuvMotionCandidate *candidate, const CuvMatrix *other);

@@ -32,8 +32,9 @@ typedef struct {
   CuvGuess guesses[CUV_MAX_GUESSES];
   int n_guesses;
 
-  /* 0, or the coverage of a recent result. Overwhelming matches that nearly reach it at once have
-   * found the same surface again, so no other motion is sought. */
+  /* 0, or the coverage of a recent result. If the matches are overwhelming (see register.c) and
+   * their first alignment nearly reaches it, they are on the same surface as before, so no other
+   * motion is tried. */
   double usual_coverage;
 
   /* NULL, or device memory with a byte for each of the frame's keypoints. With a valid result it is

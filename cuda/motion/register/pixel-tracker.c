@@ -35,7 +35,7 @@ struct CuvPixelTracker {
   CuvLensCache lens_cache;
 
   Slot slots[N_SLOTS];
-  Slot *role[CUV_N_ROLES]; /* those count that the tracker needs */
+  Slot *role[CUV_N_ROLES]; /* an entry is valid only while the tracker `needs` that role */
   Slot *queued[CUV_MAX_QUEUED_FRAMES];
   int n_queued;
 };
@@ -97,7 +97,7 @@ get_enlargement (const Slot *slot)
   return (CuvMatrix){ { scale, 0, offset, 0, scale, offset, 0, 0, 1 } };
 }
 
-/* The way back, with a last element of 1. */
+/* Its inverse, with a last element of 1. */
 static CuvMatrix
 get_reduction (const Slot *slot)
 {

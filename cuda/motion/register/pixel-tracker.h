@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Registers the frames of one camera without a detector in front: to the frame before, or to the
+/* Registers the frames of one camera that come without features: to the frame before, or to the
  * first.
  *
- * The usual frame takes only the flow (flow.h). If that is not convincing, as at a cut, a flash or
- * a large jump, this finds features itself and runs the tracker (tracker.h) on them. Both work on a
- * copy of the luma that is reduced to at most a million pixels, so no frame has to be kept.
+ * Most frames need only the optical flow (flow.h). If that is not convincing, as at a cut, a flash
+ * or a large jump, this finds features itself and runs the tracker (tracker.h) on them. Both work
+ * on a copy of the luma that is reduced to at most a million pixels, so no frame has to be kept.
  *
  * Use it from one thread at a time, and always with the same tracker. */
 #pragma once
@@ -29,7 +29,7 @@ typedef struct {
   int par_n, par_d;   /* the pixel aspect ratio */
   CuvLensParams lens; /* with one, the motion is the ideal picture's */
   CuvTrackSettings settings;
-  gboolean follows_break; /* it does not follow the frame before, as after a seek */
+  gboolean follows_break; /* there is a discontinuity before it, as after a seek */
 } CuvPixelFrame;
 
 /* Does not wait. Once the queued work is done, the image and the mask are not needed again. */

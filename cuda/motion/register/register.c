@@ -6,7 +6,8 @@
  *    the estimate if the pixels contradict it, unless its matches are overwhelming.
  * 3. Unless the motion is now convincing, align from each guess until one gives a usable motion.
  *    That wins, unless the current motion is confirmed, and either the same or clearly larger.
- * 4. Unless the matches have shown that the motion is the only one, test it against rival periods.
+ * 4. Unless its matches are overwhelming, check that it is not off by a period of a repeating
+ *    pattern (periods.h).
  * 5. The caller may then ask for the searches, whose proposals go through 2 and 4.
  *
  * Positions are in square pixels, except in the job's guesses and the result. The constants were
@@ -20,16 +21,17 @@
 #include "cuda/motion/spectra/search.h"
 #include "cuda/motion/views/search.h"
 
-/* Matching takes the product of the counts. So of larger sets, this many of the strongest features
- * are tried first. */
+/* Matching time grows with the product of the counts. So if both sets are larger, only this many of
+ * the strongest features are tried first. */
 #define FIRST_FEATURES 16384
 
 /* A convincing motion has this share of the smaller feature set as inliers. A repeating pattern,
  * which may fit in the wrong place, has far fewer. */
 #define CONVINCING_INLIER_SHARE 0.2
 
-/* Matches have passed the ratio test, so a pattern gives few that agree. They are overwhelming if
- * this many and this share of them agree, across this share of the overlap. */
+/* The matches are called overwhelming if at least this many, and this share of them, are inliers,
+ * and those span this share of the overlap. A repeating pattern cannot reach that, since few of its
+ * matches pass the ratio test. */
 #define OVERWHELMING_INLIERS 50
 #define OVERWHELMING_SHARE 0.3
 #define OVERWHELMING_COVERAGE 0.25
@@ -43,8 +45,8 @@
 /* Two motions are the same if they differ by less than this at the corners, in frame pixels. */
 #define SAME_MOTION_PIXELS 2
 
-/* Below this coverage a result is doubtful, unless its matches are overwhelming, or this share of
- * the little texture that there is agrees. */
+/* A result with less than DOUBTFUL_COVERAGE is doubtful, unless its matches are overwhelming or
+ * CONVINCING_AGREEMENT of the textured patches agree. */
 #define CONVINCING_AGREEMENT 0.6
 #define DOUBTFUL_COVERAGE 0.2
 
@@ -64,8 +66,8 @@ struct CuvRegistrar {
   CuvPairs pairs;
   int n_matched; /* the features of the smaller set that were matched */
   CuvMotionCandidate best;
-  gboolean is_overwhelming; /* the matches that `best` came from are */
-  gboolean is_as_usual;     /* it has enough of the usual coverage */
+  gboolean is_overwhelming;    /* `best` came from overwhelming matches */
+  gboolean has_usual_coverage; /* `best` has USUAL_SHARE of the job's `usual_coverage` */
 };
 
 CuvRegistrar *
@@ -143,8 +145,9 @@ is_same_motion (const CuvMotionCandidate *candidate, const CuvMatrix *other)
   return cuv_candidate_get_distance (candidate, other) < SAME_MOTION_PIXELS;
 }
 
-/* Overwhelming matches that the pixels contradict, or hardly support, join images of different
- * spectra. They come from an application, since no detector's features match between those. */
+/* Between two cameras, an estimate from overwhelming matches is kept even if the pixels contradict
+ * it or hardly support it. The images are then of different spectra, and the features come from an
+ * application, since those of our detectors do not match across spectra. */
 static gboolean
 align_estimate (CuvRegistrar *self, GError **error)
 {
@@ -158,13 +161,13 @@ align_estimate (CuvRegistrar *self, GError **error)
           &self->verifier, &best->fit.matrix, best->support, &aligned, &outcome, error))
     return FALSE;
   self->verifier.params.enough_coverage = 0;
-  self->is_as_usual =
+  self->has_usual_coverage =
       enough > 0 && aligned.exists && aligned.is_finest && aligned.coverage >= enough;
 
-  const gboolean stands = self->is_overwhelming && !self->job.is_one_camera
+  const gboolean keeps_estimate = self->is_overwhelming && !self->job.is_one_camera
       && outcome != CUV_PIXELS_SHOW_OVERLAY && aligned.coverage < DOUBTFUL_COVERAGE;
 
-  if (!stands
+  if (!keeps_estimate
       && (aligned.exists || outcome == CUV_PIXELS_CONTRADICT || outcome == CUV_PIXELS_SHOW_OVERLAY))
     *best = aligned;
   self->is_overwhelming &= best->exists;
@@ -246,14 +249,15 @@ cuv_registrar_run (
     CuvRegistrar *self, const CuvRegisterJob *job, CuvHomographyResult *result, GError **error)
 {
   self->job = *job;
-  self->is_as_usual = FALSE;
+  self->has_usual_coverage = FALSE;
   if (!cuv_verifier_begin (&self->verifier, &self->job, error) || !estimate (self, result, error))
     return FALSE;
   if (!cuv_register_job_has_pixels (job))
     return write_result (self, result, error);
 
   return (!self->best.exists || align_estimate (self, error))
-      && (self->is_as_usual || is_convincing (self, result->inliers) || try_guesses (self, error))
+      && (self->has_usual_coverage || is_convincing (self, result->inliers)
+          || try_guesses (self, error))
       && (self->is_overwhelming || cuv_verifier_settle_period (&self->verifier, &self->best, error))
       && write_result (self, result, error);
 }
@@ -265,8 +269,8 @@ cuv_registrar_get_finding (const CuvRegistrar *self)
   const gboolean is_weak = best->coverage < DOUBTFUL_COVERAGE
       && best->agreement < CONVINCING_AGREEMENT && !self->is_overwhelming && !best->across_spectra;
   const double usual = !best->exists || !best->is_finest ? 0
-      : self->is_as_usual ? MAX (self->job.usual_coverage, best->coverage)
-                          : best->coverage;
+      : self->has_usual_coverage ? MAX (self->job.usual_coverage, best->coverage)
+                                 : best->coverage;
 
   return (CuvFinding){ best->step, best->across_spectra, usual, !best->exists || is_weak,
     self->verifier.has_compared, self->verifier.saw_difference };
@@ -299,8 +303,8 @@ cuv_registrar_search_spectra (
   CuvMotionCandidate found = { 0 };
   int count = 0;
 
-  /* A pattern that agrees within one spectrum agrees across them too, and there less can refute it.
-   */
+  /* Skip the search after a repeating pattern was rejected. The pattern would fit across spectra
+   * too, where a wrong period is harder to detect. */
   if (!self->verifier.saw_repetition
       && !cuv_spectra_search_run (&self->spectra, &params, pools, guesses, &count, error))
     return FALSE;

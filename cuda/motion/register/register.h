@@ -33,7 +33,7 @@ gboolean cuv_registrar_run (CuvRegistrar *registrar, const CuvRegisterJob *job,
 
 CuvFinding cuv_registrar_get_finding (const CuvRegistrar *registrar);
 
-/* These two go on with the job and the result of the last run, whose images must both have
+/* These two continue from the job and the result of the last run, whose images must both have
  * `levels`. The first searches across spectra, and `pools` is as in spectra/search.h. The second
  * searches the simulated views (views.h), and is only for a result that is not valid. */
 gboolean cuv_registrar_search_spectra (

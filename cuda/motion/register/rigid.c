@@ -5,7 +5,8 @@
 #include "cuda/motion/homography/regression.h"
 #include "cuda/motion/register/candidate.h"
 
-/* The fit follows the first frames. From then on, one frame in CHECK_INTERVAL is checked. */
+/* The motion is refitted on each of the first frames. From then on, one frame in CHECK_INTERVAL is
+ * checked. */
 #define FIRST_FRAMES 3
 #define CHECK_INTERVAL 15
 
@@ -14,9 +15,9 @@
 #define CONFIRMING_EVIDENCE 2
 #define MAX_MOVED 3
 
-/* A check without that evidence contradicts the motion if this many patches could be compared, or
- * without patches if both images have MIN_FEATURES. The motion is dropped after MAX_CONTRADICTIONS
- * frames in a row, unless a registration finds it or another before. */
+/* A check that does not confirm the motion contradicts it if MIN_COMPARABLE patches could be
+ * compared or, without pixels, if both images have MIN_FEATURES. The motion is dropped after
+ * MAX_CONTRADICTIONS such frames in a row on which registration fails too. */
 #define MIN_COMPARABLE 24
 #define MIN_FEATURES 40
 #define MAX_CONTRADICTIONS 8
@@ -139,7 +140,7 @@ differs (const CuvRigidMotion *self, const CuvRegisterJob *job, const CuvMatrix 
       > MAX (UNCERTAINTIES * hypot (self->motion.uncertainty, uncertainty), MIN_CHANGE);
 }
 
-/* The uncertainty stays that of the first frame, since the later ones may show just the same. */
+/* The uncertainty stays that of the first frame, since later frames may repeat the same errors. */
 gboolean
 cuv_rigid_motion_check (CuvRigidMotion *self, CuvStream *stream, const CuvRegisterJob *job,
     gboolean *is_confirmed, GError **error)
@@ -164,8 +165,8 @@ cuv_rigid_motion_check (CuvRigidMotion *self, CuvStream *stream, const CuvRegist
     return TRUE;
   count_check (self, pass.found);
 
-  /* After a check that differs, every frame is checked. Once such checks fill the pool, it is
-   * fitted. */
+  /* While checks find a different motion, every frame is checked. Once the pool holds only such
+   * frames, the motion is refitted. */
   self->n_differing = self->n_checks > FIRST_FRAMES && differs (self, job, &pass.matrix, 0)
       ? self->n_differing + 1
       : 0;
@@ -195,7 +196,7 @@ cuv_rigid_motion_learn (CuvRigidMotion *self, CuvStream *stream, const CuvRegist
     self->n_contradictions = self->is_contradicted ? self->n_contradictions + 1 : 0;
     if (self->n_contradictions >= MAX_CONTRADICTIONS)
       forget (self);
-    /* A frame that shows too little is no reason to look at the next. */
+    /* If the frame only lacked texture, wait the full interval before the next check. */
     self->until_check = self->has_motion && !self->is_contradicted ? CHECK_INTERVAL - 1 : 0;
     return TRUE;
   }

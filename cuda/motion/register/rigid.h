@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The motion between two views that do not move against each other. It pools the patches of the
- * first few frames into one fit, and then holds that fit exactly. Now and then a frame's patches
- * check it. Use it from one thread at a time. */
+/* The motion between two cameras that are fixed relative to each other. It pools the patches of the
+ * first few frames into one fit, and then holds that fit exactly. It checks the fit periodically
+ * against a frame's patches. Use it from one thread at a time. */
 #pragma once
 
 #include "cuda/motion/align/pass.h"
@@ -21,14 +21,15 @@ typedef struct {
 
   CuvPassScratch *scratch;
   GArray *patches[CUV_RIGID_POOLED_FRAMES]; /* of CuvCorrespondence, for each frame */
-  int n_differing;                          /* checks in a row */
+  int n_differing;                          /* checks in a row that found another motion */
   gboolean is_contradicted;                 /* by the last check */
 } CuvRigidMotion;
 
 /* Forgets the motion. Call it before the stream is freed. */
 void cuv_rigid_motion_clear (CuvRigidMotion *rigid);
 
-/* Counts a frame of that size, and returns TRUE, if the motion holds for it without a check. */
+/* Returns TRUE if the next frame, of that size, can use the motion without a check. It then counts
+ * that frame. */
 gboolean cuv_rigid_motion_skip_check (CuvRigidMotion *rigid, CuvSize frame_size);
 
 /* Makes the next frame check the motion. */

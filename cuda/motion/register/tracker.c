@@ -82,8 +82,8 @@ cuv_tracker_renew_reference (CuvTracker *self)
   self->reference_moves = self->views_are_stale = TRUE;
 }
 
-/* Between consecutive frames, no motion is likelier than the last motion again, so it comes first.
- * That also picks the smallest of the motions that fit a repeating pattern. */
+/* Between consecutive frames, the identity is likelier than a repeat of the last motion, so it
+ * comes first. That also picks the smallest of the motions that fit a repeating pattern. */
 static void
 add_guesses (const CuvTracker *self, CuvRegisterJob *job)
 {
@@ -219,13 +219,15 @@ static gboolean
 track_first (CuvTracker *self, const Task *task)
 {
   const CuvRegisterImage *image = task->job->image;
-  const int held = self->needs[CUV_ROLE_REFERENCE] ? image[CUV_ROLE_REFERENCE].features.count : 0;
-  const int least = task->job->settings.min_inliers;
+  const int n_reference_features =
+      self->needs[CUV_ROLE_REFERENCE] ? image[CUV_ROLE_REFERENCE].features.count : 0;
+  const int min_features = task->job->settings.min_inliers;
 
   if (self->needs[CUV_ROLE_REFERENCE] && !register_to (self, task, CUV_ROLE_REFERENCE))
     return FALSE;
-  if (task->result->motion.valid || image[CUV_ROLE_FRAME].features.count < MAX (least, 2 * held)
-      || held >= WEAK_FACTOR * least)
+  if (task->result->motion.valid
+      || image[CUV_ROLE_FRAME].features.count < MAX (min_features, 2 * n_reference_features)
+      || n_reference_features >= WEAK_FACTOR * min_features)
     return TRUE;
 
   self->last_size = (CuvSize){ 0 };
@@ -346,7 +348,8 @@ cuv_tracker_accept (
   const CuvRegisterJob register_job = make_register_job (self, job, target);
   const CuvMotionCandidate found = cuv_candidate_from_alignment (&register_job, alignment, 0);
 
-  /* Each start is the last result, so a slip by one period of a pattern would stay for good. */
+  /* Each alignment starts from the last result, so an error of one period of a pattern would
+   * persist. A full run every FULL_INTERVAL frames corrects it. */
   if (!found.exists || (has_reference && !follows_previous && self->n_frames % FULL_INTERVAL == 0)
       || (!has_reference && self->needs[CUV_ROLE_SKIPPED]))
     return FALSE;

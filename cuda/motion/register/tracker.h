@@ -61,9 +61,9 @@ typedef struct {
   CuvViewParams view_params; /* that `reference_views` were made with */
   guint n_skipped;           /* in a row */
   guint n_lost;              /* frames in a row whose result was doubtful */
-  gboolean reference_moves;  /* it has been renewed */
+  gboolean reference_moves;  /* it is the current frame of a second camera */
   gboolean views_are_stale;
-  gboolean spectra_are_pooled; /* the last search was of the same rigid motion */
+  gboolean spectra_are_pooled; /* the next search may add to the last one's correlations */
   CuvRigidMotion rigid;
   CuvGuess last; /* the last valid result, if `last_size` is the frame's */
   CuvSize last_size;
@@ -82,8 +82,8 @@ void cuv_tracker_renew_reference (CuvTracker *tracker);
 /* Call it when the next frame does not follow the last one, as after a seek. */
 void cuv_tracker_interrupt (CuvTracker *tracker);
 
-/* If a rigid motion holds for the next frame without a look at it, this gives the frame's result
- * and returns TRUE. Otherwise the caller runs the tracker. */
+/* If the next frame can use a rigid motion without a check, this gives the frame's result and
+ * returns TRUE. Otherwise the caller runs the tracker. */
 gboolean cuv_tracker_hold (CuvTracker *tracker, const CuvTrackSettings *settings,
     CuvSize frame_size, CuvTrackResult *result);
 
@@ -94,8 +94,8 @@ gboolean cuv_tracker_run (CuvTracker *tracker, CuvStream *stream, const CuvTrack
 /* The likeliest motion of the next frame, which has that size. */
 CuvMatrix cuv_tracker_predict (const CuvTracker *tracker, CuvSize frame_size);
 
-/* In place of a run, this takes a confirmed alignment of the frame with the reference, or with
- * itself if the tracker has none. The job needs no features. Returns FALSE, and changes nothing, if
- * the motion is not usable or the frame is due for a full run. */
+/* Replaces cuv_tracker_run() when the caller already has a confirmed alignment of the frame with
+ * the reference, or with itself if the tracker has none. The job needs no features. Returns FALSE,
+ * and changes nothing, if the motion is not usable or the frame is due for a full run. */
 gboolean cuv_tracker_accept (CuvTracker *tracker, const CuvTrackJob *job,
     const CuvAlignment *alignment, CuvTrackResult *result);

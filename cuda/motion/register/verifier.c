@@ -4,40 +4,43 @@
 
 #include "cuda/motion/spectra/align.h"
 
-/* Thresholds on CuvUniqueness.confirmed, which light, parallax and passers-by lower. PLAUSIBLE is
- * enough if no rival is confirmed, and either both frames are from one camera or each rival has
- * less than WEAK_RIVAL of the motion's evidence. With one camera, LIKELY skips the rivals. With
- * two, a regular pattern needs LIKELY, as another page of text reaches 0.2. */
+/* Thresholds on CuvUniqueness.confirmed, which lighting, parallax and moving subjects lower.
+ * PLAUSIBLE is enough if no rival is confirmed, and either both frames are from one camera or each
+ * rival has less than WEAK_RIVAL of the motion's evidence. With one camera, the rivals are not
+ * tried from LIKELY on. With two, a regular pattern needs LIKELY, since a different page of text
+ * reaches 0.2. */
 #define PLAUSIBLE 0.15
 #define LIKELY 0.4
 #define WEAK_RIVAL 0.4
 
-/* Of the many places where two scenes with one regular pattern share a small part, some agree in
- * what does not repeat too. So the overlap must be this share of the frame or of the reference. */
+/* Two different scenes with the same regular pattern can be aligned in many ways with a small
+ * overlap, and some of those pass the uniqueness test by chance. So the overlap must be at least
+ * this share of the frame or of the reference. */
 #define MIN_PATTERN_OVERLAP 0.5
 
-/* A fit to a form's title alone may leave its lines anywhere. So one of these must hold for a
- * regular pattern. Right motions of the seeded scenes have a coverage of 0.34 or more. */
+/* A motion may fit the title of a form and still misplace its lines. So a regular pattern needs
+ * this coverage or this agreement. Right motions of the seeded scenes have a coverage of 0.34 or
+ * more. */
 #define MIN_PATTERN_COVERAGE 0.3
 #define MIN_PATTERN_AGREEMENT 0.5
 
-/* A pattern that is laid on itself at a wrong scale had up to 0.2 of its patches agree, in 1,200
- * seeded scenes. */
+/* Below this agreement, a motion may match a pattern to itself at the wrong scale. Such motions
+ * reach 0.2 in 1,200 seeded scenes. */
 #define WEAK_AGREEMENT 0.35
 
-/* Parallel lines agree with any shear along themselves, which what does not repeat must then fix.
- * So the uncertainty of a regular pattern's motion may be at most this many samples. */
+/* Parallel lines do not constrain a shear along themselves, so the rest of the scene must. The
+ * uncertainty of a regular pattern's motion may therefore be at most this many samples. */
 #define MAX_PATTERN_UNCERTAINTY 0.8
 
-/* Across spectra, a small part of any picture may fit by chance, but leaves the rest uncertain by
- * more than this many samples. A wrong one had 14, and right ones stay below this. */
+/* The largest uncertainty across spectra, in samples. A small part of any picture may fit by
+ * chance, but leaves the rest uncertain: a wrong motion had 14, and right ones stay below this. */
 #define MAX_SPECTRA_UNCERTAINTY 10
 
 /* That chance is higher if masks leave few patches, so a lower limit then applies. */
 #define FEW_PATCHES 200
 #define MAX_PART_UNCERTAINTY 1.5
 
-/* A rival that ends within this many samples of the motion has only slid back to it. */
+/* A rival that ends within this many samples of the motion has converged to it, and is no rival. */
 #define SAME_SAMPLES 4
 
 void
@@ -152,7 +155,7 @@ choose_period (CuvVerifier *self, const CuvAlignParams *params, const CuvPeriods
   if (!cuv_uniqueness_test (self->passes, params, periods, &candidate->fit.matrix, &own, error))
     return FALSE;
 
-  /* Where nothing tells the periods apart, a camera has most likely moved by the least. */
+  /* If nothing tells the periods apart, the smallest motion is the likeliest for one camera. */
   if (own.confirmed >= CUV_CONFIRMING_SHARE
       || (is_one_camera && (own.is_ambiguous || own.confirmed >= LIKELY)))
     return TRUE;
@@ -174,7 +177,7 @@ get_area (const CuvRegisterImage *image)
   return (double) image->aspect * image->size.width * image->size.height;
 }
 
-/* Of the frame or of the reference, whichever is more. */
+/* The overlap's share of the frame or of the reference, whichever is larger. */
 static double
 get_overlap_share (const CuvRegisterJob *job, const CuvMotionCandidate *candidate)
 {
