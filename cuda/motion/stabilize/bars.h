@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Decides whether a shot has bars, as beside a portrait clip. Plain edges count as bars if they are
- * as wide on both sides, and either end in a straight line or have stood still while the picture
- * moved. */
+/* Decides whether a shot has letterbox or pillarbox bars. Uniform edges count as bars if they are
+ * equally wide on opposite sides, and either end in a straight line or have stood still while the
+ * picture moved. */
 #pragma once
 
 #include "cuda/geometry/geometry.h"

@@ -17,19 +17,20 @@ enum { WINDOW = CUV_CADENCE_WINDOW, HALF = WINDOW / 2 };
 /* Timestamps are often rounded to a millisecond. */
 #define ROUNDING_SECONDS 0.0011
 
-/* Each change of the interval adds between -1 and 1 to the trust, by what the picture shows. A
- * change of its shift by less than NOISE_PIXELS says little. A sensor's rate seldom changes, and
- * mostly to a whole number of periods, so the change itself also counts for or against. */
+/* Whenever the interval changes, the trust changes by -1 to 1, according to whether the timestamps
+ * or even spacing predict the picture's shift better. Errors below NOISE_PIXELS count little.
+ * WHOLE_STEP_TRUST is added if both intervals are whole numbers of periods, as a sensor's mostly
+ * are, and OTHER_STEP_TRUST if not. */
 #define NOISE_PIXELS 0.3
 #define WHOLE_STEP_TRUST 0.4
 #define OTHER_STEP_TRUST (-0.5)
 
-/* The timestamps are followed above MIN_TRUST. The trust stays between the other two, and distrust
- * fades by FORGIVING with each even interval. */
+/* The timestamps are followed above MIN_TRUST. The trust stays between -MAX_DISTRUST and MAX_TRUST.
+ * While negative, it is multiplied by DISTRUST_DECAY at each unchanged interval. */
 #define MIN_TRUST 0.2
 #define MAX_TRUST 1.5
 #define MAX_DISTRUST 5
-#define FORGIVING 0.95
+#define DISTRUST_DECAY 0.95
 
 static double
 get_mean_of_half (const double *seconds)
@@ -69,7 +70,7 @@ update_period (CuvCadence *self, double stamped_seconds)
 
 /* The squared distance from a shift to the one that the last frame's velocity would give. */
 static double
-get_surprise (const CuvCadence *self, CuvPoint shift, double time_ratio)
+get_prediction_error (const CuvCadence *self, CuvPoint shift, double time_ratio)
 {
   const double x = shift.x - time_ratio * self->shift.x, y = shift.y - time_ratio * self->shift.y;
 
@@ -79,11 +80,11 @@ get_surprise (const CuvCadence *self, CuvPoint shift, double time_ratio)
 static void
 update_trust (CuvCadence *self, CuvPoint shift, double stamped, gboolean is_whole)
 {
-  const double if_even = get_surprise (self, shift, 1);
-  const double if_stamped = get_surprise (self, shift, stamped / self->stamped);
+  const double if_even = get_prediction_error (self, shift, 1);
+  const double if_stamped = get_prediction_error (self, shift, stamped / self->stamped);
 
   if (stamped == self->stamped) {
-    self->trust *= self->trust < 0 ? FORGIVING : 1;
+    self->trust *= self->trust < 0 ? DISTRUST_DECAY : 1;
     return;
   }
   self->trust += (if_even - if_stamped) / (if_even + if_stamped + NOISE_PIXELS * NOISE_PIXELS)

@@ -11,14 +11,13 @@
 /* The time constants of the drift that is taken off the velocities, and of the running means. */
 #define ROW_DRIFT_SECONDS 0.3f
 #define GRID_DRIFT_SECONDS 0.7f
-#define SUPPORT_SECONDS 1.0
+#define RUNNING_MEAN_SECONDS 1.0
 
 /* A larger acceleration is a false match. */
 #define MAX_ACCELERATION 30
 
-/* The rows count not at all if they take away less than the first share of the accelerations'
- * spread, and fully from the second on. ROW_FLOOR is added to what they leave, so they ignore faint
- * motion. */
+/* The rows' gain rises from 0, where they explain MIN_ROW_SHARE of the accelerations' spread, to 1
+ * at FULL_ROW_SHARE. ROW_FLOOR is added to the unexplained spread, so faint motion is ignored. */
 #define MIN_ROW_SHARE 0.35f
 #define FULL_ROW_SHARE 0.55f
 #define ROW_FLOOR 0.2f
@@ -26,7 +25,7 @@
 #define GRID_PASSES 3
 
 /* The biweight's cutoff is this many times the spread, plus the floor. A part of the picture that
- * accelerates more moves by itself. */
+ * accelerates more is a moving subject. */
 #define CUTOFF_PER_SPREAD 3
 #define CUTOFF_FLOOR 0.15f
 
@@ -115,18 +114,18 @@ get_row_gain (const CuvDeformation *self)
   return cuv_saturate ((share - MIN_ROW_SHARE) / (FULL_ROW_SHARE - MIN_ROW_SHARE));
 }
 
-/* Takes the part of the rows that counts off the samples, and returns the spread of what is left.
- */
+/* Fits the rows, subtracts them from the samples with their gain, and returns the remaining
+ * spread. */
 static float
-fit_rows (CuvDeformation *self, CuvGridSamples *samples, float memory, float (*nodes)[2])
+fit_rows (CuvDeformation *self, CuvGridSamples *samples, float decay, float (*nodes)[2])
 {
   const float before = cuv_grid_samples_get_spread (samples);
   float after = before, support[ROWS][2];
 
-  self->before_rows = memory * self->before_rows + before;
-  self->after_rows = memory * self->after_rows + ROW_FLOOR;
+  self->before_rows = decay * self->before_rows + before;
+  self->after_rows = decay * self->after_rows + ROW_FLOOR;
 
-  /* Most footage ends here: the rows could not count even if they left nothing. */
+  /* The usual case: the motion is too faint for the rows to get any gain. */
   if (get_row_gain (self) == 0 || (before < 2 * ROW_FLOOR && self->row_gain == 0)) {
     self->after_rows += before;
     self->row_gain = 0;
@@ -171,7 +170,7 @@ drop_fast_patches (const CuvDeformation *self, float limit, CuvGridSamples *samp
 
 static void
 fit_grid (
-    CuvDeformation *self, CuvGridSamples *samples, float spread, float memory, float (*nodes)[2])
+    CuvDeformation *self, CuvGridSamples *samples, float spread, float decay, float (*nodes)[2])
 {
   CuvGridPass pass = { self->layout.columns, self->layout.rows,
     MIN (get_cutoff (spread), MAX_GRID_CUTOFF), PRIOR };
@@ -185,8 +184,8 @@ fit_grid (
     for (int axis = 0; axis < 2; axis++) {
       float *signal = &self->signal[i][axis], *noise = &self->noise[i][axis];
 
-      *signal = memory * *signal + nodes[i][axis] * nodes[i][axis];
-      *noise = memory * *noise + NOISE_FACTOR * spread * spread / (support[i][axis] + PRIOR)
+      *signal = decay * *signal + nodes[i][axis] * nodes[i][axis];
+      *noise = decay * *noise + NOISE_FACTOR * spread * spread / (support[i][axis] + PRIOR)
           + NOISE_FLOOR * NOISE_FLOOR;
       nodes[i][axis] *= GRID_GAIN * cuv_saturate (1 - *noise / *signal);
     }
@@ -197,7 +196,7 @@ CuvNodeValues
 cuv_deformation_update (
     CuvDeformation *self, const CuvLocalMotion *local, const CuvMatrix *matrix, double seconds)
 {
-  const float memory = (float) exp (-seconds / SUPPORT_SECONDS);
+  const float decay = (float) exp (-seconds / RUNNING_MEAN_SECONDS);
   CuvNodeValues acceleration = { 0 };
   CuvGridSamples samples;
 
@@ -205,10 +204,10 @@ cuv_deformation_update (
   if (++self->n_frames == 1)
     return self->velocity;
 
-  const float spread = fit_rows (self, &samples, memory, acceleration.node);
+  const float spread = fit_rows (self, &samples, decay, acceleration.node);
 
   drop_fast_patches (self, MAX_GRID_SPEED * local->sample_size, &samples);
-  fit_grid (self, &samples, spread, memory, acceleration.node + ROWS);
+  fit_grid (self, &samples, spread, decay, acceleration.node + ROWS);
 
   /* The drift starts as the plain mean, since the first velocity is not known. */
   const float most = 1 - 1 / (float) self->n_frames;

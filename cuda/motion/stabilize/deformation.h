@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Measures how a frame is deformed beyond its homography, at the nodes of a mesh (geometry/mesh.h).
  *
- * It works on each patch's acceleration: the change, from one frame to the next, of what the
- * homography leaves of its shift. Steady parallax, passing cars and drifting clouds have none, so
- * only vibration and the sway of the camera remain. The rows are fitted first, and count only while
- * they explain most of that. The grid is fitted to the rest, and each of its nodes counts by how
- * far it has stood above its noise, as in a Wiener filter. */
+ * It works on each patch's acceleration: the change of its residual under the homography, from one
+ * frame to the next. Steady parallax, passing cars and drifting clouds have none, so only vibration
+ * and the sway of the camera remain. The row nodes, which model a rolling shutter, are fitted
+ * first, and are used only while they explain most of the acceleration. The grid is fitted to the
+ * rest, and each of its nodes is scaled by its signal-to-noise ratio, as in a Wiener filter. */
 #pragma once
 
 #include "cuda/geometry/mesh.h"
@@ -27,9 +27,9 @@ typedef struct {
 
   /*< private >*/
   int n_frames, n_patches;
-  CuvLocalShift previous[CUV_FLOW_PATCHES]; /* less the homography */
+  CuvLocalShift previous[CUV_FLOW_PATCHES]; /* the last frame's residuals */
   float before_rows, after_rows;            /* running means of the patches' accelerations */
-  float row_gain;                           /* how much the rows counted in the last frame */
+  float row_gain;                           /* the rows' weight in the last frame, from 0 to 1 */
   float signal[CUV_MESH_MAX_GRID_NODES][2], noise[CUV_MESH_MAX_GRID_NODES][2];
   CuvNodeValues velocity;
 } CuvDeformation;

@@ -13,7 +13,7 @@
 
 /* The drift is the mean velocity, shrunk towards 0 by this many times the velocity's variance
  * around it. So a pan is expected to go on, and the wandering of a hand to turn back. */
-#define DRIFT_DOUBT 3
+#define DRIFT_SHRINKAGE 3
 #define VARIANCE_SECONDS 0.95
 
 /* Multiplies the autocorrelation once for each frame of lag, so that a predicted shake decays. */
@@ -41,7 +41,8 @@ cuv_forecast_update (CuvForecast *self, const CuvPose *motion, double seconds)
         variance_gain * (deviation * deviation - self->variance.value[i]);
 
     shake.value[i] -= self->drift.value[i];
-    self->drift.value[i] = mean * (mean * mean / (mean * mean + DRIFT_DOUBT * variance + 1e-30));
+    self->drift.value[i] =
+        mean * (mean * mean / (mean * mean + DRIFT_SHRINKAGE * variance + 1e-30));
   }
   for (int lag = 0; lag <= ORDER; lag++) {
     const CuvPose *earlier = lag == 0 ? &shake : &self->shake[lag - 1];

@@ -8,7 +8,8 @@
 /* One number for each corner of a cell: top left, top right, bottom left, bottom right. */
 typedef float Corners __attribute__ ((vector_size (16)));
 
-/* One step of reweighting towards the median: a length counts by 1 / (1 + length). */
+/* One step of iterative reweighting towards the median: a length has the weight 1 / (1 +
+ * length). */
 float
 cuv_grid_samples_get_spread (const CuvGridSamples *samples)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns the deformation of a shot's frames (deformation.h) into meshes that remove its quick part.
+/* Turns the deformation of a shot's frames (deformation.h) into meshes that remove its high
+ * frequencies.
  *
  * Each node's path is smoothed by a second-order low-pass filter, run backwards through the
  * look-ahead and then forwards. That minimises the cost of plan.h without its jerk and its

@@ -21,9 +21,9 @@
 /* The longest smoothing of the wobble. It is short, so that shear and stretch cannot accumulate. */
 #define WOBBLE_SECONDS 0.175
 
-/* That is divided by 1 plus this times the square of the margin's usage, so the wobble gives way
- * when the path needs the margin. */
-#define WOBBLE_YIELDING 3.5
+/* WOBBLE_SECONDS is divided by 1 + this * usage^2, where usage is the fraction of the crop margin
+ * in use. So less wobble is corrected when the path needs the margin. */
+#define WOBBLE_USAGE_FACTOR 3.5
 
 /* The fraction of the crop margin at which the wobble's correction saturates. */
 #define MAX_WOBBLE_USAGE 0.42
@@ -336,6 +336,6 @@ cuv_plan_solve (
   const double usage = MIN (cuv_crop_margin_get_usage (margin, &problem.nodes->correction), 1);
 
   plan_wobble (&problem, margin,
-      MAX (1 / smoothing, (1 + WOBBLE_YIELDING * square (usage)) / WOBBLE_SECONDS));
+      MAX (1 / smoothing, (1 + WOBBLE_USAGE_FACTOR * square (usage)) / WOBBLE_SECONDS));
   plan_path (&problem, margin, 1 / smoothing);
 }

@@ -38,7 +38,7 @@ begin (CuvShot *self, const CuvFrameMotion *input)
 /* A motion is too large to treat as a pose if it moves a corner by the frame's size, or if its
  * perspective changes a corner's homogeneous w by half. */
 static gboolean
-can_follow (const CuvShotFrame *frame, const CuvMatrix *matrix)
+is_small_motion (const CuvShotFrame *frame, const CuvMatrix *matrix)
 {
   const CuvPose motion = cuv_pose_from_matrix (matrix);
   const CuvPoint corner = cuv_shot_frame_get_corner (frame, &(CuvShotBars){ 0 });
@@ -81,7 +81,8 @@ take_motion (CuvShot *self, const CuvFrameMotion *input)
 
     frame->motion = cuv_matrix_chain (&measured, &back);
   }
-  if (!can_follow (frame, &frame->motion) || (is_locked && !can_follow (frame, &measured)))
+  if (!is_small_motion (frame, &frame->motion)
+      || (is_locked && !is_small_motion (frame, &measured)))
     return FALSE;
 
   const CuvPose motion = cuv_pose_from_matrix (&frame->motion);

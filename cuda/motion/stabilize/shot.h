@@ -26,7 +26,8 @@ typedef struct {
   const CuvLocalMotion *local; /* NULL, or measured against the same frame as the matrix */
 } CuvFrameMotion;
 
-/* Lengths are in the centred coordinates of pose.h, except in the last three. */
+/* Lengths are in the centred coordinates of pose.h, except in `bars`, `layout` and `deformation`,
+ * which are in pixels. */
 typedef struct {
   gboolean begins_shot;
   double seconds;

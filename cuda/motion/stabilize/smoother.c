@@ -27,8 +27,9 @@
  */
 #define FIRST_ROUNDS 2
 
-/* The path leaves the mesh this share of its recent reach, up to MAX_RESERVE of the crop margin.
- * The mesh is scaled down whenever it needs more than is left. */
+/* The path's plan reserves part of the crop margin for the mesh: RESERVE_SHARE of the mesh's
+ * largest displacement, averaged over RESERVE_SECONDS, and at most MAX_RESERVE of the margin. The
+ * mesh is scaled down whenever it needs more than is left. */
 #define RESERVE_SHARE 0.15
 #define RESERVE_SECONDS 1.0
 #define MAX_RESERVE 0.5
@@ -223,9 +224,10 @@ correct (CuvSmoother *self, int end, const CuvCropMargin *margin, double smoothi
   for (int i = self->n_popped; i < end; i++)
     moves[i - self->n_popped] = &get_frame (self, i)->in.deformation;
 
-  const CuvNodeValues bend = cuv_mesh_plan_step (&self->mesh_plan, moves, end - self->n_popped,
-      frame->in.seconds, smoothing, 2 * MIN (margin->corner.x, margin->corner.y) / pixel.y);
-  const CuvPoint reach = cuv_mesh_plan_get_reach (&bend);
+  const CuvNodeValues mesh_correction =
+      cuv_mesh_plan_step (&self->mesh_plan, moves, end - self->n_popped, frame->in.seconds,
+          smoothing, 2 * MIN (margin->corner.x, margin->corner.y) / pixel.y);
+  const CuvPoint reach = cuv_mesh_plan_get_reach (&mesh_correction);
   const double gain = -expm1 (-frame->in.seconds / RESERVE_SECONDS);
   CuvCropMargin for_path = *margin;
 
@@ -241,7 +243,7 @@ correct (CuvSmoother *self, int end, const CuvCropMargin *margin, double smoothi
   const CuvPoint rest = cuv_crop_margin_get_rest (margin, &frame->correction);
 
   return cuv_mesh_plan_make_mesh (
-      &frame->in.layout, &bend, (CuvPoint){ rest.x / pixel.x, rest.y / pixel.y });
+      &frame->in.layout, &mesh_correction, (CuvPoint){ rest.x / pixel.x, rest.y / pixel.y });
 }
 
 /* Forgets the plans, so that the next starts from no correction. */
@@ -289,7 +291,7 @@ cuv_smoother_pop (CuvSmoother *self, const CuvSmoothing *settings)
   if (frame->in.begins_shot && !starts_at_rest)
     self->zoom = (CuvZoom){ 0 };
 
-  /* Bars take a few frames to confirm, so the last known frame tells them best. */
+  /* Bars take a few frames to confirm, so take them from the last known frame. */
   const CuvShotFrame *last = &get_frame (self, end - 1)->in;
   const double zoom = choose_zoom (self, end, settings);
   const CuvCropMargin margin = get_margin (&frame->in, &last->bars, settings, zoom);

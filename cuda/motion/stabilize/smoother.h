@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   CuvMatrix matrix; /* from the frame's pixels to the output's, with the zoom */
-  CuvMesh mesh;     /* which comes after the inverse of that, on the way from the output */
+  CuvMesh mesh;     /* from the output to the frame, it is applied after the inverse of `matrix` */
   CuvSize bars;     /* their width at the left and the right, and their height above and below */
 } CuvCorrection;
 

@@ -14,19 +14,20 @@
 #define MARGIN_SECONDS 0.9
 #define STILL_SPEED 0.025
 
-/* A tremor is quick but goes nowhere. So the margin is at most SAFETY_FACTOR times the camera's
- * excursion in the last EXCURSION_SECONDS. Beyond TREMOR_MARGIN that bound grows with the square.
- * Less than MIN_EXCURSION_SECONDS of a shot cannot tell a tremor from the start of a walk. */
+/* A tremor has a high speed but a small amplitude. So the margin is at most SAFETY_FACTOR times the
+ * camera's excursion in the last EXCURSION_SECONDS. Beyond TREMOR_MARGIN that bound grows with the
+ * square. Less than MIN_EXCURSION_SECONDS of a shot cannot tell a tremor from the start of a
+ * walk. */
 #define EXCURSION_SECONDS 1.0
 #define MIN_EXCURSION_SECONDS 0.4
 #define SAFETY_FACTOR 2
 #define TREMOR_MARGIN 0.01
 
 /* The first zoom is chosen from a few frames, which may happen to be calm, and the rate limit makes
- * a zoom that is too small slow to correct. A gimbal or a tripod stays below this margin. Above it,
- * the first margin grows with the cube of the one that is needed. The peak of less than
- * TELLING_SECONDS is raised first. */
-#define TELLING_SECONDS 0.5
+ * a zoom that is too small slow to correct. So the first margin is scaled up if less than
+ * RELIABLE_PEAK_SECONDS of the shot is known. Above STEADY_MARGIN, which a gimbal or a tripod stays
+ * below, it grows with the cube of the needed margin. */
+#define RELIABLE_PEAK_SECONDS 0.5
 #define STEADY_MARGIN 0.035
 
 /* The time constant with which the peak of the needed margin decays. */
@@ -89,7 +90,7 @@ cuv_zoom_step (CuvZoom *self, CuvNeededMargin needed, double known_seconds, doub
     double most, double seconds)
 {
   if (self->value == 0) {
-    needed.margin *= sqrt (fmax (TELLING_SECONDS / known_seconds, 1));
+    needed.margin *= sqrt (fmax (RELIABLE_PEAK_SECONDS / known_seconds, 1));
     needed.margin *= pow (fmax (needed.margin / STEADY_MARGIN, 1), 2);
     if (known_seconds < MIN_EXCURSION_SECONDS)
       needed.bound = INFINITY;

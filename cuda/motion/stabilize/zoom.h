@@ -10,11 +10,11 @@
 
 typedef struct {
   double margin; /* what shake of this speed usually needs */
-  double bound;  /* on that, from how far the camera has really strayed */
+  double bound;  /* an upper bound on that, from how far the camera has really moved */
 } CuvNeededMargin;
 
-/* Measures shake as the quick change of the camera's velocity. Initialise it to zeros for each
- * shot. */
+/* Measures shake as the high-frequency part of the camera's velocity. Initialise it to zeros for
+ * each shot. */
 typedef struct {
   gboolean has_velocity;
   CuvPose quick, slow; /* moving averages of the velocity */
