@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Correlates two images over all shifts, at a low resolution and in many versions at once. It makes
- * fields of the images (field.h), and lays those on a grid as layers (fourier.h). Shifts wrap
+/* Cross-correlates two images by FFT at a low resolution, for many scales and rotations at once.
+ * Each image becomes a field of normalised gradients (field.h). A layer is a field resampled onto
+ * the FFT's grid at one scale and rotation (fourier.h). The correlation is circular: shifts wrap
  * around the grid. */
 #pragma once
 
@@ -33,8 +34,8 @@ typedef struct {
 /* Waits for the stream. */
 void cuv_correlator_clear (CuvCorrelator *correlator);
 
-/* Waits for the result: a surface for each layer but the partners, which is valid until the next
- * call. NULL on an error. */
+/* Waits for the result: a correlation surface for each layer after the first `n_partners`, which is
+ * valid until the next call. NULL on an error. */
 const CuvSurface *cuv_correlator_run (
     CuvCorrelator *correlator, const CuvCorrelationJob *job, GError **error);
 

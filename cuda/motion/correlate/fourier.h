@@ -15,19 +15,20 @@
 #define CUV_GRID_LINES 16
 #define CUV_GRID_TEAMS (CUV_GRID / CUV_GRID_LINES)
 
-/* Waves with fewer periods than this across the grid are weakened, since any two pictures share
- * them. Whitening leaves the waves that are weaker than CUV_WHITE_FLOOR. Chosen by hand. */
+/* A high-pass filter attenuates frequencies below CUV_SLOWEST_WAVE cycles across the grid, since
+ * any two pictures share them. Whitening divides by the magnitude plus CUV_WHITE_FLOOR, so weak
+ * frequencies are not amplified. Chosen by hand. */
 #define CUV_SLOWEST_WAVE 6.0f
 #define CUV_WHITE_FLOOR 100.0f
 
-/* A field as it is laid on the grid, centre on centre. A step to the right on the grid is the step
- * (a, b) in the field. */
+/* A field resampled onto the grid, with their centres aligned. A step to the right on the grid is
+ * the step (a, b) in the field. */
 typedef struct {
   float a, b;
   uint8_t field;
   uint8_t partner; /* the layer that it is correlated with */
   bool
-      whitens; /* phase correlation (Kuglin and Hines, 1975), in which what repeats counts little */
+      whitens; /* phase correlation (Kuglin and Hines, 1975), which suppresses repeating patterns */
 } CuvLayer;
 
 /* The partner's sample p fits the layer's sample p + (x, y). */
@@ -39,7 +40,7 @@ typedef struct {
 typedef struct {
   CuvPeak peaks[CUV_GRID];         /* local maxima, in no order, among them the highest; or zeros */
   float rms;                       /* over all shifts */
-  float energy[CUV_GRID_TEAMS][2]; /* the parts of what each of the two would give with itself */
+  float energy[CUV_GRID_TEAMS][2]; /* partial sums of both layers' autocorrelations at 0 */
 } CuvSurface;
 
 typedef struct {
@@ -260,8 +261,8 @@ cuv_surface_get_shift (int index, float before, float value, float after)
   return (float) whole + (curvature > 0 ? (after - before) / (2 * curvature) : 0);
 }
 
-/* A thread keeps the highest peak on one slanted line. Peaks tend to lie in rows and columns, which
- * would hide all but one of them. */
+/* A thread keeps the highest peak on one slanted line. Peaks tend to share rows and columns, so a
+ * thread for each row or column would lose most of them. */
 CUV_STEP void
 cuv_correlate_peaks (const void *data, int index, int unused)
 {

@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
   CuvLevels frame, reference; /* of one size */
   float start[9];             /* from the frame to the reference */
-  bool starts_at_rest;        /* that is the identity */
+  bool starts_at_rest;        /* `start` is the identity */
   int finest;                 /* the level at which the patches end */
   CuvFlowLattice coarse, fine;
   CuvFlowScratch *scratch;

@@ -14,15 +14,15 @@
 /* How far off the start may be, in samples. */
 #define START_ERROR 30
 
-/* Under strong vibration or parallax, no motion fits this share of the patches that were found. It
- * is then fitted again with a tolerance that is LOOSENING times as large. */
+/* If less than this share of the found patches agrees, as under strong vibration or parallax, the
+ * motion is fitted again with a tolerance that is LOOSENING times as large. */
 #define MIN_AGREEING_SHARE 0.35
 #define LOOSENING 5.0f
 
 /* Fine patches are at least this many samples apart, which is half of their side. */
 #define MIN_SPACING 8
 
-/* A rolling shutter moves each row by itself, so the fine lattice's rows are closer than its
+/* A rolling shutter shifts each row separately, so the fine lattice's rows are closer than its
  * columns by this factor. With the golden ratio as the stagger, its patches also lie evenly between
  * the rows. */
 #define ROW_DENSITY 1.4
@@ -82,17 +82,18 @@ cuv_flow_suits (const CuvLevels *frame, const CuvLevels *reference)
       && frame->n_levels > cuv_flow_count_halvings (get_size (frame)) + CUV_FLOW_FINE_LEVELS;
 }
 
-/* Spreads at most `count` patches over the image, less a margin of `rim` pixels. */
+/* Spreads at most `count` patches over the image, less `margin` pixels on each side. */
 static CuvFlowLattice
-lay_out (CuvSize size, double rim, int count, double min_spacing, double row_density, float stagger)
+lay_out (
+    CuvSize size, double margin, int count, double min_spacing, double row_density, float stagger)
 {
-  const double width = size.width - 1 - 2 * rim, height = size.height - 1 - 2 * rim;
+  const double width = size.width - 1 - 2 * margin, height = size.height - 1 - 2 * margin;
   const double spacing = MAX (sqrt (width * height * row_density / count), min_spacing);
   const int columns = CLAMP ((int) (width / spacing), 1, count);
   const int rows = CLAMP ((int) (height / min_spacing), 1, count / columns);
 
-  return (CuvFlowLattice){ columns, rows, (float) (rim + width / columns / 2),
-    (float) (rim + (stagger > 0 ? 0 : height / rows / 2)), (float) (width / columns),
+  return (CuvFlowLattice){ columns, rows, (float) (margin + width / columns / 2),
+    (float) (margin + (stagger > 0 ? 0 : height / rows / 2)), (float) (width / columns),
     (float) (height / rows), stagger };
 }
 
@@ -236,7 +237,7 @@ cuv_flow_get_local_motion (const CuvFlow *self, int halvings, CuvLocalMotion *mo
     if (output->patches[i].state != CUV_PATCH_FOUND)
       continue;
 
-    /* One axis's variance, when the other is not known, is from the inverse of the metric. */
+    /* Each weight is the inverse of that axis's marginal variance, from the inverted metric. */
     const float unit = CUV_PATCH_MIN_VARIANCE * p->precision * 2 / (p->uu + p->vv)
         * (p->uu * p->vv - p->uv * p->uv);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Measures the motion between two frames of one camera by a fixed sequence of kernels, which the
- * host queues as one graph and need not wait for: a sparse optical flow, and a robust fit to it
- * (steps.h). It follows shifts of up to about a sixth of the frame's height. Use it from one thread
- * at a time. */
+ * host queues as one graph and need not wait for: a sparse pyramidal Lucas-Kanade optical flow, and
+ * a robust fit to it (steps.h). It follows shifts of up to about a sixth of the frame's height. Use
+ * it from one thread at a time. */
 #pragma once
 
 #include "cuda/motion/align/tally.h"
@@ -15,16 +15,16 @@ typedef struct CuvFlow CuvFlow;
 CuvFlow *cuv_flow_new (CuvStream *stream);
 void cuv_flow_free (CuvFlow *flow);
 
-/* How often a frame of that size is halved before it is measured. */
+/* How many times a frame of that size is halved before it is measured. */
 int cuv_flow_count_halvings (CuvSize size);
 
-/* Whether the images have one size and pixel shape, and are large enough. */
+/* Whether the images have the same size and pixel aspect ratio, and are large enough. */
 gboolean cuv_flow_suits (const CuvLevels *frame, const CuvLevels *reference);
 
 typedef struct {
   const CuvLevels *frame, *reference;
   CuvMatrix start; /* from the frame to the reference, in square pixels */
-  gboolean fits;   /* a motion, of this kind: */
+  gboolean fits;   /* also fit a motion of the model `motion` */
   CuvMotion motion;
 } CuvFlowJob;
 
@@ -40,5 +40,5 @@ gboolean cuv_flow_wait (CuvFlow *flow, GError **error);
 /* For a job that `fits`. */
 void cuv_flow_get_alignment (const CuvFlow *flow, CuvAlignment *alignment);
 
-/* The frame was halved that often for the first level of its pyramid. */
+/* `halvings` is how many times the frame was halved for the first level of its pyramid. */
 void cuv_flow_get_local_motion (const CuvFlow *flow, int halvings, CuvLocalMotion *motion);

@@ -15,7 +15,7 @@ typedef struct {
 /* Plain data. While the frame's size stays, each index belongs to the same place in it. */
 typedef struct {
   CuvBars bars;
-  int sharp_sides, sharp_ends; /* whether both of those bars have a sharp and straight edge */
+  int sharp_sides, sharp_ends; /* left and right, or top and bottom, have straight edges */
   float sample_size;           /* the pixels in one sample of the level that was measured */
   int count;
   CuvLocalShift shift[CUV_FLOW_PATCHES];

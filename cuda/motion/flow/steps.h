@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The flow's three steps. A few coarse patches descend the pyramids from the top. Each fine patch
- * starts from the median of its coarse neighbours, and descends the last two levels. One team then
+ * starts from the medoid of its coarse neighbours, and descends the last two levels. One team then
  * fits the motion to the fine patches. The constants were chosen by hand; see track.h. */
 #pragma once
 
 #include "cuda/motion/flow/track.h"
 #include "cuda/motion/homography/robust-fit.h"
 
-/* A level's shift is kept if it has this correlation, and a patch is found if the last has the
- * other.
- */
+/* A level's shift is kept if its correlation reaches CUV_FLOW_FOLLOWED. A patch counts as found if
+ * it reaches CUV_FLOW_FOUND. */
 #define CUV_FLOW_FOLLOWED 0.6f
 #define CUV_FLOW_FOUND 0.8f
 
-/* In samples: a step that is shorter ends a coarser level, and the finest. */
+/* Iterations stop at a step shorter than this many samples: ROUGH on the coarser levels, and
+ * PRECISE on the finest. */
 #define CUV_FLOW_ROUGH 0.1f
 #define CUV_FLOW_PRECISE 0.02f
 
@@ -135,8 +135,7 @@ cuv_flow_fine (const void *data, int column, int row)
   CuvPatchPoint shift = cuv_flow_predict (args, centre);
   CuvPatch patch = { { 0 } };
 
-  /* Where noise or blur hides a patch at the finest level, its result from the level above stands.
-   */
+  /* If noise or blur hides a patch at the finest level, keep its result from the level above. */
   for (int level = args->finest + CUV_FLOW_FINE_LEVELS - 1; level >= args->finest; level--) {
     const CuvTrack track = cuv_track_patch (args, bars, level, centre, shift,
         level > args->finest ? CUV_FLOW_ROUGH : CUV_FLOW_PRECISE, &memory);
@@ -155,7 +154,7 @@ cuv_flow_fine (const void *data, int column, int row)
   }
 }
 
-/* Lists the points of the patches that were found, in their order, and returns their number. */
+/* Stream compaction: lists the points of the found patches in order, and returns their number. */
 CUV_INLINE int
 cuv_flow_gather (const CuvFlowFitArgs *args, CuvCorrespondence *points)
 {

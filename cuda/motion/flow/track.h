@@ -3,9 +3,9 @@
  * iterations (Lucas and Kanade, 1981) on its shift. Gain and bias are projected out of the
  * gradients, as in Hager and Belhumeur (1998). One team (team.h) does it.
  *
- * align/patch.h searches a window instead, and so copes with other light and a poor start. This
- * does a tenth of the work, and suits two frames of one camera. The constants were chosen by hand,
- * and tests/kernels/flow.c tests them on known motions. */
+ * align/patch.h searches a window instead, and so copes with changes of lighting and a poor start.
+ * This does a tenth of the work, and suits two frames of one camera. The constants were chosen by
+ * hand, and tests/kernels/flow.c tests them on known motions. */
 #pragma once
 
 #include "cuda/motion/align/peak.h"
@@ -37,11 +37,11 @@ typedef struct {
   float scale;                    /* pixels in a sample */
   int left, top;                  /* the patch's first sample, in the frame before any shift */
   int min_x, min_y, max_x, max_y; /* the samples that may be read: those within the bars */
-  float present;                  /* how many of its samples are */
-  float contrast, gain;           /* the mean gradient magnitude; the frame's share of it */
+  float present;                  /* the number of samples that both images have */
+  float contrast, gain;           /* mean gradient magnitude; the frame's contrast over that */
   float norm;                     /* of the reference's samples, without their mean */
   CuvPatchPoint centroid;         /* of the gradient energy, in pixels */
-  CuvPatchPeak peak;              /* whose fraction is the whole shift */
+  CuvPatchPeak peak;              /* its `fraction` holds the whole shift */
   bool has_converged;
 } CuvTrack;
 
@@ -99,7 +99,7 @@ cuv_track_copy (const CuvTrack *track, CuvLevel level, int left, int top, int si
   }
 }
 
-/* Reads the reference as the start would lay it onto the frame. */
+/* Reads the reference's patch, warped into the frame by the start motion. */
 CUV_INLINE void
 cuv_track_read_reference (
     const CuvFlowArgs *args, const CuvTrack *track, CuvLevel level, CuvTrackMemory *memory)
@@ -197,7 +197,7 @@ cuv_track_prepare (CuvTrack *track, CuvTrackMemory *memory)
 }
 
 /* Compares the patch with the window at an offset within its range. Sets the track's correlation
- * and gain, and returns the direction in which they differ. */
+ * and gain, and returns the right side of the Lucas-Kanade equations. */
 CUV_INLINE CuvPatchPoint
 cuv_track_compare (CuvTrack *track, const CuvTrackMemory *memory, CuvPatchPoint offset)
 {

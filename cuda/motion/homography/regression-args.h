@@ -16,10 +16,9 @@ typedef struct {
   int hypotheses;
 } CuvRegressionParams;
 
-/* The sums over the points. The normal matrix comes first. It has only 36 different entries: each
- * of the 6 products of (x, y, 1), times each of the 6 entries of the metric among the homography's
- * rows.
- */
+/* The sums over the points. The normal matrix comes first. It has only 36 distinct entries: each of
+ * the 6 products of two of (x, y, 1), times each of the 6 entries of a symmetric 3 x 3 metric on
+ * the homography's rows. */
 enum {
   CUV_FIT_PRODUCTS = 6,
   CUV_FIT_RIGHT = CUV_FIT_PRODUCTS * CUV_FIT_PRODUCTS,

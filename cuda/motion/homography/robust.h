@@ -13,7 +13,7 @@
 
 #include "cuda/motion/homography/model.h"
 
-#define CUV_HYPOTHESES 4096     /* if 1 match in 4 is right, about 16 uniform samples of 4 are */
+#define CUV_HYPOTHESES 4096     /* with 25% inliers, about 16 uniform samples have no outlier */
 #define CUV_HYPOTHESIS_GROUPS 8 /* and so the number of local optimisations */
 #define CUV_LO_STEPS 5          /* of Gauss-Newton, except that the last only scores */
 #define CUV_REFINE_STEPS 7      /* the same, except that the first only measures the noise */
@@ -91,12 +91,12 @@ cuv_draw_match (const CuvPair *matches, int count, int hypothesis, int member)
 CUV_INLINE bool
 cuv_is_valid_triangle (const CuvPair *a, const CuvPair *b, const CuvPair *c)
 {
-  const float min_area = 16;
+  const float min_doubled_area = 16;
   const float in_frame = (b->x - a->x) * (c->y - a->y) - (b->y - a->y) * (c->x - a->x);
   const float in_reference = (b->u - a->u) * (c->v - a->v) - (b->v - a->v) * (c->u - a->u);
 
-  return (in_frame > min_area && in_reference > min_area)
-      || (in_frame < -min_area && in_reference < -min_area);
+  return (in_frame > min_doubled_area && in_reference > min_doubled_area)
+      || (in_frame < -min_doubled_area && in_reference < -min_doubled_area);
 }
 
 /* FALSE if the sample is nearly collinear, mirrored, or all within 2 pixels of its centre. */

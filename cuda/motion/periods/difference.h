@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Tests a motion on what does not repeat. Each image is subtracted from itself one period further
- * on, which cancels a repeating pattern whatever the image's gain or blur. What remains of the
- * reference correlates with what remains of the frame only if the motion is at the right period,
- * and the scene is the same. One team takes one tile. */
+/* Tests a motion on the parts of a scene that do not repeat. Each image is subtracted from itself
+ * one period further on (a comb filter), which cancels a repeating pattern whatever the image's
+ * gain or blur. What remains of the reference correlates with what remains of the frame only if the
+ * motion is at the right period, and the scene is the same. One team takes one tile. */
 #pragma once
 
 #include "cuda/motion/align/grid.h"
@@ -24,8 +24,7 @@ typedef struct {
 typedef struct {
   float reference[CUV_DIFFERENCE_SPAN][CUV_DIFFERENCE_SPAN],
       frame[CUV_DIFFERENCE_SPAN][CUV_DIFFERENCE_SPAN];
-  float pattern[CUV_DIFFERENCE_SPAN]
-               [CUV_DIFFERENCE_SPAN]; /* the reference's sum, for its difference */
+  float pattern[CUV_DIFFERENCE_SPAN][CUV_DIFFERENCE_SPAN]; /* the reference's two samples, added */
 } CuvDifferenceMemory;
 
 CUV_INLINE void

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* 1. Correlate the reference with the aligned frame over all shifts: the whole overlap, and its
- * middle at finer scales. The overlap repeats if another peak is nearly as high as the motion's
- * own.
- * 2. Correlate the reference with itself. The periods are the highest peak, and the highest in
- * another direction, since those cancel most of the pattern.
+/* 1. Cross-correlate the reference with the aligned frame: the whole overlap, and its middle at
+ *    finer scales. The motion itself gives the peak at zero shift, the zero peak. The overlap
+ *    repeats if another peak is nearly as high.
+ * 2. Autocorrelate the reference. The periods are the highest peak, and the highest in another
+ *    direction, since those cancel most of the pattern.
  * 3. The rivals are the peaks of the phase correlation, and then the neighbouring periods.
  *
  * The constants were chosen by hand on the scenes of tests/support/patterns.py, and are tested by
@@ -14,21 +14,21 @@
 #define SCALES 3
 #define SCALE_STEP 3.2
 
-/* A peak within this many samples of no shift is the motion's own. */
-#define OWN_PEAK 2
+/* A peak within this many samples of zero shift is the zero peak. */
+#define ZERO_PEAK_RADIUS 2
 
-/* A period's peak has this share of the motion's own, and this share of a perfect correlation. */
+/* A period's peak has this share of the zero peak, and this share of a perfect correlation. */
 #define RIVAL_SHARE 0.5
 #define MIN_CORRELATION 0.15
 
 /* Across spectra any grid fits any other, so a weaker period of the reference counts too. */
 #define SPECTRA_SHARE 0.3
 
-/* A subject that moves gives a second peak too. But only a pattern makes the reference correlate
- * with itself by this share of that peak. */
+/* A subject that moves gives a second peak too. But only a pattern gives the reference's
+ * autocorrelation a peak with this share of its height. */
 #define SELF_SHARE 0.33
 
-/* From this correlation with itself on, a pattern is regular. */
+/* From this autocorrelation on, a pattern is regular. */
 #define REGULAR_CORRELATION 0.6
 
 /* A shorter period than this many of the tiles' samples is tested by one of its multiples, since
@@ -49,8 +49,8 @@ typedef struct {
   CuvCorrelator *correlator;
   const CuvAlignParams *params;
   const CuvMatrix *matrix;
-  double shortest; /* period that counts, in the reference */
-  double highest;  /* correlation of the first shift that was found last */
+  double shortest; /* the shortest period that counts, in the reference */
+  double highest;  /* the correlation of the best peak that find_shifts() last found */
 
   /* For each scale, from the grid to the reference. */
   CuvMatrix to_reference[SCALES];
@@ -98,18 +98,18 @@ correlate (const Search *self, gboolean with_frame, GError **error)
 }
 
 static gboolean
-is_own (const CuvPeak *peak)
+is_zero_peak (const CuvPeak *peak)
 {
-  return peak->x * peak->x + peak->y * peak->y < OWN_PEAK * OWN_PEAK;
+  return peak->x * peak->x + peak->y * peak->y < ZERO_PEAK_RADIUS * ZERO_PEAK_RADIUS;
 }
 
 static double
-get_own_value (const CuvSurface *surface)
+get_zero_peak_value (const CuvSurface *surface)
 {
   double value = 0;
 
   for (const CuvPeak *peak = surface->peaks; peak < surface->peaks + CUV_GRID; peak++)
-    value = is_own (peak) ? MAX (value, peak->value) : value;
+    value = is_zero_peak (peak) ? MAX (value, peak->value) : value;
   return value;
 }
 
@@ -122,7 +122,7 @@ get_shift (const Search *self, const CuvPeak *peak, int scale)
 }
 
 /* Finds the shifts of the highest peak, and of the highest that is not parallel to it, among those
- * with `share` of the own peak. Returns how many there are. */
+ * with `share` of the zero peak. Returns how many there are. */
 static int
 find_shifts (Search *self, const CuvSurface *surfaces, double share, CuvPoint shifts[2])
 {
@@ -132,11 +132,11 @@ find_shifts (Search *self, const CuvSurface *surfaces, double share, CuvPoint sh
 
     for (int scale = 0; scale < self->n_scales; scale++) {
       const CuvSurface *surface = &surfaces[scale];
-      const double least = share * get_own_value (surface),
+      const double least = share * get_zero_peak_value (surface),
                    perfect = cuv_surface_get_perfect_value (surface);
 
       for (const CuvPeak *peak = surface->peaks; peak < surface->peaks + CUV_GRID; peak++) {
-        if (peak->value <= MAX (least, best * perfect) || is_own (peak))
+        if (peak->value <= MAX (least, best * perfect) || is_zero_peak (peak))
           continue;
 
         const CuvPoint shift = get_shift (self, peak, scale);
@@ -213,7 +213,7 @@ add_phase_rivals (const Search *self, const CuvSurface *surface, CuvPeriods *per
     CuvPeak best = { 0 };
 
     for (const CuvPeak *peak = surface->peaks; peak < surface->peaks + CUV_GRID; peak++)
-      best = peak->value > best.value && peak->value < below && !is_own (peak) ? *peak : best;
+      best = peak->value > best.value && peak->value < below && !is_zero_peak (peak) ? *peak : best;
     if (!(best.value > RIVAL_PEAK * surface->rms))
       return;
     add_rival (self, get_shift (self, &best, 0), -1, periods);
@@ -244,8 +244,8 @@ cuv_periods_find (CuvCorrelator *correlator, CuvPassScratch *passes, const CuvAl
   if (!(surfaces = correlate (&self, TRUE, error)))
     return FALSE;
 
-  /* Where polarity is ignored, close lines look like a plain surface, so the reference decides too.
-   */
+  /* Across spectra polarity is ignored, and close lines then look like a plain surface. So the
+   * reference's autocorrelation is searched even if this finds no period. */
   const int rival_directions = find_shifts (&self, surfaces, RIVAL_SHARE, shifts);
   const double rival_correlation = self.highest;
   const gboolean is_unseen = rival_directions == 0 && !params->across_spectra;

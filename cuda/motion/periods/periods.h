@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A repeating pattern agrees with a motion that is off by whole periods, and with another scene
- * that has the same pattern. This finds the periods and the rival motions. uniqueness.h lets what
- * does not repeat decide among them. */
+ * that has the same pattern. This finds the periods and the rival motions. uniqueness.h decides
+ * among them, from the parts of the scene that do not repeat. */
 #pragma once
 
 #include "cuda/motion/align/pass.h"
@@ -22,8 +22,9 @@ typedef struct {
 } CuvPeriods;
 
 /* Waits for the result. `matrix` is a motion that was aligned at that `step`. If it `is_weak`, it
- * may be one at another scale or angle, at which only every few lines of a pattern meet. Then the
- * pattern may not show in the two images' correlation, so it is sought in the reference too. */
+ * may have the wrong scale or angle, so that only every few lines of a pattern meet. The
+ * cross-correlation may then not show the pattern, so the reference's autocorrelation is searched
+ * too. */
 gboolean cuv_periods_find (CuvCorrelator *correlator, CuvPassScratch *passes,
     const CuvAlignParams *params, const CuvMatrix *matrix, double step, gboolean is_weak,
     CuvPeriods *periods, GError **error);

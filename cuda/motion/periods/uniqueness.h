@@ -9,12 +9,12 @@
 #define CUV_CONFIRMING_SHARE 0.75
 
 typedef struct {
-  /* Of what does not repeat in the reference, the share that the frame shows too, less the share of
-   * which it shows the opposite. It is 0 if there is too little of that. */
+  /* Among the reference's tiles that do not repeat: the share that correlates with the frame, minus
+   * the share that correlates negatively. It is 0 if too few correlate. */
   double confirmed;
-  gboolean is_ambiguous; /* there is also too little to contradict the motion */
+  gboolean is_ambiguous; /* too few tiles are unique to contradict the motion */
 } CuvUniqueness;
 
-/* Waits for the result, which is that of the worst period. There must be one. */
+/* Waits for the result, which is that of the worst period. `periods` must hold at least one. */
 gboolean cuv_uniqueness_test (CuvPassScratch *scratch, const CuvAlignParams *params,
     const CuvPeriods *periods, const CuvMatrix *matrix, CuvUniqueness *result, GError **error);

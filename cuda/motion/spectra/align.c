@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Only the large shapes of a scene show in both spectra, so the passes stay coarse. Few patches are
- * found, so the first passes fit simple models. The last counts only if it keeps its patches.
+ * found, so the first passes fit simple models. The last pass is used only if at least as many
+ * patches agree as in the one before.
  *
  * The constants were chosen by hand on the pairs across spectra of docs/accuracy.md. Unrelated
  * pictures, which registration-unrelated and -data try, reach an evidence of about 3. */

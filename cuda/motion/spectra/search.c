@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An exhaustive search over similarities. The fields that ignore polarity are correlated over all
- * shifts, for each scale and turn, with the wider view at the size of the grid. A peak's score is
- * its height over the RMS of its surface.
+ * shifts, for each scale and rotation, with the wider view at the size of the grid. A peak's score
+ * is its height over the RMS of its surface.
  *
  * The constants were chosen by hand on the pairs across spectra of docs/accuracy.md. */
 #include "cuda/motion/spectra/search.h"
@@ -30,7 +30,7 @@ G_STATIC_ASSERT (SCALES + 1 + (2 * SCALES + 1) * (2 * TURNS + 1) <= CUV_MAX_LAYE
 #define SAME_SHARE 0.06
 
 /* The share of the pooled correlations that each search keeps. */
-#define KEPT 0.9f
+#define POOL_DECAY 0.9f
 
 enum { REFERENCE, FRAME };
 
@@ -136,7 +136,7 @@ cuv_spectra_search_run (CuvSpectraSearch *self, const CuvAlignParams *params, gb
   CuvCorrelationJob job = { { params->reference, params->frame },
     { get_field_map (params->reference), get_field_map (params->frame) }, .n_fields = 2,
     .field_size = FIELD_SIZE, .ignores_polarity = TRUE,
-    .kept = pools && self->has_sums ? KEPT : 0 };
+    .kept = pools && self->has_sums ? POOL_DECAY : 0 };
   Guess all[CUV_MAX_LAYERS] = { 0 };
 
   add_layers (&job);

@@ -12,7 +12,7 @@
 
 typedef struct {
   CuvMatrix matrix;    /* from the frame to the reference */
-  gboolean stands_out; /* more than any does between unrelated pictures */
+  gboolean stands_out; /* it scores higher than unrelated pictures do */
 } CuvSpectraGuess;
 
 /* Initialise it to zeros, and set the correlator's stream. Clear the correlator afterwards. */
@@ -21,8 +21,8 @@ typedef struct {
   gboolean has_sums; /* the correlator holds those of a search */
 } CuvSpectraSearch;
 
-/* Waits for up to CUV_MAX_SPECTRA_GUESSES guesses, and gives the
- * likeliest first. With `pools`, the searches before count too: their images must have had the same
- * sizes, and the same motion. */
+/* Waits for up to CUV_MAX_SPECTRA_GUESSES guesses, and gives the likeliest first. With `pools`, the
+ * correlations of earlier searches are added in. Their images must have had the same sizes, and the
+ * same motion. */
 gboolean cuv_spectra_search_run (CuvSpectraSearch *search, const CuvAlignParams *params,
     gboolean pools, CuvSpectraGuess *guesses, int *n_guesses, GError **error);

@@ -8,7 +8,7 @@
 #define CUV_MAX_VIEWS 120 /* views.c makes up to 118 */
 #define CUV_RENDER_THREADS 128
 
-/* The most matches that vote, which takes time in their square. The features are divided into that
+/* The most matches that vote, since voting takes quadratic time. The features are divided into that
  * many groups, and each contributes its match with the lowest ratio. Chosen by hand. */
 #define CUV_VIEW_MATCHES 4096
 #define CUV_SELECT_VIEW_THREADS 128
