@@ -17,8 +17,8 @@ CuvMaskImage *cuv_mask_image_new (const CuvImage *image, CuvStream *stream, GErr
 CuvMaskImage *cuv_mask_image_ref (CuvMaskImage *image);
 void cuv_mask_image_unref (CuvMaskImage *image);
 
-/* Returns a frame's mask, which the caller frees. It ignores each pixel that a black one overlaps.
- */
+/* Returns a frame's mask, which the caller frees. A pixel is ignored if any black pixel of the
+ * image overlaps it. */
 guint8 *cuv_mask_image_scale (const CuvMaskImage *image, CuvSize frame);
 
 /* A mask's device memory. Initialise with zeros, and use it on one stream only. The owner frees
@@ -43,7 +43,8 @@ typedef struct {
 
 /* Initialise with zeros. Use it on one stream only, which must be idle when it is cleared. */
 typedef struct {
-  /* The table only. It leaves out `roi`, near whose edge keypoints are kept, as in OpenCV. */
+  /* Only the summed-area table. It leaves out `roi`, so that keypoints near its edge are kept, as
+   * in OpenCV. */
   CuvDeviceMask device;
 
   /*< private >*/
@@ -56,7 +57,7 @@ void cuv_mask_clear (CuvMask *mask);
 /* Whether the last cuv_mask_draw() had these arguments, so that its results still hold. */
 gboolean cuv_mask_is_current (const CuvMask *mask, const CuvMaskParams *params, CuvSize size);
 
-/* Renews the table. *bytes gets the mask in host memory, or NULL if no pixel is ignored. The
- * caller frees it, after a failure too. */
+/* Rebuilds the summed-area table. *bytes gets the mask in host memory, or NULL if no pixel is
+ * ignored. The caller frees it, after a failure too. */
 gboolean cuv_mask_draw (CuvMask *mask, CuvStream *stream, const CuvMaskParams *params, CuvSize size,
     guint8 **bytes, GError **error);

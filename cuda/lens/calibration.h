@@ -12,8 +12,8 @@
 /* Pixel centres are at integer coordinates. */
 typedef struct {
   char *name, *alias;  /* the alias is a second name, or NULL */
-  char mode[48];       /* a video mode that chooses it too, as in "1920x1080@59.94", or "" */
-  gboolean needs_name; /* it is not chosen merely for being the first */
+  char mode[48];       /* a video mode that also selects it, as in "1920x1080@59.94", or "" */
+  gboolean needs_name; /* it is never the default, even as the file's first camera */
   gboolean is_from_file;
   GError *refusal; /* why this camera cannot be used. The others in its file still can */
 

@@ -33,7 +33,7 @@ typedef struct {
 
 /* Each returns the item under the first of the names that is present, or NULL. The first looks only
  * at the camera's own keys. The second also tries those without its prefix or suffix, which the
- * cameras of a map share. The third passes over whatever cannot be a matrix. */
+ * cameras of a map share. The third skips whatever cannot be a matrix. */
 const CuvDocumentNode *cuv_keys_find (const CuvKeys *keys, const char *const *names);
 const CuvDocumentNode *cuv_keys_find_shared (const CuvKeys *keys, const char *const *names);
 const CuvDocumentNode *cuv_keys_find_matrix (const CuvKeys *keys, const char *const *names);

@@ -5,7 +5,7 @@
 
 #include "cuda/lens/refuse.h"
 
-/* Anything smaller counts the squares of a chessboard. */
+/* A smaller size is taken to be a chessboard's number of squares. */
 #define MIN_SIDE 32
 
 /* How far a principal point usually lies from the picture's centre, at most, as a share of a side.
@@ -29,7 +29,7 @@ static const char *const other_pair_keys[] = { "imgsize", "framesize", "imageres
 
 static const char *const pair_endings[] = { "size", "res", "resolution", "shape", "dim", "dims",
   "dimension", "dimensions", "wh", NULL };
-static const char *const other_things[] = { "board", "pattern", "target", "marker", "chess",
+static const char *const unrelated_words[] = { "board", "pattern", "target", "marker", "chess",
   "checker", "aruco", "grid", "square", "roi", "crop", "window", "view", "display", "screen", "out",
   "new", "rect", "undist", "map", "patch", "sensorsize", "projector", "mm", NULL };
 
@@ -85,11 +85,11 @@ is_size (const CuvNumbers *size)
 }
 
 static gboolean
-is_about_other_things (const char *written)
+is_unrelated_key (const char *written)
 {
   g_autofree char *start = g_strndup (written, CUV_MAX_KEY_LENGTH);
   g_autofree char *key = cuv_document_normalize_key (start);
-  const char *const *word = other_things;
+  const char *const *word = unrelated_words;
 
   while (*word && !strstr (key, *word))
     word++;
@@ -143,13 +143,13 @@ cuv_stated_sizes_add (CuvStatedSizes *self, const CuvGroup *group)
   if (!map->by_key || cuv_node_may_be_matrix (map))
     return;
   for (const CuvGroup *outer = group; outer; outer = outer->parent) {
-    if (is_about_other_things (outer->key))
+    if (is_unrelated_key (outer->key))
       return;
   }
   if (read_sides (&(CuvKeys){ group }, FALSE, &size))
     add_size (self, &size);
   for (guint i = 0; i < map->items->len; i++) {
-    if (read_item (map, i, &size) && !is_about_other_things (map->keys->pdata[i]))
+    if (read_item (map, i, &size) && !is_unrelated_key (map->keys->pdata[i]))
       add_size (self, &size);
   }
 }
@@ -160,7 +160,7 @@ get_offset (const Calibration *self, double width, double height)
   return fmax (fabs (self->camera.m[2] / width - 0.5), fabs (self->camera.m[5] / height - 0.5));
 }
 
-/* NumPy and MATLAB give the height first. The principal point shows when a file does. */
+/* NumPy and MATLAB give the height first. The principal point reveals that order. */
 static CuvSize
 put_width_first (const Calibration *self, CuvSize size)
 {

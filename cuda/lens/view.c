@@ -16,7 +16,8 @@
  */
 #define MAX_RADIUS 5.671
 
-/* A point this many times as far from the axis lies beyond such a ring: see is_within_edge(). */
+/* A point this many times as far from the axis lies beyond a thin ring of invalid points: see
+ * is_within_edge(). */
 #define PAST_RING 1.01
 
 #define DIRECTIONS 512
@@ -48,7 +49,8 @@ is_valid (const Problem *problem, double x, double y)
       && p.x <= problem->size.width - 1 && p.y <= problem->size.height - 1;
 }
 
-/* A pole that cancels (lens.c) makes a thin ring of invalid points, which is not the edge. */
+/* A pole of the rational model that cancels (geometry/lens.c) makes a thin ring of invalid points,
+ * which is not the edge. */
 static gboolean
 is_within_edge (const Problem *problem, double x, double y)
 {

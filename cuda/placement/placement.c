@@ -16,7 +16,7 @@
 /* In pixels. It absorbs the rounding of a matrix that takes one edge exactly to another. */
 #define EDGE_TOLERANCE 1e-3
 
-/* These miss about 1/64 of a side's bulge. */
+/* The points tested along a side that a lens bends. They underestimate its bulge by about 1/64. */
 #define CURVED_SIDE_STEPS 8
 
 const CuvUserQuad cuv_whole_frame = {

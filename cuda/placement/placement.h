@@ -30,7 +30,7 @@ typedef struct {
   gboolean use_matrix, inverse;
   CuvMatrix matrix;
 
-  /* A side without a quad stands for the whole picture, which with a lens is the ideal one. */
+  /* A side without a quad uses the whole picture. With a lens, that is the ideal picture. */
   gboolean has_quad[CUV_N_SIDES];
   CuvUserQuad quad[CUV_N_SIDES];
   CuvFitMode fit;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The shape of a rectangle in a picture: its true width over its height. */
+/* The shape of a rectangle in a picture: its true aspect ratio, width over height. */
 #pragma once
 
 #include "cuda/geometry/lens.h"

@@ -18,8 +18,7 @@ void cuv_pyramid_free (CuvPyramid *pyramid);
 gboolean cuv_pyramid_build (CuvPyramid *pyramid, const CuvImage *image, int bit_depth,
     const guint8 *mask, float aspect, GError **error);
 
-/* The same for the image after its size has been halved that often, by taking the mean of squares.
- */
+/* The same for the image after a box filter has halved its size `halvings` times. */
 gboolean cuv_pyramid_build_reduced (CuvPyramid *pyramid, const CuvImage *image, int bit_depth,
     const guint8 *mask, float aspect, int halvings, GError **error);
 

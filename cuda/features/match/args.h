@@ -8,7 +8,7 @@
 #define CUV_PAIR_THREADS 128
 #define CUV_PAIR_LANES 8 /* the threads that measure one keypoint's shortlist */
 
-/* The 16-bit copy of a descriptor is filled up with zeros to one of three sizes. */
+/* The 16-bit copy of a descriptor is padded with zeros to one of three sizes. */
 #define CUV_PACKED_SIZE(size) ((size) <= 64 ? 64 : (size) <= 128 ? 128 : 256)
 
 /* A warp compares some of the frame's descriptors, its queries, with a slice of the reference's. */

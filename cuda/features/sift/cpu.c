@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* SIFT on the CPU, which is the reference for the kernels. Threads share each pass by bands of
- * rows.
- */
+/* SIFT on the CPU, which is the reference for the kernels. Each pass is split among the threads in
+ * bands of rows. */
 #include "cuda/features/sift/private.h"
 
 #include <string.h>
@@ -26,7 +25,7 @@ struct Pass {
   int octave, layer;
 
   GArray *found;
-  GMutex *lock; /* of that */
+  GMutex *lock; /* for `found` */
 
   const CuvKeypoint *keypoints;
   float *descriptors;

@@ -9,8 +9,8 @@
 namespace describe
 {
 
-/* Neighbouring lanes mostly add to the same bins, and atomics on one word take turns. So there are
- * several copies of each sum. */
+/* Neighbouring lanes mostly add to the same bins, and atomics on one word are serialised. So there
+ * are several copies of each sum. */
 constexpr int COPIES = 2, WORDS = CUV_SIFT_SUMS * COPIES;
 constexpr int BINS_PER_LANE = CUV_SIFT_DESCRIPTOR_SIZE / WARP;
 

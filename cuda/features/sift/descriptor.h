@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A keypoint's descriptor, shared by the kernels and the CPU back end. It has a histogram of 8
- * directions for each of 4 x 4 cells, in a frame that is turned by the keypoint's angle. A gradient
- * is shared among the eight bins around it by trilinear weights.
+ * directions for each of 4 x 4 cells, in a window that is rotated by the keypoint's angle. A
+ * gradient is shared among the eight bins around it by trilinear weights.
  *
  * OpenCV takes the gradient of every pixel. But a layer is blurred by the keypoint's sigma, so a
  * lattice with about two points for each squared sigma gives nearly the same descriptor, at a cost

@@ -27,7 +27,8 @@ struct CuvSift {
   CuvBlock *extrema; /* only the GPU back end uses this */
 };
 
-/* Where the frame lies as floats until the very first layer is made. */
+/* The seed: the frame's luma as floats, valid until the first octave's layer 0 is blurred from
+ * it. */
 static inline float *
 cuv_sift_get_seed (const CuvSift *sift)
 {

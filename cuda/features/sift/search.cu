@@ -12,7 +12,8 @@ namespace search
 constexpr int ROWS = CUV_SIFT_SEARCH_ROWS, SPAN = ROWS + 2;
 static_assert (ROWS * CUV_SIFT_MAX_LAYERS <= 64 && CUV_SIFT_SEARCH_COLUMNS == WARP - 2);
 
-/* That leaves each thread 96 registers, which hold its columns without spilling. */
+/* This many resident blocks leave each thread 96 registers, which hold its columns without
+ * spilling. */
 constexpr int MIN_RESIDENT_BLOCKS = 5;
 
 /* A thread's pixels, with a neighbour above and below. */

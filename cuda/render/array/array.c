@@ -27,8 +27,9 @@ cuv_array_is_aligned (const CuvArray *array, gboolean is_planar)
       && pitch >= packed.strides[is_planar] && pitch <= G_MAXINT / array->shape[is_planar];
 }
 
+/* The lowest address that the array uses or, with a positive `sign`, one past the highest. */
 static guintptr
-find_end (const CuvArray *array, int sign)
+get_span_edge (const CuvArray *array, int sign)
 {
   guintptr end = (guintptr) array->data + (sign > 0 ? cuv_item_get_bytes (array->type) : 0);
 
@@ -40,7 +41,8 @@ find_end (const CuvArray *array, int sign)
 gboolean
 cuv_arrays_overlap (const CuvArray *a, const CuvArray *b)
 {
-  return find_end (a, -1) < find_end (b, 1) && find_end (b, -1) < find_end (a, 1);
+  return get_span_edge (a, -1) < get_span_edge (b, 1)
+      && get_span_edge (b, -1) < get_span_edge (a, 1);
 }
 
 CuvImage

@@ -4,7 +4,7 @@
  * It follows the idea of Michael Niedermayer's yadif: the spatial estimate, here a cubic through
  * the first field, is clamped to a range about the temporal estimate, and the range grows with the
  * motion. Where nothing moves, the result is the second field's own sample. Unlike yadif it needs
- * no later frame, and it removes comb without motion only where that is unmistakable, so that fine
+ * no later frame, and it removes combing in still areas only if that is unmistakable, so that fine
  * still detail survives. The constants were chosen by PSNR on pans, street scenes and animation. */
 #pragma once
 
@@ -55,8 +55,8 @@ cuv_deinterlace_motion_range (const CuvLanes *tap, CuvLanes noise, bool paired)
       2 * cuv_lanes_excess (change, noise, paired), paired);
 }
 
-/* The range that comb allows, as from a light that flickers at the frame rate. Over seven rows, the
- * gap between the fields' values must be more than twice the spread within the fields. */
+/* The range that combing allows, as from a light that flickers at the frame rate. Over seven rows,
+ * the gap between the fields' values must be more than twice the spread within the fields. */
 CUV_INLINE CuvLanes
 cuv_deinterlace_comb_range (const CuvLanes *tap, CuvLanes noise, bool paired)
 {

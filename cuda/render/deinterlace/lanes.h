@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Unsigned arithmetic on a word that holds either one value or, if `paired`, two of 16 bits. A GPU
- * then filters two 8-bit samples with each instruction. Sums, differences and products need no
- * function, as long as no lane overflows or goes below 0. The CPU back end never pairs. */
+/* SIMD within a register: unsigned arithmetic on a word that holds either one value or, if
+ * `paired`, two of 16 bits. A GPU then filters two 8-bit samples with each instruction. Sums,
+ * differences and products need no function, as long as no lane overflows or goes below 0. The CPU
+ * back end never pairs. */
 #pragma once
 
 #include "cuda/common/inline.h"

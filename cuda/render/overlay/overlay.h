@@ -15,7 +15,7 @@ gboolean cuv_overlay_keypoints (CuvStream *stream, const CuvImage *image,
     const CuvKeypoint *keypoints, const guint8 *flags, guint count, guint32 argb, GError **error);
 
 /* Queues the drawing of a reference image's outline, as far as `image` shows it. `matrix` maps the
- * image to the reference, or the ideal picture if `lens` is one, and must have passed
+ * image, or with a lens its ideal picture, to the reference. It must have passed
  * cuv_matrix_check(). */
 gboolean cuv_overlay_outline (CuvStream *stream, const CuvImage *image, const CuvLens *lens,
     const CuvMatrix *matrix, CuvSize reference, guint32 argb, GError **error);

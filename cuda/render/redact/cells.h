@@ -25,7 +25,7 @@ typedef enum { CUV_REDACT_PIXELATE, CUV_REDACT_BLUR, CUV_REDACT_FILL } CuvRedact
 typedef struct {
   CuvRect rect; /* within the image, and on whole samples of chroma */
   int columns, rows;
-  uint64_t covered_by; /* a bit for each later area that overlaps it, and is painted instead */
+  uint64_t covered_by; /* a bit for each later area that overlaps it, and wins there */
 } CuvRedactArea;
 
 typedef struct {
