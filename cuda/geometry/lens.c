@@ -394,12 +394,20 @@ cuv_lens_to_ideal (const CuvLens *lens, CuvPoint frame, CuvVector *ideal)
   return cuv_lens_inverse_to_ideal (&inverse, frame, ideal);
 }
 
+gboolean
+cuv_lens_params_equal (const CuvLensParams *a, const CuvLensParams *b)
+{
+  const gsize start = offsetof (CuvLensParams, camera), end = offsetof (CuvLensParams, projection);
+
+  return a->model == b->model && a->projection == b->projection
+      && memcmp ((const guint8 *) a + start, (const guint8 *) b + start, end - start) == 0;
+}
+
 const CuvLens *
 cuv_lens_cache_get (CuvLensCache *self, const CuvLensParams *params)
 {
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): other padding only costs time. */
-  if (params->model != self->params.model || memcmp (params, &self->params, sizeof *params) != 0) {
-    memcpy (&self->params, params, sizeof *params);
+  if (!cuv_lens_params_equal (params, &self->params)) {
+    self->params = *params;
     self->lens = cuv_lens_from_params (params);
   }
   return &self->lens;

@@ -25,6 +25,9 @@ typedef struct {
   CuvViewProjection projection;
 } CuvLensParams;
 
+/* Compares the numbers bit for bit. */
+gboolean cuv_lens_params_equal (const CuvLensParams *a, const CuvLensParams *b);
+
 /* Checks that CUV_MAX_DISTORTION finite coefficients are within the model's ranges, and that those
  * which it does not have are 0. */
 gboolean cuv_lens_check_distortion (CuvLensModel model, const double *distortion, GError **error);

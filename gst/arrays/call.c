@@ -221,7 +221,7 @@ gst_cuda_vision_call_open_input (GstCudaVisionCall *self, const GstCudaVisionPic
                         : open_picture (self, picture, output, input)))
     return FALSE;
   if (picture->lens)
-    lens = gst_cuda_vision_lens_meta_read (picture->lens);
+    lens = gst_cuda_vision_lens_fields_read (picture->lens);
   input->lens =
       *cuv_lens_cache_get (&caches[g_double_hash (&lens.camera.m[0]) % N_LENS_CACHES], &lens);
   return TRUE;

@@ -158,9 +158,10 @@ gst_cuda_vision_custom_meta_set_doubles (
 
   gst_value_array_init (&array, count);
   for (guint i = 0; i < count; i++) {
-    GValue number = G_VALUE_INIT;
+    /* g_value_init() would take longer than all the rest. */
+    GValue number = { G_TYPE_DOUBLE };
 
-    g_value_set_double (g_value_init (&number, G_TYPE_DOUBLE), values[i]);
+    g_value_set_double (&number, values[i]);
     gst_value_array_append_and_take_value (&array, &number);
   }
   gst_structure_take_value (fields, name, &array);

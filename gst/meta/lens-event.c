@@ -16,7 +16,7 @@ gst_cuda_vision_lens_event_new (const CuvLensParams *params, CuvSize size)
   GstStructure *fields = gst_structure_new (
       EVENT_NAME, "width", G_TYPE_INT, size.width, "height", G_TYPE_INT, size.height, NULL);
 
-  gst_cuda_vision_lens_meta_fill (fields, params);
+  gst_cuda_vision_lens_fields_write (fields, params);
   return gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM_STICKY, fields);
 }
 
@@ -186,7 +186,7 @@ gst_cuda_vision_lens_find (GstPad *sink, GstBuffer *buffer, const GstVideoInfo *
 
   const GstStructure *fields = gst_event_get_structure (event);
 
-  *params = gst_cuda_vision_lens_meta_read (fields);
+  *params = gst_cuda_vision_lens_fields_read (fields);
   if (!gst_structure_get (
           fields, "width", G_TYPE_INT, &size.width, "height", G_TYPE_INT, &size.height, NULL)
       || !cuv_size_equal (size, route.geometry.input)) {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* GstCudaVisionLensMeta, a GstCustomMeta. docs/metas.md describes its fields. */
+/* GstCudaVisionLensMeta, a GstCustomMeta. */
 #pragma once
 
-#include "cuda/geometry/lens.h"
 #include "gst/meta/custom.h"
+#include "gst/meta/lens-fields.h"
 
 /* Adds the meta to a writable buffer, in place of any earlier one. */
 void gst_cuda_vision_lens_meta_set (
@@ -19,7 +19,3 @@ CuvLensParams gst_cuda_vision_lens_meta_get (GstBuffer *buffer, const GstVideoIn
  */
 void gst_cuda_vision_lens_meta_move (GstBuffer *dst, const GstVideoInfo *dst_info, GstBuffer *src,
     const GstVideoInfo *src_info, const CuvMatrix *matrix);
-
-/* Write and read the fields alone, which other metas may hold as a nested structure. */
-void gst_cuda_vision_lens_meta_fill (GstStructure *fields, const CuvLensParams *params);
-CuvLensParams gst_cuda_vision_lens_meta_read (const GstStructure *fields);

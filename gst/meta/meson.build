@@ -8,6 +8,7 @@ plugin_sources += files(
   'features.c',
   'homography.c',
   'lens-event.c',
+  'lens-fields.c',
   'lens.c',
   'motion-query.c',
   'region.c',

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "gst/meta/lens.h"
+#include "gst/meta/lens-fields.h"
 
 #define META_NAME GST_CUDA_VISION_WARP_META_NAME
 #define CLIP_VALUES 8
@@ -27,14 +27,8 @@ gst_cuda_vision_warp_meta_set (
     gst_cuda_vision_custom_meta_set_doubles (fields, "clip", clip, CLIP_VALUES);
   }
   gst_cuda_vision_custom_meta_set_mesh (fields, map->mesh.nodes);
-  if (lens->model != CUV_LENS_NONE) {
-    GstStructure *nested = gst_structure_new_empty ("lens");
-    GValue value = G_VALUE_INIT;
-
-    gst_cuda_vision_lens_meta_fill (nested, lens);
-    g_value_take_boxed (g_value_init (&value, GST_TYPE_STRUCTURE), nested);
-    gst_structure_take_value (fields, "lens", &value);
-  }
+  if (lens->model != CUV_LENS_NONE)
+    gst_cuda_vision_lens_fields_write_nested (fields, "lens", lens);
 }
 
 gboolean
@@ -63,7 +57,7 @@ gst_cuda_vision_warp_meta_get (
   const GValue *nested = gst_structure_get_value (fields, "lens");
 
   if (nested && GST_VALUE_HOLDS_STRUCTURE (nested) && gst_value_get_structure (nested)) {
-    const CuvLensParams lens = gst_cuda_vision_lens_meta_read (gst_value_get_structure (nested));
+    const CuvLensParams lens = gst_cuda_vision_lens_fields_read (gst_value_get_structure (nested));
 
     map->lens = cuv_lens_from_params (&lens);
   }

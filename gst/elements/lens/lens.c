@@ -51,6 +51,7 @@ struct _GstCudaVisionLens {
   CuvLensParams params;    /* before yaw, pitch and roll */
   CuvSize size;            /* that `params` are for, or 0x0 after new caps */
   CuvLensParams announced; /* in the last event, or all zeros if one is due */
+  gboolean is_interned;    /* whether that lens is */
   GstCudaVisionBadFrames bad_frames;
 };
 
@@ -150,18 +151,20 @@ update (GstCudaVisionLens *self, CuvSize size, CuvLensTurn *turn, GError **error
   return cuv_size_equal (size, self->size) || make_params (self, &self->settings, size, error);
 }
 
-/* Between calls of make_params(), only the rotation changes. */
+/* Sends an event for a lens that has changed. One that stays for a second frame is interned, which
+ * leaves out the passing views of an animation. */
 static void
 announce (GstCudaVisionLens *self, const CuvLensParams *params)
 {
-  gboolean is_new = FALSE;
-
-  for (int i = 0; i < 9; i++)
-    is_new |= params->rotation.m[i] != self->announced.rotation.m[i];
-  if (is_new
-      && gst_pad_push_event (
-          self->parent.srcpad, gst_cuda_vision_lens_event_new (params, self->size)))
+  if (cuv_lens_params_equal (params, &self->announced)) {
+    if (!self->is_interned)
+      gst_cuda_vision_lens_fields_intern (params);
+    self->is_interned = TRUE;
+  } else if (gst_pad_push_event (
+                 self->parent.srcpad, gst_cuda_vision_lens_event_new (params, self->size))) {
     self->announced = *params;
+    self->is_interned = FALSE;
+  }
 }
 
 static GstFlowReturn

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A lens as the fields of a GstStructure, which the lens meta, the warp meta and the lens event
+ * hold. docs/metas.md describes them. */
+#pragma once
+
+#include <gst/gst.h>
+
+#include "cuda/geometry/lens.h"
+
+void gst_cuda_vision_lens_fields_write (GstStructure *fields, const CuvLensParams *params);
+
+/* Sets the field `name` to a nested structure of the lens. */
+void gst_cuda_vision_lens_fields_write_nested (
+    GstStructure *parent, const char *name, const CuvLensParams *params);
+
+/* The model is CUV_LENS_NONE if the fields are incomplete or not valid. */
+CuvLensParams gst_cuda_vision_lens_fields_read (const GstStructure *fields);
+
+/* Says that a lens will be written for many frames. Making its 41 GValues takes as long as a small
+ * frame's kernel, so they are then made once, and kept for the life of the process, as an interned
+ * string is. Beyond a few hundred lenses this does nothing. Any thread may call it. */
+void gst_cuda_vision_lens_fields_intern (const CuvLensParams *params);
