@@ -185,6 +185,18 @@ read_sample (const CuvImage *image, int c, int x, int y)
       / (double) (1 << (image->depth - 8));
 }
 
+/* Every byte is set, since the padding of the rows is downloaded too. */
+static Picture *
+new_output_picture (CuvStream *stream, GstVideoFormat format, CuvSize size)
+{
+  Picture *picture =
+      picture_new (cuv_stream_get_device (stream), format, size.width, size.height, 16);
+  g_autofree guint8 *blank = memset (g_malloc (picture->info.size), UNTOUCHED, picture->info.size);
+
+  block_write (picture->block, stream, blank);
+  return picture;
+}
+
 static void
 assert_padding_is_untouched (const Picture *picture, const guint8 *bytes)
 {
@@ -201,9 +213,7 @@ static void
 render_on (Studio *studio, int side, int n_frames)
 {
   g_autoptr (GPtrArray) pictures = g_ptr_array_new_with_free_func ((GDestroyNotify) picture_free);
-  g_autoptr (Picture) dst = picture_new (cuv_stream_get_device (streams[side]), studio->format,
-      studio->size.width, studio->size.height, 16);
-  g_autofree guint8 *blank = memset (g_malloc (dst->info.size), UNTOUCHED, dst->info.size);
+  g_autoptr (Picture) dst = new_output_picture (streams[side], studio->format, studio->size);
   CuvImage frames[CUV_MAX_CAMERAS] = { 0 };
 
   for (int i = 0; i < CUV_MAX_CAMERAS; i++) {
@@ -214,7 +224,6 @@ render_on (Studio *studio, int side, int n_frames)
       frames[i] = frame->image;
     }
   }
-  block_write (dst->block, streams[side], blank);
   for (int i = 0; i < n_frames; i++)
     MUST (cuv_stitcher_run (studio->stitcher[side], &dst->image, frames, &studio->params, &error));
   studio->bytes = block_read (dst->block, streams[side]);
@@ -581,7 +590,7 @@ compare_with_warp (int side, GstVideoFormat format, double scale, CuvPoint start
     CuvDevice *device = cuv_stream_get_device (stream);
     g_autoptr (GRand) random = g_rand_new_with_seed (1);
     g_autoptr (Picture) src = picture_new (device, format, frame.width, frame.height, 16);
-    g_autoptr (Picture) dst = picture_new (device, format, size.width, size.height, 16);
+    g_autoptr (Picture) dst = new_output_picture (stream, format, size);
     g_autofree guint8 *noise = random_bytes (random, src->info.size);
     const CuvImage frames[CUV_MAX_CAMERAS] = { src->image };
 
@@ -594,6 +603,7 @@ compare_with_warp (int side, GstVideoFormat format, double scale, CuvPoint start
           &(CuvWarpParams){ map, CUV_INTERPOLATION_AUTO, CUV_BORDER_REFLECT }, &scratch, &error));
     g_ptr_array_add (results, block_read (dst->block, stream));
     images[stitches] = view_on_host (dst, results->pdata[stitches]);
+    assert_padding_is_untouched (dst, results->pdata[stitches]);
   }
   FOR_EACH_SAMPLE (images, c, x, y)
     worst =
