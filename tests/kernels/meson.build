@@ -38,7 +38,8 @@ endif
 
 foreach name : ['batch', 'correlate', 'deinterlace', 'floats', 'flow', 'ideal', 'pace', 'patches', 'pyramid',
   'sift', 'stitch', 'tally', 'views', 'warp']
-  program = executable('test-kernels-' + name, name + '.c', dependencies: picture_dep)
+  program = executable('test-kernels-' + name, name + '.c', name == 'stitch' ? ['studio.c'] : [],
+    dependencies: picture_dep)
   test('kernels-' + name, program, suite: 'cuda', timeout: 300)
   if name == 'stitch'
     test('kernels-' + name, program, suite: 'cpu', timeout: 300,
