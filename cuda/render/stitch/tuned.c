@@ -1,19 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/render/stitch/tuned.h"
 
-#include <glib.h>
-
-/* Whether the rows of the plane that holds channels `first` to `last` start at multiples of
- * `bytes`. */
-static gboolean
-is_aligned (const CuvImage *image, int first, int last, guint bytes)
-{
-  guintptr start = G_MAXSIZE;
-
-  for (int c = first; c <= last; c++)
-    start = MIN (start, (guintptr) image->channel[c].data);
-  return (start | image->channel[first].pitch) % bytes == 0;
-}
+#include "cuda/render/warp/plan.h"
 
 static gboolean
 is_yuv (const CuvImage *image)
@@ -34,11 +22,22 @@ is_yuv16 (const CuvImage *image)
   return is_yuv (image) && image->depth > 8;
 }
 
+/* Whether it is RGB with four bytes a pixel, and its rows start at multiples of `alignment`. */
+static gboolean
+is_aligned_rgba (const CuvImage *image, gsize alignment)
+{
+  if (image->model != CUV_MODEL_RGB || image->n_channels != 4 || image->depth != 8)
+    return FALSE;
+
+  const guint8 *pixels = cuv_find_interleaved (image->channel, 4);
+
+  return pixels && cuv_is_aligned (pixels, image->channel[0].pitch, alignment);
+}
+
 static gboolean
 is_rgba (const CuvImage *image)
 {
-  return image->model == CUV_MODEL_RGB && image->n_channels == 4 && image->depth == 8
-      && image->channel[0].step == 4 && is_aligned (image, 0, 3, 4);
+  return is_aligned_rgba (image, 4);
 }
 
 static gboolean
@@ -55,12 +54,15 @@ all_are (const CuvImage *frames, CuvCameraSet cameras, gboolean (*test) (const C
 static gboolean
 is_aligned_420 (const CuvImage *image)
 {
-  const guint bytes = image->channel[0].step;
+  const CuvChannel *y = &image->channel[0], *u = &image->channel[1], *v = &image->channel[2];
+  const gsize bytes = y->step;
 
-  return is_yuv (image) && image->channel[1].sub_y && is_aligned (image, 0, 0, 4 * bytes)
-      && ((guint) image->channel[1].step > bytes
-              ? is_aligned (image, 1, 2, 4 * bytes)
-              : is_aligned (image, 1, 1, 2 * bytes) && is_aligned (image, 2, 2, 2 * bytes));
+  if (!is_yuv (image) || !u->sub_y || !cuv_is_aligned (y->data, y->pitch, 4 * bytes))
+    return FALSE;
+  if (u->step > y->step) /* U and V share a plane */
+    return cuv_is_aligned (MIN (u->data, v->data), u->pitch, 4 * bytes);
+  return cuv_is_aligned (u->data, u->pitch, 2 * bytes)
+      && cuv_is_aligned (v->data, v->pitch, 2 * bytes);
 }
 
 const char *
@@ -69,7 +71,7 @@ cuv_stitch_choose_tuned_kernel (const CuvImage *dst, const CuvImage *frames, Cuv
   const gboolean from_bytes = all_are (frames, cameras, is_yuv8);
   const gboolean from_words = all_are (frames, cameras, is_yuv16);
 
-  if (is_rgba (dst) && is_aligned (dst, 0, 3, 16)) {
+  if (is_aligned_rgba (dst, 16)) {
     return all_are (frames, cameras, is_rgba) ? "cuv_stitch_blend_rgba"
         : from_bytes                          ? "cuv_stitch_blend_yuv_to_rgba"
         : from_words                          ? "cuv_stitch_blend_yuv16_to_rgba"
