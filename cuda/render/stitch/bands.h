@@ -14,6 +14,7 @@
  * the blurred share that both cameras show, so the pictures' edges leave no halo. */
 #pragma once
 
+#include "cuda/common/team.h"
 #include "cuda/render/stitch/mesh.h"
 #include "cuda/render/stitch/square.h"
 
@@ -111,9 +112,9 @@ cuv_stitch_prepare_seams (const void *data, int block, int index)
 {
   const CuvPrepareSeamsArgs *args = (const CuvPrepareSeamsArgs *) data;
 
-  CUV_FOR_THREADS (thread, CUV_STITCH_THREADS) {
+  CUV_FOR_THREADS (thread, CUV_TEAM_THREADS) {
     const CuvSeam *seam = &args->bands.seams[index];
-    const int cell = block * CUV_STITCH_THREADS + thread;
+    const int cell = block * CUV_TEAM_THREADS + thread;
 
     for (int i = 0; i < 2 && cell < seam->cells.width * seam->cells.height; i++) {
       seam->spots[cell].in[i] = cuv_camera_locate (&args->geometry.camera[seam->camera[i]].map,
@@ -183,8 +184,8 @@ cuv_stitch_subtract (const void *data, int block, int seam)
 {
   const CuvSubtractArgs *args = (const CuvSubtractArgs *) data;
 
-  CUV_FOR_THREADS (thread, CUV_STITCH_THREADS)
-    cuv_seam_subtract (args, &args->bands.seams[seam], block * CUV_STITCH_THREADS + thread, false);
+  CUV_FOR_THREADS (thread, CUV_TEAM_THREADS)
+    cuv_seam_subtract (args, &args->bands.seams[seam], block * CUV_TEAM_THREADS + thread, false);
 }
 
 /* The same where a camera is shrunk, so that four points would alias. */
@@ -193,8 +194,8 @@ cuv_stitch_subtract_areas (const void *data, int block, int seam)
 {
   const CuvSubtractArgs *args = (const CuvSubtractArgs *) data;
 
-  CUV_FOR_THREADS (thread, CUV_STITCH_THREADS)
-    cuv_seam_subtract (args, &args->bands.seams[seam], block * CUV_STITCH_THREADS + thread, true);
+  CUV_FOR_THREADS (thread, CUV_TEAM_THREADS)
+    cuv_seam_subtract (args, &args->bands.seams[seam], block * CUV_TEAM_THREADS + thread, true);
 }
 
 /* A thread makes one cell of a level from the level before, with a [1 3 3 1] filter. */
@@ -204,12 +205,12 @@ cuv_stitch_reduce (const void *data, int block, int index)
   const CuvReduceArgs *args = (const CuvReduceArgs *) data;
 
   CUV_WAIT_FOR_PREVIOUS_STEP ();
-  CUV_FOR_THREADS (thread, CUV_STITCH_THREADS) {
+  CUV_FOR_THREADS (thread, CUV_TEAM_THREADS) {
     const CuvSeam *seam = &args->bands.seams[index];
     const CuvSize size = cuv_seam_get_level_size (seam, args->level);
     const CuvSize finer = cuv_seam_get_level_size (seam, args->level - 1);
     const CuvBandSample *from = seam->levels[args->level - 1];
-    const int cell = block * CUV_STITCH_THREADS + thread;
+    const int cell = block * CUV_TEAM_THREADS + thread;
     CuvBandSample sum = { { 0, 0, 0 }, 0 };
 
     if (cell >= size.width * size.height)
@@ -312,8 +313,8 @@ cuv_stitch_correct (const void *data, int block, int unused)
 {
   const CuvCorrectArgs *args = (const CuvCorrectArgs *) data;
 
-  CUV_FOR_THREADS (thread, CUV_STITCH_THREADS) {
-    const int item = block * CUV_STITCH_THREADS + thread, node = item % CUV_TILE_NODES;
+  CUV_FOR_THREADS (thread, CUV_TEAM_THREADS) {
+    const int item = block * CUV_TEAM_THREADS + thread, node = item % CUV_TILE_NODES;
     CuvBandSample sum = { { 0, 0, 0 }, 0 };
 
     if (item / CUV_TILE_NODES >= args->n_tiles)

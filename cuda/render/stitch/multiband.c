@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cuda/geometry/geometry.h"
+#include "cuda/render/stitch/host.h"
 #include "cuda/render/stitch/parallax/layout.h"
 #include "cuda/runtime/copy.h"
 #include "cuda/runtime/scratch.h"
@@ -127,12 +128,6 @@ lay_out (CuvMultiband *self, GArray *list, int n_tiles, guintptr start)
   return next - start;
 }
 
-static int
-count_blocks (int threads)
-{
-  return cuv_divide_up (threads, CUV_STITCH_THREADS);
-}
-
 gboolean
 cuv_multiband_prepare (CuvMultiband *self, CuvStream *stream, const CuvSeams *seams,
     const GArray *joins, const CuvStitchTables *tables, GError **error)
@@ -152,15 +147,15 @@ cuv_multiband_prepare (CuvMultiband *self, CuvStream *stream, const CuvSeams *se
 
   return cuv_copy_bytes (stream, CUV_COPY_UPLOAD_PAGEABLE, (void *) self->bands.seams, list->data,
              list->len * sizeof (CuvSeam), error)
-      && CUV_RUN_STEP (stream, cuv_stitch_prepare_seams, count_blocks (self->most_cells[0]),
-          list->len, CUV_STITCH_THREADS, args, error);
+      && CUV_RUN_STEP (stream, cuv_stitch_prepare_seams, cuv_count_blocks (self->most_cells[0]),
+          list->len, CUV_TEAM_THREADS, args, error);
 }
 
 gboolean
 cuv_multiband_run (CuvMultiband *self, CuvStream *stream, const CuvStitchTables *tables,
     const CuvStitchBlendArgs *blend, gboolean filters_areas, GError **error)
 {
-  const int n_seams = self->bands.n_seams, blocks = count_blocks (self->most_cells[0]);
+  const int n_seams = self->bands.n_seams, blocks = cuv_count_blocks (self->most_cells[0]);
   const CuvCorrectArgs correct = { self->bands, tables->made.geometry, tables->n_corrected,
     blend->mesh.tiles, self->corrections };
   CuvSubtractArgs subtract = { self->bands, tables->made.geometry, tables->n_moving > 0,
@@ -169,17 +164,17 @@ cuv_multiband_run (CuvMultiband *self, CuvStream *stream, const CuvStitchTables 
   memcpy (subtract.black, blend->background, sizeof subtract.black);
   memcpy (subtract.sources, blend->sources, sizeof subtract.sources);
   if (filters_areas ? !CUV_RUN_STEP (
-          stream, cuv_stitch_subtract_areas, blocks, n_seams, CUV_STITCH_THREADS, subtract, error)
-                    : !CUV_RUN_STEP (stream, cuv_stitch_subtract, blocks, n_seams,
-                        CUV_STITCH_THREADS, subtract, error))
+          stream, cuv_stitch_subtract_areas, blocks, n_seams, CUV_TEAM_THREADS, subtract, error)
+                    : !CUV_RUN_STEP (stream, cuv_stitch_subtract, blocks, n_seams, CUV_TEAM_THREADS,
+                        subtract, error))
     return FALSE;
   for (int level = 1; level < self->bands.n_levels; level++) {
     const CuvReduceArgs reduce = { self->bands, level };
 
-    if (!CUV_RUN_STEP (stream, cuv_stitch_reduce, count_blocks (self->most_cells[level]), n_seams,
-            CUV_STITCH_THREADS, reduce, error))
+    if (!CUV_RUN_STEP (stream, cuv_stitch_reduce, cuv_count_blocks (self->most_cells[level]),
+            n_seams, CUV_TEAM_THREADS, reduce, error))
       return FALSE;
   }
   return CUV_RUN_STEP (stream, cuv_stitch_correct,
-      count_blocks (tables->n_corrected * CUV_TILE_NODES), 1, CUV_STITCH_THREADS, correct, error);
+      cuv_count_blocks (tables->n_corrected * CUV_TILE_NODES), 1, CUV_TEAM_THREADS, correct, error);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/render/stitch/seams.h"
 
+#include "cuda/render/stitch/host.h"
 #include "cuda/render/stitch/mesh.h"
-#include "cuda/runtime/backend.h"
 
 /* The constants were chosen by hand. kernels-stitch and stitch-calibration exercise them. */
 #define WANTED_NODES 12000
@@ -304,11 +304,13 @@ choose_grid (CuvSize size, gboolean wraps)
 {
   const int step =
       MAX ((int) ceil (sqrt ((double) size.width * size.height / WANTED_NODES)), CUV_CELL);
-  CuvGrid grid = { (float) step, cuv_divide_up (size.width, step) + 1 };
+  CuvGrid grid = cuv_grid_cover (size, step);
 
-  if (wraps)
+  /* A ring's last column must fall exactly on its first. */
+  if (wraps) {
     grid.step = (float) size.width / (float) (grid.columns - 1);
-  grid.rows = (int) ceilf ((float) size.height / grid.step) + 1;
+    grid.rows = (int) ceilf ((float) size.height / grid.step) + 1;
+  }
   return grid;
 }
 

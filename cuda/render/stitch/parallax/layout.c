@@ -2,7 +2,7 @@
 #include "cuda/render/stitch/parallax/layout.h"
 
 #include "cuda/geometry/rotation.h"
-#include "cuda/runtime/backend.h"
+#include "cuda/render/stitch/host.h"
 
 /* A frame's diagonal has this many samples, unless they would be smaller than a pixel. */
 #define SAMPLES_PER_DIAGONAL 500.0f
@@ -165,20 +165,13 @@ choose_sample_size (const CuvSeams *seams, const CuvJoin *join, float length)
   return pixels;
 }
 
-static CuvGrid
-cover (int width, int height, int step)
-{
-  return (
-      CuvGrid){ (float) step, cuv_divide_up (width, step) + 1, cuv_divide_up (height, step) + 1 };
-}
-
 static void
 lay_out_grids (CuvJoin *join)
 {
   const int width = join->window_width, height = join->size.height;
 
-  join->guide_grid = cover (join->size.width, height, CUV_GUIDE_STEP);
-  join->patch_grid = cover (width, height, CUV_PATCH_STEP);
+  join->guide_grid = cuv_grid_cover (join->size, CUV_GUIDE_STEP);
+  join->patch_grid = cuv_grid_cover ((CuvSize){ width, height }, CUV_PATCH_STEP);
   join->cells = (CuvSize){ MIN ((int) ((float) width / CELL_WIDTH), CUV_CUT_COLUMNS),
     MIN ((int) ((float) height / CELL_HEIGHT), CUV_CUT_ROWS) };
   join->cell_size = (CuvSpot){ (float) width / (float) join->cells.width,

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cuda/render/stitch/host.h"
 #include "cuda/render/stitch/parallax/cost.h"
 #include "cuda/render/stitch/parallax/cut.h"
 #include "cuda/render/stitch/parallax/match.h"
@@ -85,14 +86,7 @@ choose_grid (CuvSize size)
 
   while ((double) size.width * size.height > (double) FIELD_NODES * step * step)
     step += MIN_FIELD_STEP;
-  return (CuvGrid){ (float) step, cuv_divide_up (size.width, step) + 1,
-    cuv_divide_up (size.height, step) + 1 };
-}
-
-static int
-count_blocks (int threads)
-{
-  return cuv_divide_up (threads, CUV_TEAM_THREADS);
+  return cuv_grid_cover (size, step);
 }
 
 gboolean
@@ -116,10 +110,10 @@ cuv_parallax_prepare (CuvParallax *self, CuvStream *stream, GArray *joins,
 
   return cuv_copy_bytes (stream, CUV_COPY_UPLOAD_PAGEABLE, (void *) args->joins, joins->data,
              joins->len * sizeof (CuvJoin), error)
-      && CUV_RUN_STEP (stream, cuv_join_prepare_guide, count_blocks (most_nodes), args->n_joins,
+      && CUV_RUN_STEP (stream, cuv_join_prepare_guide, cuv_count_blocks (most_nodes), args->n_joins,
           CUV_TEAM_THREADS, *args, error)
       && CUV_RUN_STEP (stream, cuv_join_prepare_fields,
-          count_blocks (cuv_grid_count_nodes (args->fields.grid)), 1, CUV_TEAM_THREADS, *args,
+          cuv_count_blocks (cuv_grid_count_nodes (args->fields.grid)), 1, CUV_TEAM_THREADS, *args,
           error);
 }
 
@@ -129,7 +123,7 @@ align (const CuvParallax *self, CuvStream *stream, const CuvJoinArgs *args, GErr
   const int joins = self->args.n_joins, patches = self->most_patches;
 
   return CUV_RUN_STEP (stream, cuv_join_match, patches, joins, CUV_TEAM_THREADS, *args, error)
-      && CUV_RUN_STEP (stream, cuv_join_rate_patches, count_blocks (patches), joins,
+      && CUV_RUN_STEP (stream, cuv_join_rate_patches, cuv_count_blocks (patches), joins,
           CUV_TEAM_THREADS, *args, error)
       && CUV_RUN_STEP (stream, cuv_join_smooth, patches, joins, CUV_TEAM_THREADS, *args, error);
 }
@@ -139,7 +133,7 @@ cut (const CuvParallax *self, CuvStream *stream, const CuvJoinArgs *args, GError
 {
   const int joins = self->args.n_joins;
 
-  return CUV_RUN_STEP (stream, cuv_join_compare, count_blocks (self->most_cells), joins,
+  return CUV_RUN_STEP (stream, cuv_join_compare, cuv_count_blocks (self->most_cells), joins,
              CUV_TEAM_THREADS, *args, error)
       && CUV_RUN_STEP (
           stream, cuv_join_weigh, self->most_rows, joins, CUV_TEAM_THREADS, *args, error)
@@ -164,7 +158,7 @@ cuv_parallax_run (
     for (int c = 0; c < 3; c++)
       args.gains[i][c] = (float) exp (frame->balances[i].log_gain[c]);
   }
-  if (!CUV_RUN_STEP (stream, cuv_join_sample, count_blocks (self->most_samples),
+  if (!CUV_RUN_STEP (stream, cuv_join_sample, cuv_count_blocks (self->most_samples),
           2 * self->args.n_joins, CUV_TEAM_THREADS, sample, error))
     return FALSE;
   for (int round = 0; round < rounds; round++) {
@@ -175,6 +169,6 @@ cuv_parallax_run (
   self->has_run = TRUE;
   self->waited = aligns ? 0 : self->waited + frame->seconds;
   return CUV_RUN_STEP (stream, cuv_join_apply,
-      count_blocks (cuv_grid_count_nodes (self->args.fields.grid)), 1, CUV_TEAM_THREADS, self->args,
-      error);
+      cuv_count_blocks (cuv_grid_count_nodes (self->args.fields.grid)), 1, CUV_TEAM_THREADS,
+      self->args, error);
 }
