@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cuda/render/stitch/bin.h"
+#include "cuda/render/stitch/host.h"
 #include "cuda/render/warp/warp.h"
 #include "cuda/runtime/copy.h"
 #include "cuda/runtime/scratch.h"
@@ -154,8 +155,7 @@ add_curve (CuvStitchSources *self, CuvStream *stream, int camera, const CuvImage
   CuvLightCurve *on_device = (CuvLightCurve *) cuv_block_get_data (self->device_curves) + camera;
 
   source->curve = on_device;
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false change costs only time. */
-  if (memcmp (&curve, &self->curves[camera], sizeof curve) != 0
+  if (!cuv_has_same_bytes (&curve, &self->curves[camera], sizeof curve)
       && !cuv_copy_bytes (stream, CUV_COPY_UPLOAD_PAGEABLE, on_device, &curve, sizeof curve, error))
     return FALSE;
   self->curves[camera] = curve;

@@ -2,10 +2,9 @@
 /* The stitcher's entry points. They notice a change of geometry, and run each frame's stages. */
 #include "cuda/render/stitch/stitch.h"
 
-#include <string.h>
-
 #include "cuda/render/stitch/blend.h"
 #include "cuda/render/stitch/exposure.h"
+#include "cuda/render/stitch/host.h"
 #include "cuda/render/stitch/multiband.h"
 #include "cuda/render/stitch/parallax/layout.h"
 #include "cuda/render/stitch/parallax/parallax.h"
@@ -63,22 +62,15 @@ cuv_stitcher_free (CuvStitcher *self)
   g_free (self);
 }
 
-/* Where only padding or the sign of a zero differs, that merely costs time. */
-static gboolean
-has_same_bytes (gconstpointer a, gconstpointer b, gsize size)
-{
-  return memcmp (a, b, size) == 0;
-}
-
 static gboolean
 is_same_camera (const CuvStitchCamera *a, const CuvStitchCamera *b)
 {
   return a->mask == b->mask && a->keeps_geometry == b->keeps_geometry
       && cuv_size_equal (a->map.input, b->map.input)
       && cuv_size_equal (a->map.output, b->map.output)
-      && has_same_bytes (&a->rim, &b->rim, sizeof a->rim)
-      && has_same_bytes (&a->map.matrix, &b->map.matrix, sizeof a->map.matrix)
-      && has_same_bytes (
+      && cuv_has_same_bytes (&a->rim, &b->rim, sizeof a->rim)
+      && cuv_has_same_bytes (&a->map.matrix, &b->map.matrix, sizeof a->map.matrix)
+      && cuv_has_same_bytes (
           &a->map.lens, &b->map.lens, G_STRUCT_OFFSET (CuvLens, limit) + sizeof (float));
 }
 
@@ -94,7 +86,7 @@ tables_are_current (
   }
   return self->has_tables && own->blend == params->blend && own->parallax == params->parallax
       && own->has_view == params->has_view && self->with_alpha == with_alpha
-      && has_same_bytes (&own->panorama, &params->panorama, sizeof own->panorama)
+      && cuv_has_same_bytes (&own->panorama, &params->panorama, sizeof own->panorama)
       && cuv_size_equal (self->output, output);
 }
 

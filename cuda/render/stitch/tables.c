@@ -2,8 +2,8 @@
 #include "cuda/render/stitch/tables.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "cuda/render/stitch/host.h"
 #include "cuda/render/stitch/parallax/layout.h"
 #include "cuda/runtime/copy.h"
 #include "cuda/runtime/scratch.h"
@@ -191,13 +191,12 @@ cuv_stitch_tables_update_mesh (CuvStitchTables *self, CuvStream *stream,
   CUV_FOR_CAMERAS (i, geometry->fields.cameras)
     args.binning[i] = sources[i].binning;
 
-  /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): a needless difference only costs time. */
-  const gboolean is_located =
-      made->plans && memcmp (&made->geometry.view, &geometry->view, sizeof geometry->view) == 0;
+  const gboolean is_located = made->plans
+      && cuv_has_same_bytes (&made->geometry.view, &geometry->view, sizeof geometry->view);
   const gboolean is_current = is_located
-      && memcmp (made->binning, args.binning, sizeof args.binning) == 0
-      && memcmp (&made->geometry.vignetting, &geometry->vignetting, sizeof (CuvVignetting)) == 0;
-  /* NOLINTEND(bugprone-suspicious-memory-comparison) */
+      && cuv_has_same_bytes (made->binning, args.binning, sizeof args.binning)
+      && cuv_has_same_bytes (
+          &made->geometry.vignetting, &geometry->vignetting, sizeof (CuvVignetting));
   const int all = args.mesh.n_tiles;
 
   self->made.plans = NULL;

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/stitch/camera.h"
 
-#include <string.h>
-
+#include "cuda/render/stitch/host.h"
 #include "cuda/rig/setup.h"
 #include "gst/memory/frame.h"
 
@@ -156,18 +155,11 @@ update_mask (GstCudaVisionCamera *self, GError **error)
   return TRUE;
 }
 
-/* If only the structs' padding differs, that merely causes another check. */
-static gboolean
-has_same_bytes (gconstpointer a, gconstpointer b, gsize size)
-{
-  return memcmp (a, b, size) == 0;
-}
-
 static gboolean
 is_checked (const GstCudaVisionCamera *self, const CuvPlacement *wanted, CuvSize output)
 {
-  return has_same_bytes (wanted, &self->checked.placement, sizeof *wanted)
-      && has_same_bytes (&self->input.lens, &self->checked.lens, sizeof self->input.lens)
+  return cuv_has_same_bytes (wanted, &self->checked.placement, sizeof *wanted)
+      && cuv_has_same_bytes (&self->input.lens, &self->checked.lens, sizeof self->input.lens)
       && cuv_size_equal (self->input.size, self->checked.frame)
       && cuv_size_equal (output, self->checked.output);
 }
@@ -211,7 +203,8 @@ update_placement (GstCudaVisionCamera *self, CuvSize output)
 
   /* A placement that was invalid from the start goes to the placer, which posts the error. */
   if (self->input.size.width == 0
-      || (!has_output && has_same_bytes (&wanted, &self->pad->parent.at_start, sizeof wanted))) {
+      || (!has_output
+          && cuv_has_same_bytes (&wanted, &self->pad->parent.at_start, sizeof wanted))) {
     self->input.placement = wanted;
   } else {
     if (!is_checked (self, &wanted, size))
