@@ -126,11 +126,18 @@ cuv_source_read (const CuvStitchSource *source, bool filters_area, CuvSpot at,
   cuv_source_convert (source, filters_area, stored.value, color);
 }
 
-/* Scales three colours of any kind about their black. */
+/* Scales a value of any channel about that channel's black. */
+CUV_INLINE float
+cuv_value_apply_gain (float value, float black, float gain)
+{
+  return black + gain * (value - black);
+}
+
+/* The same for three channels. */
 CUV_INLINE void
 cuv_color_apply_gain (float *color, const float *black, float gain)
 {
   CUV_UNROLL
   for (int c = 0; c < 3; c++)
-    color[c] = black[c] + gain * (color[c] - black[c]);
+    color[c] = cuv_value_apply_gain (color[c], black[c], gain);
 }

@@ -80,8 +80,8 @@ read_quad (
       const CuvSpot at = Quad::locate (args.dst, i);
       const float black = args.background[Quad::get_channel (i)];
 
-      quad.value[i] =
-          black + cuv_cell_interpolate (gains, left + at.x, top + at.y) * (quad.value[i] - black);
+      quad.value[i] = cuv_value_apply_gain (
+          quad.value[i], black, cuv_cell_interpolate (gains, left + at.x, top + at.y));
     }
   }
   return quad;
