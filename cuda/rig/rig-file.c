@@ -26,14 +26,28 @@ typedef struct {
   char name[24];
 } Group;
 
-static Group
-get_camera_group (GKeyFile *file, int index, gboolean is_back_lens)
-{
-  Group group = { file };
+/* A file may have [sink_N] and [sink_N back] for each pad. */
+#define N_CAMERA_GROUPS (2 * CUV_MAX_CAMERAS)
 
-  g_snprintf (group.name, sizeof group.name, "sink_%d%s",
-      is_back_lens ? CUV_OTHER_LENS (index) : index, is_back_lens ? " back" : "");
-  return group;
+typedef struct {
+  Group group;
+  int pad;    /* the N in its name */
+  int camera; /* its index in the rig */
+  gboolean is_back_lens;
+} CameraGroup;
+
+/* The back lenses come last. */
+static CameraGroup
+get_camera_group (GKeyFile *file, int index)
+{
+  const int camera = index % CUV_MAX_CAMERAS;
+  const gboolean is_back_lens = index >= CUV_MAX_CAMERAS;
+  CameraGroup own = { { file }, is_back_lens ? CUV_OTHER_LENS (camera) : camera, camera,
+    is_back_lens };
+
+  g_snprintf (
+      own.group.name, sizeof own.group.name, "sink_%d%s", own.pad, is_back_lens ? " back" : "");
+  return own;
 }
 
 static gboolean
@@ -188,20 +202,17 @@ static gboolean
 read_cameras (GKeyFile *file, CuvRig *rig, GError **error)
 {
   rig->placed = 0;
-  for (int number = 0; number < 2 * CUV_MAX_CAMERAS; number++) {
-    const int i = number % CUV_MAX_CAMERAS;
-    const gboolean is_back_lens = number >= CUV_MAX_CAMERAS;
-    const Group group = get_camera_group (file, i, is_back_lens);
+  for (int i = 0; i < N_CAMERA_GROUPS; i++) {
+    const CameraGroup own = get_camera_group (file, i);
 
-    if (!g_key_file_has_group (file, group.name))
+    if (!g_key_file_has_group (file, own.group.name))
       continue;
-    if (is_back_lens && rig->placed != CUV_CAMERA (CUV_OTHER_LENS (i)))
-      return REFUSE (
-          error, "[%s] needs [sink_%d], and no other camera", group.name, CUV_OTHER_LENS (i));
-    if (!read_camera (&group, &rig->camera[i], error))
+    if (own.is_back_lens && rig->placed != CUV_CAMERA (own.pad))
+      return REFUSE (error, "[%s] needs [sink_%d], and no other camera", own.group.name, own.pad);
+    if (!read_camera (&own.group, &rig->camera[own.camera], error))
       return FALSE;
-    rig->camera[i].is_back_lens = is_back_lens;
-    rig->placed |= CUV_CAMERA (i);
+    rig->camera[own.camera].is_back_lens = own.is_back_lens;
+    rig->placed |= CUV_CAMERA (own.camera);
   }
   return rig->placed || REFUSE (error, "it has no camera, such as [sink_0]");
 }
@@ -349,15 +360,14 @@ cuv_rig_file_write (const char *path, const CuvRig *rig, const CuvCanvas *canvas
     g_key_file_set_comment (file, NULL, NULL,
         " Where cudastitch found its cameras. Delete this file to calibrate again.", NULL);
   }
-  for (int number = 0; number < 2 * CUV_MAX_CAMERAS; number++) {
-    const int i = number % CUV_MAX_CAMERAS;
-    const gboolean is_back_lens = number >= CUV_MAX_CAMERAS;
-    const Group group = get_camera_group (file, i, is_back_lens);
+  for (int i = 0; i < N_CAMERA_GROUPS; i++) {
+    const CameraGroup own = get_camera_group (file, i);
+    const CuvRigCamera *camera = &rig->camera[own.camera];
 
-    if ((rig->placed & CUV_CAMERA (i)) && rig->camera[i].is_back_lens == is_back_lens)
-      write_camera (&group, &rig->camera[i]);
+    if ((rig->placed & CUV_CAMERA (own.camera)) && camera->is_back_lens == own.is_back_lens)
+      write_camera (&own.group, camera);
     else
-      g_key_file_remove_group (file, group.name, NULL);
+      g_key_file_remove_group (file, own.group.name, NULL);
   }
 
   /* A new file's last key is required and its value is a name, so a truncated copy is refused. */
