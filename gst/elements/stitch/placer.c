@@ -88,7 +88,7 @@ release_pad (GstCudaVisionPlacer *self, int index, GstCudaVisionCalibrate calibr
 
   self->arrangement.setup[index] = (CuvCameraSetup){ 0 };
   self->warned &= ~CUV_CAMERA (index);
-  if ((rig->placed & CUV_CAMERA (index)) && !self->store.was_given
+  if ((rig->placed & CUV_CAMERA (index)) && !self->store.given
       && calibrate != GST_CUDA_VISION_CALIBRATE_OFF) {
     self->released.camera[index] = rig->camera[index];
     self->released.placed |= CUV_CAMERA (index);
@@ -112,7 +112,7 @@ adapt_place (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, i
   }
   rig->placed &= ~CUV_CAMERA (index);
   GST_INFO_OBJECT (input->pad, "loses its place, since its shape has changed");
-  if (self->store.was_given && !rig->camera[index].is_back_lens) {
+  if (self->store.given && !rig->camera[index].is_back_lens) {
     GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
         ("The rig file does not apply to %s: its place is for %dx%d, and %dx%d has another shape",
             GST_PAD_NAME (input->pad), old.width, old.height, input->size.width,
@@ -312,7 +312,7 @@ place_new_cameras (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *sc
   CuvRig rig = before;
   const CuvCalibrationJob job = { arrangement->present, seeds,
     .may_fit_distortion = !arrangement->by_hand,
-    .may_move = !self->store.was_given && (wanted & ~self->released.placed) };
+    .may_move = !self->store.given && (wanted & ~self->released.placed) };
   CuvCameraSet blank;
 
   if (!gst_cuda_vision_calibrator_place (
@@ -393,7 +393,7 @@ check_saved_rig (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scen
   }
   self->is_unchecked = FALSE;
 
-  if (self->store.was_given) {
+  if (self->store.given) {
     GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
         ("The cameras are not where the rig file has them, and were placed anew. They may have "
          "moved, or traded pads"),

@@ -21,7 +21,7 @@ gst_cuda_vision_rig_store_open (GstCudaVisionRigStore *self, const char *locatio
 {
   if (!location || !*location)
     return TRUE;
-  self->was_given = self->exists = g_file_test (location, G_FILE_TEST_EXISTS);
+  self->exists = g_file_test (location, G_FILE_TEST_EXISTS);
   if (self->exists && !cuv_rig_file_read (location, rig, canvas, error))
     return fail_with_code (error, GST_RESOURCE_ERROR_READ);
   if (!self->exists && !cuv_rig_file_check_folder (location, error))

@@ -9,14 +9,13 @@
 
 /* It starts as zeros, which stands for no file. */
 typedef struct {
-  gboolean was_given;   /* the file existed at the start */
+  CuvCameraSet given;   /* the cameras in the file at the start; 0 only if there was no file */
   gboolean is_outdated; /* set it when the rig has changed */
 
   /*< private >*/
   char *location;
   gboolean exists;
-  CuvCameraSet given; /* the cameras in the file at the start, and its back lens or -1 */
-  int given_back_lens;
+  int given_back_lens; /* among `given`, or -1 */
   gboolean has_warned;
 } GstCudaVisionRigStore;
 
