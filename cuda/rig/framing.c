@@ -6,8 +6,8 @@
 /* If the projection is open, a view is perspective up to this many degrees. */
 #define AUTO_PERSPECTIVE_FOV 130
 
-static void
-crop_canvas (CuvFraming *self, const CuvRig *rig)
+void
+cuv_framing_update_crop (CuvFraming *self, const CuvRig *rig)
 {
   CuvRig linked = *rig;
 
@@ -26,7 +26,7 @@ cuv_framing_follow_rig (CuvFraming *self, const CuvRig *rig, const CuvCanvas *ca
     self->canvas = *canvas;
   else
     self->canvas = cuv_canvas_new (rig, settings->has_projection ? settings->projection : natural);
-  crop_canvas (self, rig);
+  cuv_framing_update_crop (self, rig);
   self->panorama = cuv_canvas_new (rig, natural);
 }
 
@@ -46,7 +46,7 @@ cuv_framing_configure (
   self->has_view |= settings->fov > 0 || turn.yaw != 0 || turn.pitch != 0 || turn.roll != 0;
   if (!projects_anew && old.covers == settings->covers) {
     if (crops_anew)
-      crop_canvas (self, rig);
+      cuv_framing_update_crop (self, rig);
     return crops_anew || self->has_view != had_view || (old.fov > 0) != (settings->fov > 0)
         ? CUV_FRAMING_NEW_MAPS
         : CUV_FRAMING_SAME;

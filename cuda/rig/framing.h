@@ -30,6 +30,9 @@ typedef struct {
 /* For a new rig. It keeps `canvas` if that is not NULL and has the projection that is asked for. */
 void cuv_framing_follow_rig (CuvFraming *framing, const CuvRig *rig, const CuvCanvas *canvas);
 
+/* For a rig whose cameras have changed, but that keeps its canvas. */
+void cuv_framing_update_crop (CuvFraming *framing, const CuvRig *rig);
+
 typedef enum {
   CUV_FRAMING_SAME, /* but for the view */
   CUV_FRAMING_NEW_MAPS,

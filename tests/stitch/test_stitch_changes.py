@@ -87,6 +87,14 @@ def test_a_camera_that_returns_gets_its_old_place(stitcher):
     assert np.array_equal(stitcher.show(CAMERAS), before)
 
 
+def test_cover_widens_again_when_a_camera_returns(stitcher):
+    stitcher.element.set_property("fit", "cover")
+    before = stitcher.show(CAMERAS)
+    without = stitcher.show({0: CAMERAS[0], 1: CAMERAS[1]})
+    assert not np.array_equal(without, before)
+    assert np.array_equal(stitcher.show(CAMERAS), before)
+
+
 def test_another_camera_on_the_same_pad_is_calibrated_anew(stitcher):
     whole = Stitcher()
     expected = whole.show(CAMERAS)

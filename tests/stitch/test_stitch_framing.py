@@ -47,6 +47,13 @@ def test_cover_counts_only_the_cameras_that_are_linked(sphere):
     assert stitch(feed_all(sphere, RING[:2]), f"{SAVE} fit=cover")[0].any(axis=3).all()
 
 
+def test_cover_follows_a_displaced_camera(sphere):
+    still, before, after = (film(sphere, Camera(turn(*to), **SMALL)) for to in [[0], [42], [40, 3]])
+    branches = [feed(0, [still] * 5), feed(1, [before] + [after] * 4)]
+    frames, _ = stitch(branches, "fit=cover calibrate=continuous")
+    assert frames.any(axis=3).all()
+
+
 def compare(shown, expected):
     inside = cv2.erode(np.uint8(shown.any(axis=2)), np.ones((9, 9))) > 0
     assert inside.mean() > 0.4

@@ -281,7 +281,9 @@ adopt_rig (GstCudaVisionPlacer *self, CuvRig *rig, CuvCameraSet added)
   self->is_unchecked |= cuv_rig_has_twins (rig);
   self->store.is_outdated = TRUE;
   invalidate_maps (self);
-  if (!is_as_before)
+  if (is_as_before)
+    cuv_framing_update_crop (&self->framing, rig);
+  else
     make_canvas (self);
 }
 
@@ -417,11 +419,15 @@ follow_displacements (
   if (!gst_cuda_vision_calibrator_follow_displaced (&self->calibrator, scene,
           arrangement->present & arrangement->rig.placed, &arrangement->rig, &changed, error))
     return FALSE;
+  if (!changed)
+    return TRUE;
+
   CUV_FOR_CAMERAS (i, changed) {
     GST_INFO_OBJECT (scene->input[i].pad, "was displaced, and has a new place");
-    self->store.is_outdated = TRUE;
-    invalidate_maps (self);
   }
+  self->store.is_outdated = TRUE;
+  cuv_framing_update_crop (&self->framing, &arrangement->rig);
+  invalidate_maps (self);
   return TRUE;
 }
 
