@@ -126,25 +126,25 @@ pair_by_matches (Calibration *self, int from, int to, const GArray *matches, GEr
 static gboolean
 pair_by_features (Calibration *self, int from, int to, GError **error)
 {
-  CuvEvidence *evidence = self->job->evidence;
+  CuvCalibrationHistory *history = self->job->history;
   const guint first = self->pairs->len;
   const GArray *matches;
 
   if (!cuv_camera_features_match (self->search.features, from, to, &matches, error)
       || !pair_by_matches (self, from, to, matches, error))
     return FALSE;
-  if (!evidence)
+  if (!history)
     return TRUE;
 
-  g_autoptr (GArray) pooled = cuv_evidence_pool_matches (evidence, from, to, matches);
-  CuvCameraPair *earlier = cuv_evidence_get_pair (evidence, self->graph.rig, from, to);
+  g_autoptr (GArray) pooled = cuv_history_pool_matches (history, from, to, matches);
+  CuvCameraPair *earlier = cuv_history_get_pair (history, self->graph.rig, from, to);
 
   if (earlier)
     g_ptr_array_add (self->pairs, earlier);
   if (self->pairs->len == first && pooled && !pair_by_matches (self, from, to, pooled, error))
     return FALSE;
   for (guint i = first; i < self->pairs->len; i++)
-    cuv_evidence_keep_pair (evidence, self->graph.rig, self->pairs->pdata[i]);
+    cuv_history_keep_pair (history, self->graph.rig, self->pairs->pdata[i]);
   return TRUE;
 }
 

@@ -16,7 +16,7 @@
 #pragma once
 
 #include "cuda/rig/camera-features.h"
-#include "cuda/rig/evidence.h"
+#include "cuda/rig/history.h"
 
 typedef struct {
   CuvCameraSet cameras;        /* those that are loaded, with keypoints */
@@ -27,7 +27,7 @@ typedef struct {
    * all placed cameras to be in `cameras`, and is kept only if none of them loses its place. */
   gboolean may_move;
 
-  CuvEvidence *evidence; /* NULL, or used and added to */
+  CuvCalibrationHistory *history; /* NULL, or used and added to */
 } CuvCalibrationJob;
 
 typedef struct {

@@ -26,7 +26,7 @@ gst_cuda_vision_calibrator_clear (GstCudaVisionCalibrator *self)
 {
   cuv_overlap_search_clear (&self->search);
   g_clear_pointer (&self->search.features, cuv_camera_features_free);
-  g_clear_pointer (&self->evidence, cuv_evidence_free);
+  g_clear_pointer (&self->history, cuv_history_free);
 }
 
 void
@@ -136,17 +136,17 @@ gst_cuda_vision_calibrator_place (GstCudaVisionCalibrator *self,
     const GstCudaVisionStitchScene *scene, const CuvCalibrationJob *job, CuvCameraSet wanted,
     CuvRig *rig, CuvCameraSet *blank, GError **error)
 {
-  CuvCalibrationJob with_evidence = *job;
+  CuvCalibrationJob with_history = *job;
 
   /* A new camera may have taken another's number, or an old one another size. */
   if (job->cameras & ~self->tried) {
     self->placing.failures = 0;
-    g_clear_pointer (&self->evidence, cuv_evidence_free);
+    g_clear_pointer (&self->history, cuv_history_free);
   }
-  if (!self->evidence)
-    self->evidence = cuv_evidence_new ();
-  cuv_evidence_begin_frame (with_evidence.evidence = self->evidence);
-  if (!calibrate (self, scene, &with_evidence, wanted, self->placing.failures % THOROUGH_EVERY == 0,
+  if (!self->history)
+    self->history = cuv_history_new ();
+  cuv_history_begin_frame (with_history.history = self->history);
+  if (!calibrate (self, scene, &with_history, wanted, self->placing.failures % THOROUGH_EVERY == 0,
           rig, error))
     return FALSE;
 
@@ -164,7 +164,7 @@ gst_cuda_vision_calibrator_place (GstCudaVisionCalibrator *self,
   schedule (&self->placing, (wanted & ~rig->placed) != 0);
   if (self->placing.failures == 0) {
     cuv_camera_features_drop_keypoints (self->search.features);
-    g_clear_pointer (&self->evidence, cuv_evidence_free);
+    g_clear_pointer (&self->history, cuv_history_free);
   }
   return TRUE;
 }

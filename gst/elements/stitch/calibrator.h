@@ -23,7 +23,7 @@ typedef struct {
   CuvCameraSet tried;
 
   CuvOverlapSearch search; /* kept, so that checks allocate nothing; its features are freed here */
-  CuvEvidence *evidence;   /* while some camera has no place */
+  CuvCalibrationHistory *history; /* while some camera has no place */
   GstCudaVisionRetry placing, checking, confirming;
 } GstCudaVisionCalibrator;
 

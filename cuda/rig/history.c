@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The constants were chosen by hand, and are exercised by test_evidence_adds_up_over_frames. */
-#include "cuda/rig/evidence.h"
+#include "cuda/rig/history.h"
 
 #include "cuda/rig/camera-features.h"
 #include "cuda/rig/ransac.h"
 
-/* The frames for which evidence is kept, and the share of a pair's score that each of them keeps.
- */
+/* Matches and pairs are forgotten after MAX_AGE attempts. Each attempt multiplies a kept pair's
+ * score by KEPT_SCORE. */
 #define MAX_AGE 12
 #define KEPT_SCORE 0.9
 
@@ -18,7 +18,7 @@ typedef struct {
   guint frame;
 } OldMatch;
 
-/* All about two cameras. */
+/* What is kept for one pair of cameras. */
 typedef struct {
   GArray *matches; /* of OldMatch, the oldest first */
   CuvCameraPair *pair;
@@ -26,15 +26,15 @@ typedef struct {
   double lens_focal[2]; /* that the pair was made with, or 0 without a lens */
 } Entry;
 
-struct CuvEvidence {
+struct CuvCalibrationHistory {
   Entry entry[CUV_MAX_CAMERAS][CUV_MAX_CAMERAS];
   guint frame;
 };
 
-CuvEvidence *
-cuv_evidence_new (void)
+CuvCalibrationHistory *
+cuv_history_new (void)
 {
-  return g_new0 (CuvEvidence, 1);
+  return g_new0 (CuvCalibrationHistory, 1);
 }
 
 #define FOR_ENTRIES(entry, self)               \
@@ -42,7 +42,7 @@ cuv_evidence_new (void)
        (entry) <= &(self)->entry[CUV_MAX_CAMERAS - 1][CUV_MAX_CAMERAS - 1]; (entry)++)
 
 void
-cuv_evidence_free (CuvEvidence *self)
+cuv_history_free (CuvCalibrationHistory *self)
 {
   FOR_ENTRIES (entry, self)
   {
@@ -53,7 +53,7 @@ cuv_evidence_free (CuvEvidence *self)
 }
 
 void
-cuv_evidence_begin_frame (CuvEvidence *self)
+cuv_history_begin_frame (CuvCalibrationHistory *self)
 {
   self->frame++;
   FOR_ENTRIES (entry, self)
@@ -68,7 +68,8 @@ cuv_evidence_begin_frame (CuvEvidence *self)
   }
 }
 
-/* A still scene gives the same matches again and again, which are no more evidence. */
+/* A still scene gives the same matches in every frame, and they must count only once. The tolerance
+ * is in pixels. */
 static gboolean
 is_same_match (const CuvPair *a, const CuvPair *b)
 {
@@ -76,7 +77,7 @@ is_same_match (const CuvPair *a, const CuvPair *b)
 }
 
 GArray *
-cuv_evidence_pool_matches (CuvEvidence *self, int from, int to, const GArray *matches)
+cuv_history_pool_matches (CuvCalibrationHistory *self, int from, int to, const GArray *matches)
 {
   Entry *entry = &self->entry[from][to];
   const CuvPair *fresh = (const CuvPair *) matches->data;
@@ -128,7 +129,7 @@ copy_pair (const CuvCameraPair *pair)
 }
 
 void
-cuv_evidence_keep_pair (CuvEvidence *self, const CuvRig *rig, const CuvCameraPair *pair)
+cuv_history_keep_pair (CuvCalibrationHistory *self, const CuvRig *rig, const CuvCameraPair *pair)
 {
   Entry *entry = &self->entry[pair->from][pair->to];
 
@@ -142,7 +143,7 @@ cuv_evidence_keep_pair (CuvEvidence *self, const CuvRig *rig, const CuvCameraPai
 }
 
 CuvCameraPair *
-cuv_evidence_get_pair (const CuvEvidence *self, const CuvRig *rig, int from, int to)
+cuv_history_get_pair (const CuvCalibrationHistory *self, const CuvRig *rig, int from, int to)
 {
   const Entry *entry = &self->entry[from][to];
 

@@ -6,22 +6,23 @@
 
 #include "cuda/rig/camera-pair.h"
 
-typedef struct CuvEvidence CuvEvidence;
+typedef struct CuvCalibrationHistory CuvCalibrationHistory;
 
-CuvEvidence *cuv_evidence_new (void);
-void cuv_evidence_free (CuvEvidence *evidence);
+CuvCalibrationHistory *cuv_history_new (void);
+void cuv_history_free (CuvCalibrationHistory *history);
 
 /* Call it before the attempts on each new frame. */
-void cuv_evidence_begin_frame (CuvEvidence *evidence);
+void cuv_history_begin_frame (CuvCalibrationHistory *history);
 
 /* `matches` are CuvPairs of this frame. Returns a new array of them and those of earlier frames, or
  * NULL if the earlier ones add little. */
-GArray *cuv_evidence_pool_matches (CuvEvidence *evidence, int from, int to, const GArray *matches);
+GArray *cuv_history_pool_matches (
+    CuvCalibrationHistory *history, int from, int to, const GArray *matches);
 
 /* Keeps a copy of a verified pair, unless one with a better score is kept already. */
-void cuv_evidence_keep_pair (CuvEvidence *evidence, const CuvRig *rig, const CuvCameraPair *pair);
+void cuv_history_keep_pair (
+    CuvCalibrationHistory *history, const CuvRig *rig, const CuvCameraPair *pair);
 
-/* Returns a copy of the kept pair, if it was made with the rig's lenses, or NULL.
- */
-CuvCameraPair *cuv_evidence_get_pair (
-    const CuvEvidence *evidence, const CuvRig *rig, int from, int to);
+/* Returns a copy of the kept pair, or NULL if there is none for the rig's lenses. */
+CuvCameraPair *cuv_history_get_pair (
+    const CuvCalibrationHistory *history, const CuvRig *rig, int from, int to);
