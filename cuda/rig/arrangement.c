@@ -1,30 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/rig/arrangement.h"
 
-/* A camera that has no place yet is expected to add these shares of its width and its height to the
- * panorama, whose outline is never straight. At most MAX_EXPECTED add to the height. */
+/* An estimate of what a camera that has no place yet will add to the panorama, chosen by hand. It
+ * adds EXPECTED_WIDTH of its width, since the rest overlaps a neighbour. The first MAX_EXPECTED
+ * also add EXPECTED_HEIGHT of their height, since cameras are never exactly level. */
 #define EXPECTED_WIDTH 0.8
 #define EXPECTED_HEIGHT 0.12
 #define MAX_EXPECTED 3
 
-/* Those of `cameras` that are placed by hand and have had a frame. In the rig they are anchors. */
+/* An anchor counts only once it has had a frame, since its map needs the frame's size. */
 static CuvCameraSet
-get_sized_by_hand (const CuvArrangement *self, CuvCameraSet cameras)
+get_anchors (const CuvArrangement *self)
 {
-  CuvCameraSet sized = 0;
+  CuvCameraSet anchors = 0;
 
-  CUV_FOR_CAMERAS (i, self->by_hand & cameras) {
-    sized |= self->setup[i].size.width > 0 ? CUV_CAMERA (i) : 0;
+  CUV_FOR_CAMERAS (i, self->by_hand & self->rig.placed) {
+    anchors |= self->setup[i].size.width > 0 ? CUV_CAMERA (i) : 0;
   }
-  return sized;
+  return anchors;
 }
 
 CuvCameraSet
 cuv_arrangement_get_calibrated (const CuvArrangement *self)
 {
-  return self->by_hand && !get_sized_by_hand (self, self->rig.placed)
-      ? 0
-      : self->rig.placed & ~self->by_hand;
+  return self->by_hand && !get_anchors (self) ? 0 : self->rig.placed & ~self->by_hand;
 }
 
 CuvCameraSet
@@ -63,8 +62,8 @@ cuv_arrangement_get_initial_rig (const CuvArrangement *self)
 static CuvMatrix
 get_roll (CuvDirection direction)
 {
-  const CuvMatrix unturn = cuv_direction_get_map (direction, (CuvSize){ 1, 1 });
-  const CuvVector down = cuv_matrix_get_column (&unturn, 1);
+  const CuvMatrix to_stored = cuv_direction_get_map (direction, (CuvSize){ 1, 1 });
+  const CuvVector down = cuv_matrix_get_column (&to_stored, 1);
 
   return (CuvMatrix){ { down.y, down.x, 0, -down.x, down.y, 0, 0, 0, 1 } };
 }
@@ -73,9 +72,10 @@ void
 cuv_arrangement_turn_upright (const CuvArrangement *self, CuvRig *rig)
 {
   const int back = cuv_rig_find_back_lens (rig);
-  gboolean has_turned_camera = FALSE;
+  gboolean has_orientation = FALSE;
 
-  /* Two opposite axes do not say where the horizon is, so the whole turns with the front lens. */
+  /* The opposite axes of a 360 camera do not determine the horizon. So the rig is rolled by the
+   * front lens's orientation tag instead of being straightened. */
   if (back >= 0) {
     const int front = CUV_OTHER_LENS (back);
     const CuvMatrix stored = rig->camera[front].rotation;
@@ -88,11 +88,12 @@ cuv_arrangement_turn_upright (const CuvArrangement *self, CuvRig *rig)
   }
 
   CUV_FOR_CAMERAS (i, rig->placed) {
-    has_turned_camera |= self->setup[i].direction != CUV_DIRECTION_IDENTITY;
+    has_orientation |= self->setup[i].direction != CUV_DIRECTION_IDENTITY;
   }
-  if (!has_turned_camera)
+  if (!has_orientation)
     return;
 
+  /* Straightening assumes upright cameras, so their tags are applied for it and then undone. */
   CUV_FOR_CAMERAS (i, rig->placed) {
     rig->camera[i].rotation =
         cuv_matrix_multiply (rig->camera[i].rotation, get_roll (self->setup[i].direction));
@@ -121,7 +122,7 @@ choose_anchor (const CuvArrangement *self, int camera)
   double least = INFINITY;
   int nearest = 0;
 
-  CUV_FOR_CAMERAS (i, get_sized_by_hand (self, self->rig.placed)) {
+  CUV_FOR_CAMERAS (i, get_anchors (self)) {
     const double angle =
         cuv_vector_get_angle (axis, cuv_matrix_get_column (&self->rig.camera[i].rotation, 2));
 
@@ -145,9 +146,9 @@ get_setup_alone (const CuvArrangement *self, int camera)
 
 gboolean
 cuv_arrangement_get_map (const CuvArrangement *self, const CuvCanvas *canvas, int camera,
-    CuvSize output, double output_aspect, CuvMap *map, int *culprit, GError **error)
+    CuvSize output, double output_aspect, CuvMap *map, int *invalid_camera, GError **error)
 {
-  *culprit = camera;
+  *invalid_camera = camera;
   if (self->by_hand & CUV_CAMERA (camera))
     return cuv_by_hand_solve (&self->setup[camera], output, output_aspect, map, error);
 
@@ -163,9 +164,10 @@ cuv_arrangement_get_map (const CuvArrangement *self, const CuvCanvas *canvas, in
     return TRUE;
   }
 
-  const int anchor = *culprit = choose_anchor (self, camera);
+  const int anchor = choose_anchor (self, camera);
   CuvMap anchor_map;
 
+  *invalid_camera = anchor;
   if (!cuv_by_hand_solve (&self->setup[anchor], output, output_aspect, &anchor_map, error))
     return FALSE;
   cuv_canvas_extend_map (&self->rig.camera[anchor], &self->setup[anchor].lens, &anchor_map,
@@ -179,7 +181,7 @@ cuv_arrangement_uses_canvas (const CuvArrangement *self)
   return !self->by_hand && (self->rig.placed & (self->present ? self->present : self->pads));
 }
 
-/* A camera that has had no frame is taken to be like the first that has one. */
+/* A camera that has had no frame is assumed to have the size and lens of the first that has one. */
 static CuvCameraSetup
 guess_setup (const CuvArrangement *self, int camera)
 {
@@ -230,7 +232,8 @@ cuv_arrangement_get_upright_size (const CuvArrangement *self, int camera)
 }
 
 CuvSize
-cuv_arrangement_get_size (const CuvArrangement *self, const CuvCanvas *canvas, gboolean leaves_room)
+cuv_arrangement_get_size (
+    const CuvArrangement *self, const CuvCanvas *canvas, gboolean includes_unplaced)
 {
   const int first = g_bit_nth_lsf (self->present, -1);
   const CuvCameraSet placed = self->pads & (self->by_hand | cuv_arrangement_get_calibrated (self));
@@ -240,7 +243,8 @@ cuv_arrangement_get_size (const CuvArrangement *self, const CuvCanvas *canvas, g
   double width = size.width, height = size.height;
   int expected = 0;
 
-  CUV_FOR_CAMERAS (i, leaves_room ? self->pads & ~(placed ? placed : CUV_CAMERA (first)) : 0) {
+  CUV_FOR_CAMERAS (
+      i, includes_unplaced ? self->pads & ~(placed ? placed : CUV_CAMERA (first)) : 0) {
     const CuvSize own = cuv_arrangement_get_upright_size (self, i);
 
     width += EXPECTED_WIDTH * own.width;

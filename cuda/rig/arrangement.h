@@ -10,7 +10,9 @@
 
 typedef struct {
   CuvCameraSetup setup[CUV_MAX_CAMERAS];
-  CuvCameraSet pads, present, by_hand; /* have a pad; a frame; a matrix or a quad */
+  CuvCameraSet pads;    /* the cameras that have a pad */
+  CuvCameraSet present; /* of those, the ones that have a frame now */
+  CuvCameraSet by_hand; /* and the ones whose pad has a matrix or a quad */
 
   /* A camera that is placed by hand and is also in the rig is an *anchor*. The calibrated cameras
    * then continue the nearest anchor's map, and the canvas is not used. */
@@ -23,7 +25,7 @@ CuvCameraSet cuv_arrangement_get_calibrated (const CuvArrangement *arrangement);
 /* The cameras that have a frame, but no place. */
 CuvCameraSet cuv_arrangement_get_unplaced (const CuvArrangement *arrangement);
 
-/* The cameras that have a frame, of which none is placed. */
+/* A rig with default values for each camera that has a frame, and with none placed. */
 CuvRig cuv_arrangement_get_empty_rig (const CuvArrangement *arrangement);
 
 /* The rig that calibration starts from. The old one is discarded if it has none of the cameras that
@@ -40,15 +42,17 @@ CuvCameraSet cuv_arrangement_get_shown (const CuvArrangement *arrangement);
 /* Whether the panorama is a canvas, rather than placed by hand or one camera alone. */
 gboolean cuv_arrangement_uses_canvas (const CuvArrangement *arrangement);
 
-/* The size of a camera's picture in square pixels. Some camera must have a frame. */
+/* The size of a camera's frame in square pixels, after its orientation tag is applied. Some camera
+ * must have a frame. */
 CuvSize cuv_arrangement_get_upright_size (const CuvArrangement *arrangement, int camera);
 
 /* The output's size at the cameras' own resolution, with that canvas. At least one camera must have
- * a frame. With `leaves_room` it is larger by a guess for each pad that has no place yet. */
+ * a frame. With `includes_unplaced` it grows by an estimate for each pad that has no place yet. */
 CuvSize cuv_arrangement_get_size (
-    const CuvArrangement *arrangement, const CuvCanvas *canvas, gboolean leaves_room);
+    const CuvArrangement *arrangement, const CuvCanvas *canvas, gboolean includes_unplaced);
 
-/* Sets the map of a camera that is shown. If that fails, `culprit` gets the camera whose property
- * is invalid, which may be this camera's anchor. */
+/* Sets the map of a camera that is shown. If that fails, `invalid_camera` gets the camera whose
+ * property is invalid, which may be this camera's anchor. */
 gboolean cuv_arrangement_get_map (const CuvArrangement *arrangement, const CuvCanvas *canvas,
-    int camera, CuvSize output, double output_aspect, CuvMap *map, int *culprit, GError **error);
+    int camera, CuvSize output, double output_aspect, CuvMap *map, int *invalid_camera,
+    GError **error);

@@ -13,7 +13,10 @@ typedef struct {
   CuvSize size;       /* even, and within CUV_MAX_SIZE */
   double focal;       /* pixels for each unit of the canvas's coordinates */
   CuvPoint centre;    /* the canvas's coordinates at the middle of the output */
-  gboolean covers;    /* an output of another shape crops it, and gets no bars */
+
+  /* An output of another shape crops it, and gets no bars. Only cuv_canvas_cover() sets this, and
+   * the rig file does not have it. */
+  gboolean covers;
 } CuvCanvas;
 
 /* Makes a canvas for a straightened rig, at the cameras' median focal length, and centred opposite

@@ -3,7 +3,7 @@
 
 #include "cuda/rig/cover.h"
 
-/* If the projection is open, a view is perspective up to this many degrees. */
+/* With projection=auto, a virtual camera is perspective up to this many degrees. Chosen by hand. */
 #define AUTO_PERSPECTIVE_FOV 130
 
 void
@@ -11,23 +11,25 @@ cuv_framing_update_crop (CuvFraming *self, const CuvRig *rig)
 {
   CuvRig linked = *rig;
 
+  /* A rig file may have cameras that are not linked, and those fill nothing. */
   if (rig->placed & self->pads)
     linked.placed &= self->pads;
-  self->shown = self->settings.covers ? cuv_canvas_cover (&self->canvas, &linked) : self->canvas;
+  self->cropped = self->settings.covers ? cuv_canvas_cover (&self->canvas, &linked) : self->canvas;
 }
 
 void
 cuv_framing_follow_rig (CuvFraming *self, const CuvRig *rig, const CuvCanvas *canvas)
 {
   const CuvFramingSettings *settings = &self->settings;
-  const CuvViewProjection natural = cuv_canvas_choose_projection (rig);
+  const CuvViewProjection automatic = cuv_canvas_choose_projection (rig);
 
   if (canvas && (!settings->has_projection || canvas->projection == settings->projection))
     self->canvas = *canvas;
   else
-    self->canvas = cuv_canvas_new (rig, settings->has_projection ? settings->projection : natural);
+    self->canvas =
+        cuv_canvas_new (rig, settings->has_projection ? settings->projection : automatic);
   cuv_framing_update_crop (self, rig);
-  self->panorama = cuv_canvas_new (rig, natural);
+  self->panorama = cuv_canvas_new (rig, automatic);
 }
 
 CuvFramingChange
@@ -37,23 +39,25 @@ cuv_framing_configure (
   const CuvFramingSettings old = self->settings;
   const CuvLensTurn turn = settings->turn;
   const gboolean had_view = self->has_view;
-  const gboolean projects_anew = old.has_projection != settings->has_projection
+  const gboolean projection_changed = old.has_projection != settings->has_projection
       || (old.has_projection && old.projection != settings->projection);
-  const gboolean crops_anew = settings->covers && rig->placed && pads != self->pads;
+  const gboolean needs_new_crop = settings->covers && rig->placed && pads != self->pads;
 
   self->settings = *settings;
   self->pads = pads;
   self->has_view |= settings->fov > 0 || turn.yaw != 0 || turn.pitch != 0 || turn.roll != 0;
-  if (!projects_anew && old.covers == settings->covers) {
-    if (crops_anew)
+  if (!projection_changed && old.covers == settings->covers) {
+    if (needs_new_crop)
       cuv_framing_update_crop (self, rig);
-    return crops_anew || self->has_view != had_view || (old.fov > 0) != (settings->fov > 0)
+    return needs_new_crop || self->has_view != had_view || (old.fov > 0) != (settings->fov > 0)
         ? CUV_FRAMING_NEW_MAPS
         : CUV_FRAMING_SAME;
   }
 
   if (rig->placed) {
-    const gboolean keeps_canvas = !projects_anew || settings->has_projection
+    /* cuv_framing_follow_rig() itself replaces a canvas that lacks a requested projection. That
+     * leaves the return to auto, whose choice is the panorama's projection. */
+    const gboolean keeps_canvas = !projection_changed || settings->has_projection
         || self->canvas.projection == self->panorama.projection;
 
     cuv_framing_follow_rig (self, rig, keeps_canvas ? &self->canvas : NULL);
@@ -63,15 +67,15 @@ cuv_framing_configure (
 
 CuvSize
 cuv_framing_get_size (
-    const CuvFraming *self, const CuvArrangement *arrangement, gboolean leaves_room)
+    const CuvFraming *self, const CuvArrangement *arrangement, gboolean includes_unplaced)
 {
   return self->settings.fov > 0
       ? cuv_arrangement_get_upright_size (arrangement, g_bit_nth_lsf (arrangement->present, -1))
-      : cuv_arrangement_get_size (arrangement, &self->shown, leaves_room);
+      : cuv_arrangement_get_size (arrangement, &self->cropped, includes_unplaced);
 }
 
-/* Cameras match only if they are all stored mirrored or none is. Their maps then mirror the canvas.
- */
+/* If the frames are stored mirrored, the cameras' maps mirror the canvas, and so must the chart.
+ * One camera decides, since features do not match between a mirrored frame and a plain one. */
 static CuvChart
 get_chart (const CuvArrangement *arrangement, const CuvCanvas *canvas, CuvSize size, double aspect)
 {
@@ -87,16 +91,17 @@ get_chart (const CuvArrangement *arrangement, const CuvCanvas *canvas, CuvSize s
 
 gboolean
 cuv_framing_get_cameras (const CuvFraming *self, const CuvArrangement *arrangement, CuvSize output,
-    double output_aspect, CuvStitchParams *params, int *culprit, GError **error)
+    double output_aspect, CuvStitchParams *params, int *invalid_camera, GError **error)
 {
   const gboolean uses_canvas = cuv_arrangement_uses_canvas (arrangement);
-  const gboolean looks_into_canvas = uses_canvas && self->has_view;
-  const CuvCanvas *canvas = looks_into_canvas ? &self->panorama : &self->shown;
-  const gboolean looks_into_flat = !uses_canvas && self->settings.fov > 0 && arrangement->present;
-  const CuvSize size = looks_into_canvas ? canvas->size
-      : looks_into_flat                  ? cuv_arrangement_get_size (arrangement, canvas, FALSE)
-                                         : output;
-  const double aspect = looks_into_canvas || looks_into_flat ? 1 : output_aspect;
+  const gboolean views_canvas = uses_canvas && self->has_view;
+  const CuvCanvas *canvas = views_canvas ? &self->panorama : &self->cropped;
+  const gboolean views_flat_picture =
+      !uses_canvas && self->settings.fov > 0 && arrangement->present;
+  const CuvSize size = views_canvas ? canvas->size
+      : views_flat_picture          ? cuv_arrangement_get_size (arrangement, canvas, FALSE)
+                                    : output;
+  const double aspect = views_canvas || views_flat_picture ? 1 : output_aspect;
 
   params->panorama = uses_canvas ? get_chart (arrangement, canvas, size, aspect)
                                  : cuv_chart_from_flat_picture (size);
@@ -104,7 +109,7 @@ cuv_framing_get_cameras (const CuvFraming *self, const CuvArrangement *arrangeme
     CuvStitchCamera *camera = &params->camera[i];
 
     if (!cuv_arrangement_get_map (
-            arrangement, canvas, i, size, aspect, &camera->map, culprit, error))
+            arrangement, canvas, i, size, aspect, &camera->map, invalid_camera, error))
       return FALSE;
     camera->keeps_geometry = (arrangement->by_hand & CUV_CAMERA (i)) != 0;
     if (arrangement->rig.placed & CUV_CAMERA (i))
@@ -126,9 +131,10 @@ cuv_framing_get_view (const CuvFraming *self, const CuvArrangement *arrangement,
     return;
   if (cuv_arrangement_uses_canvas (arrangement)) {
     const CuvMatrix rotation = cuv_matrix_multiply (
-        to_panorama = self->panorama.rotation, cuv_matrix_transpose (self->shown.rotation));
+        self->panorama.rotation, cuv_matrix_transpose (self->cropped.rotation));
 
-    unturned = get_chart (arrangement, &self->shown, output, output_aspect);
+    to_panorama = self->panorama.rotation;
+    unturned = get_chart (arrangement, &self->cropped, output, output_aspect);
     cuv_matrix_to_floats (&rotation, unturned.rotation);
   }
 

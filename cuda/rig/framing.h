@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the output shows of an arrangement: the canvas, all of it or as much as the cameras fill, or
- * what a virtual camera sees. It runs on the host. */
+/* Decides what the output shows of an arrangement: the whole canvas, the largest rectangle of it
+ * that the cameras fill, or the view of a virtual camera. It runs on the host. */
 #pragma once
 
 #include "cuda/render/stitch/stitch.h"
@@ -8,10 +8,10 @@
 #include "cuda/rig/virtual-camera.h"
 
 typedef struct {
-  gboolean has_projection; /* or else it is chosen */
+  gboolean has_projection; /* FALSE for projection=auto */
   CuvViewProjection projection;
-  gboolean covers;
-  CuvLensTurn turn;
+  gboolean covers;  /* fit=cover */
+  CuvLensTurn turn; /* this and `fov` are as in CuvVirtualCamera */
   double fov;
 } CuvFramingSettings;
 
@@ -21,10 +21,15 @@ typedef struct {
   CuvCanvas canvas; /* holds the whole rig, unless that is empty; the rig's file has it */
 
   /*< private >*/
-  CuvCanvas shown;    /* that canvas, or the part of it that the cameras fill */
-  CuvCanvas panorama; /* that a virtual camera looks into */
-  CuvCameraSet pads;  /* only these fill it */
-  gboolean has_view;  /* stays set, so that an angle may pass through 0 at no cost */
+  CuvCanvas cropped; /* `canvas`, or with `covers` the part of it that the cameras fill */
+  CuvCameraSet pads; /* the cameras that count for that crop */
+
+  /* What a virtual camera looks into: the whole rig, in the automatic projection. */
+  CuvCanvas panorama;
+
+  /* There has been a virtual camera. It stays set, so that the renderer keeps its tables when the
+   * angles pass through 0. */
+  gboolean has_view;
 } CuvFraming;
 
 /* For a new rig. It keeps `canvas` if that is not NULL and has the projection that is asked for. */
@@ -34,23 +39,25 @@ void cuv_framing_follow_rig (CuvFraming *framing, const CuvRig *rig, const CuvCa
 void cuv_framing_update_crop (CuvFraming *framing, const CuvRig *rig);
 
 typedef enum {
-  CUV_FRAMING_SAME, /* but for the view */
-  CUV_FRAMING_NEW_MAPS,
-  CUV_FRAMING_NEW_SIZE, /* and maps */
+  CUV_FRAMING_SAME,     /* at most the result of cuv_framing_get_view() has changed */
+  CUV_FRAMING_NEW_MAPS, /* call cuv_framing_get_cameras() again */
+  CUV_FRAMING_NEW_SIZE, /* call that and cuv_framing_get_size() again */
 } CuvFramingChange;
 
+/* Takes the settings and the cameras that have a pad, for each frame. */
 CuvFramingChange cuv_framing_configure (
     CuvFraming *framing, const CuvRig *rig, CuvCameraSet pads, const CuvFramingSettings *settings);
 
 /* As cuv_arrangement_get_size(). A view with a fov has the size of the first camera's frame. */
 CuvSize cuv_framing_get_size (
-    const CuvFraming *framing, const CuvArrangement *arrangement, gboolean leaves_room);
+    const CuvFraming *framing, const CuvArrangement *arrangement, gboolean includes_unplaced);
 
-/* Sets the panorama and the cameras of `params`, but for their masks. `culprit` is as in
+/* Sets the panorama and the cameras of `params`, but for their masks. `invalid_camera` is as in
  * cuv_arrangement_get_map(). */
 gboolean cuv_framing_get_cameras (const CuvFraming *framing, const CuvArrangement *arrangement,
-    CuvSize output, double output_aspect, CuvStitchParams *params, int *culprit, GError **error);
+    CuvSize output, double output_aspect, CuvStitchParams *params, int *invalid_camera,
+    GError **error);
 
-/* Sets its view, which is quick. */
+/* Sets `has_view` and `view` of `params`. It is quick enough for every frame. */
 void cuv_framing_get_view (const CuvFraming *framing, const CuvArrangement *arrangement,
     CuvSize output, double output_aspect, CuvStitchParams *params);

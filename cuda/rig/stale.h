@@ -5,18 +5,20 @@
 #include "cuda/rig/overlap.h"
 
 typedef enum {
-  CUV_RIG_UNDECIDED, /* some camera shows too little, as in the dark */
-  CUV_RIG_CONFIRMED,
-  CUV_RIG_DOUBTED, /* an overlap has detail, and the two cameras do not show the same there */
-} CuvRigVerdict;
+  CUV_RIG_UNDECIDED,  /* some camera shows too little, as in the dark */
+  CUV_RIG_CONFIRMED,  /* each camera has an aligned overlap, and none is misaligned */
+  CUV_RIG_MISALIGNED, /* an overlap has detail, and the two cameras do not show the same there */
+} CuvRigCheckResult;
 
-/* `cameras` are placed and loaded, with or without keypoints. It waits for the stream. */
+/* Aligns patches in each overlap that the rig predicts. `cameras` are placed and loaded, with or
+ * without keypoints. It waits for the stream. */
 gboolean cuv_rig_check (const CuvRig *rig, CuvOverlapSearch *search, CuvCameraSet cameras,
-    CuvRigVerdict *verdict, GError **error);
+    CuvRigCheckResult *result, GError **error);
 
-/* Whether an overlap of `fresh` is clearly elsewhere in `saved`, among the cameras of both. */
+/* Whether the rigs clearly differ in how some two cameras overlap. Only the cameras of both count,
+ * and a rotation of a whole rig does not. */
 gboolean cuv_rigs_disagree (const CuvRig *saved, const CuvRig *fresh);
 
-/* Whether two cameras point exactly alike, which means that they had the same picture, such as a
- * card that says "no signal". */
-gboolean cuv_rig_has_twins (const CuvRig *rig);
+/* Whether two cameras have the same optical axis. They were then calibrated from identical frames,
+ * such as a "no signal" card, and the rig is probably wrong. */
+gboolean cuv_rig_has_coincident_cameras (const CuvRig *rig);

@@ -7,15 +7,18 @@
 #include "gst/elements/stitch/debug.h"
 #include "gst/elements/stitch/fisheyes.h"
 
-/* Seconds between attempts to place a camera, and between checks for displacement. That is just
- * under 0.5, so that rounded frame times do not delay them by a frame. After PATIENCE failures,
- * each adds BACKOFF seconds, up to MAX_BACKOFF. All constants here were chosen by hand. */
+/* All constants here were chosen by hand.
+ *
+ * The seconds between two attempts of one kind. It is just under 0.5, so that rounded frame times
+ * do not delay them by a frame. The timers back off linearly: each failure beyond
+ * FAILURES_BEFORE_BACKOFF adds BACKOFF seconds, up to MAX_BACKOFF. */
 #define PERIOD 0.49
-#define PATIENCE 6
+#define FAILURES_BEFORE_BACKOFF 6
 #define BACKOFF 0.25
 #define MAX_BACKOFF 2.5
 
-/* One in this many attempts goes on to thorough features if the quick ones leave a camera out. */
+/* If CUV_FEATURES_QUICK leaves a camera unplaced, one in this many attempts also tries
+ * CUV_FEATURES_THOROUGH. */
 #define THOROUGH_EVERY 4
 
 /* A frame with fewer keypoints is reported as blank. */
@@ -30,30 +33,32 @@ gst_cuda_vision_calibrator_clear (GstCudaVisionCalibrator *self)
 }
 
 void
-gst_cuda_vision_calibrator_pass_time (
+gst_cuda_vision_calibrator_advance_timers (
     GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scene)
 {
-  self->placing.seconds_left -= scene->seconds;
-  self->checking.seconds_left -= scene->seconds;
-  self->confirming.seconds_left -= scene->seconds;
+  self->placement_timer.seconds_left -= scene->seconds;
+  self->displacement_timer.seconds_left -= scene->seconds;
+  self->rig_check_timer.seconds_left -= scene->seconds;
 
-  /* Freeing waits for the device, so it is not done between attempts that follow each other. */
+  /* Freeing waits for the device. So the memory is kept while more attempts are expected, which is
+   * until one succeeds or is long overdue. */
   if (self->search.features && scene->calibrate != GST_CUDA_VISION_CALIBRATE_CONTINUOUS
-      && (self->placing.failures == 0 || self->placing.seconds_left < -MAX_BACKOFF))
+      && (self->placement_timer.failures == 0 || self->placement_timer.seconds_left < -MAX_BACKOFF))
     gst_cuda_vision_calibrator_clear (self);
 }
 
 gboolean
 gst_cuda_vision_calibrator_is_due (const GstCudaVisionCalibrator *self, CuvCameraSet cameras)
 {
-  return (cameras & ~self->tried) || self->placing.seconds_left <= 0;
+  return (cameras & ~self->tried) || self->placement_timer.seconds_left <= 0;
 }
 
 static void
-schedule (GstCudaVisionRetry *retry, gboolean has_failed)
+restart_timer (GstCudaVisionRetryTimer *timer, gboolean has_failed)
 {
-  retry->failures = has_failed ? retry->failures + 1 : 0;
-  retry->seconds_left = PERIOD + CLAMP ((retry->failures - PATIENCE) * BACKOFF, 0, MAX_BACKOFF);
+  timer->failures = has_failed ? timer->failures + 1 : 0;
+  timer->seconds_left =
+      PERIOD + CLAMP ((timer->failures - FAILURES_BEFORE_BACKOFF) * BACKOFF, 0, MAX_BACKOFF);
 }
 
 static gboolean
@@ -105,7 +110,9 @@ try_placing (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scen
   return TRUE;
 }
 
-/* Goes from the quickest way to the most thorough, until all of `wanted` have a place. */
+/* Finds the fisheyes' rims, tries two cameras as a back-to-back pair, and calibrates with quick
+ * features. If some of `wanted` are still unplaced and `is_thorough` is set, it starts again with
+ * thorough features, and keeps the rig that has more cameras. */
 static gboolean
 calibrate (GstCudaVisionCalibrator *self, const GstCudaVisionStitchScene *scene,
     const CuvCalibrationJob *job, CuvCameraSet wanted, gboolean is_thorough, CuvRig *rig,
@@ -138,16 +145,17 @@ gst_cuda_vision_calibrator_place (GstCudaVisionCalibrator *self,
 {
   CuvCalibrationJob with_history = *job;
 
-  /* A new camera may have taken another's number, or an old one another size. */
+  /* The history does not apply if a camera is new, or has changed its size, lens or placement. */
   if (job->cameras & ~self->tried) {
-    self->placing.failures = 0;
+    self->placement_timer.failures = 0;
     g_clear_pointer (&self->history, cuv_history_free);
   }
   if (!self->history)
     self->history = cuv_history_new ();
-  cuv_history_begin_frame (with_history.history = self->history);
-  if (!calibrate (self, scene, &with_history, wanted, self->placing.failures % THOROUGH_EVERY == 0,
-          rig, error))
+  cuv_history_begin_frame (self->history);
+  with_history.history = self->history;
+  if (!calibrate (self, scene, &with_history, wanted,
+          self->placement_timer.failures % THOROUGH_EVERY == 0, rig, error))
     return FALSE;
 
   *blank = 0;
@@ -156,13 +164,14 @@ gst_cuda_vision_calibrator_place (GstCudaVisionCalibrator *self,
       *blank |= CUV_CAMERA (i);
   }
 
-  /* The others keep their older reference, so that a displacement since then is still detected. */
+  /* Only the newly placed cameras get a reference frame. The others keep their older one, so that a
+   * displacement since then is still detected. */
   CUV_FOR_CAMERAS (i, wanted & rig->placed) {
     cuv_camera_features_keep_reference (self->search.features, i);
   }
   self->tried |= job->cameras;
-  schedule (&self->placing, (wanted & ~rig->placed) != 0);
-  if (self->placing.failures == 0) {
+  restart_timer (&self->placement_timer, (wanted & ~rig->placed) != 0);
+  if (self->placement_timer.failures == 0) {
     cuv_camera_features_drop_keypoints (self->search.features);
     g_clear_pointer (&self->history, cuv_history_free);
   }
@@ -174,50 +183,56 @@ gst_cuda_vision_calibrator_place_360_camera (GstCudaVisionCalibrator *self,
     const GstCudaVisionStitchScene *scene, int camera, CuvRig *rig, gboolean *is_measured,
     GError **error)
 {
-  /* Black corners alone, as in any letterboxed clip, are worth a search ever less often. */
-  const int failures = self->placing.failures;
+  /* Any letterboxed clip has black corners, so the slow search of such a frame backs off
+   * exponentially. It runs after 0, 1, 2, 4, 8 ... failures. */
+  const int failures = self->placement_timer.failures;
   const gboolean is_thorough = (failures & (failures - 1)) == 0;
 
   if (!gst_cuda_vision_place_360_camera (
           self->session, scene, camera, is_thorough, rig, is_measured, error))
     return FALSE;
   self->tried |= CUV_CAMERA (camera);
-  schedule (&self->placing, !*is_measured);
+  restart_timer (&self->placement_timer, !*is_measured);
   return TRUE;
 }
 
 gboolean
-gst_cuda_vision_calibrator_check (GstCudaVisionCalibrator *self,
+gst_cuda_vision_calibrator_check_rig (GstCudaVisionCalibrator *self,
     const GstCudaVisionStitchScene *scene, const CuvArrangement *arrangement,
     gboolean *is_confirmed, CuvRig *fresh, GError **error)
 {
   const CuvRig *saved = &arrangement->rig;
   const CuvCameraSet cameras = arrangement->present & saved->placed;
-  CuvRigVerdict verdict;
+  CuvRigCheckResult result;
 
   *is_confirmed = FALSE;
   fresh->placed = 0;
-  if (self->confirming.seconds_left > 0)
+  if (self->rig_check_timer.seconds_left > 0)
     return TRUE;
   if (!load_frames (self, scene, saved, cameras, CUV_FEATURES_NONE, error)
-      || !cuv_rig_check (saved, &self->search, cameras, &verdict, error))
+      || !cuv_rig_check (saved, &self->search, cameras, &result, error))
     return FALSE;
 
-  *is_confirmed = verdict == CUV_RIG_CONFIRMED;
-  if (verdict == CUV_RIG_DOUBTED) {
+  *is_confirmed = result == CUV_RIG_CONFIRMED;
+
+  /* Parallax or a passer-by can misalign an overlap too. So calibrate from scratch, and replace the
+   * rig only if the result clearly differs. */
+  if (result == CUV_RIG_MISALIGNED) {
     *fresh = cuv_arrangement_get_empty_rig (arrangement);
     if (!calibrate (self, scene,
             &(CuvCalibrationJob){ cameras, cameras, .may_fit_distortion = TRUE }, cameras,
-            self->confirming.failures % THOROUGH_EVERY == 0, fresh, error))
+            self->rig_check_timer.failures % THOROUGH_EVERY == 0, fresh, error))
       return FALSE;
-    if (cuv_rig_has_twins (fresh)) {
+    if (cuv_rig_has_coincident_cameras (fresh)) {
       fresh->placed = 0;
     } else if (!cuv_rigs_disagree (saved, fresh)) {
       *is_confirmed = fresh->placed == cameras;
       fresh->placed = 0;
     }
   }
-  schedule (&self->confirming, TRUE);
+
+  /* The checks back off whatever their result, since the caller ends them when it is satisfied. */
+  restart_timer (&self->rig_check_timer, TRUE);
   return TRUE;
 }
 
@@ -230,7 +245,7 @@ gst_cuda_vision_calibrator_follow_displaced (GstCudaVisionCalibrator *self,
   CuvCameraSet found = 0;
 
   *changed = 0;
-  if (self->checking.seconds_left > 0 || cuv_camera_set_count (cameras) < 2)
+  if (self->displacement_timer.seconds_left > 0 || cuv_camera_set_count (cameras) < 2)
     return TRUE;
   if (!load_frames (self, scene, rig, cameras, CUV_FEATURES_NONE, error)
       || !cuv_rig_find_displaced (rig, &self->search, cameras, &report, error))
@@ -253,6 +268,6 @@ gst_cuda_vision_calibrator_follow_displaced (GstCudaVisionCalibrator *self,
   CUV_FOR_CAMERAS (i, report.moved & ~lost) {
     cuv_camera_features_keep_reference (self->search.features, i);
   }
-  schedule (&self->checking, report.displaced && !*changed);
+  restart_timer (&self->displacement_timer, report.displaced && !*changed);
   return TRUE;
 }

@@ -13,28 +13,28 @@
 typedef struct {
   double seconds_left;
   int failures;
-} GstCudaVisionRetry;
+} GstCudaVisionRetryTimer;
 
 /* It starts as zeros but for the session, and must be cleared before that closes. */
 typedef struct {
   GstCudaVisionSession *session;
 
-  /* The cameras that have been part of an attempt. Taking one out makes the next attempt due. */
+  /* The cameras that were part of an attempt at placing. Remove one to make the next due now. */
   CuvCameraSet tried;
 
   CuvOverlapSearch search; /* kept, so that checks allocate nothing; its features are freed here */
   CuvCalibrationHistory *history; /* while some camera has no place */
-  GstCudaVisionRetry placing, checking, confirming;
+  GstCudaVisionRetryTimer placement_timer, displacement_timer, rig_check_timer;
 } GstCudaVisionCalibrator;
 
 /* Frees the device memory. The calibrator stays usable. */
 void gst_cuda_vision_calibrator_clear (GstCudaVisionCalibrator *calibrator);
 
 /* Call it once for each output frame. It also frees device memory that is no longer needed. */
-void gst_cuda_vision_calibrator_pass_time (
+void gst_cuda_vision_calibrator_advance_timers (
     GstCudaVisionCalibrator *calibrator, const GstCudaVisionStitchScene *scene);
 
-/* Whether it is time for another attempt to place one of these. */
+/* Whether one of `cameras` has not been tried, or it is time for another attempt. */
 gboolean gst_cuda_vision_calibrator_is_due (
     const GstCudaVisionCalibrator *calibrator, CuvCameraSet cameras);
 
@@ -49,9 +49,10 @@ gboolean gst_cuda_vision_calibrator_place_360_camera (GstCudaVisionCalibrator *c
     const GstCudaVisionStitchScene *scene, int camera, CuvRig *rig, gboolean *is_measured,
     GError **error);
 
-/* If a check is due, compares the arrangement's rig with the frames. `fresh` gets the rig that they
- * show if that is clearly another, and is otherwise empty. */
-gboolean gst_cuda_vision_calibrator_check (GstCudaVisionCalibrator *calibrator,
+/* If a check is due, compares the arrangement's rig with the frames. If they clearly contradict it,
+ * `fresh` gets a rig that is calibrated from them. Otherwise `fresh` has no placed camera, and
+ * `is_confirmed` says whether the frames agree with the rig. */
+gboolean gst_cuda_vision_calibrator_check_rig (GstCudaVisionCalibrator *calibrator,
     const GstCudaVisionStitchScene *scene, const CuvArrangement *arrangement,
     gboolean *is_confirmed, CuvRig *fresh, GError **error);
 

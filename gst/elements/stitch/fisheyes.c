@@ -17,6 +17,14 @@ load_luma (GstCudaVisionSession *session, const GstCudaVisionStitchInput *input,
       &scope, scope.ok && cuv_luma_copy_load (luma, session->stream, &image, max_side, error));
 }
 
+/* A lens meta overrides the pad's `lens` property. */
+static gboolean
+may_be_fisheye (const GstCudaVisionStitchInput *input)
+{
+  return input->lens.model == CUV_LENS_NONE ? input->lens_kind != CUV_LENS_KIND_ORDINARY
+                                            : input->lens.model != CUV_LENS_PINHOLE;
+}
+
 gboolean
 gst_cuda_vision_find_rims (GstCudaVisionSession *session, const GstCudaVisionStitchScene *scene,
     CuvCameraSet cameras, CuvRig *rig, GError **error)
@@ -26,8 +34,7 @@ gst_cuda_vision_find_rims (GstCudaVisionSession *session, const GstCudaVisionSti
   CUV_FOR_CAMERAS (i, cameras) {
     const GstCudaVisionStitchInput *input = &scene->input[i];
 
-    if (input->lens.model == CUV_LENS_NONE ? input->lens_kind == CUV_LENS_KIND_ORDINARY
-                                           : input->lens.model == CUV_LENS_PINHOLE)
+    if (!may_be_fisheye (input))
       continue;
     if (!load_luma (session, input, CUV_RIM_SEARCH_SIDE, &luma, error))
       return FALSE;
@@ -73,6 +80,8 @@ gst_cuda_vision_place_360_camera (GstCudaVisionSession *session,
   CuvRim rims[2];
 
   *is_measured = FALSE;
+
+  /* The frame holds two circles, so its copies are twice as large as those of one. */
   if (!load_luma (session, input, 2 * CUV_RIM_SEARCH_SIDE, &luma, error))
     return FALSE;
 

@@ -8,6 +8,8 @@
 #include "gst/core/fixate.h"
 
 #define DEFAULT_RATE ((GstCudaVisionFraction){ GST_CUDA_VISION_USUAL_RATE, 1 })
+
+/* The most that get_colour_loss() returns. */
 #define MAX_COLOUR_LOSS 2
 
 GstCudaVisionFraction

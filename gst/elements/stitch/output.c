@@ -5,7 +5,8 @@
 #include "gst/core/scope.h"
 #include "gst/elements/stitch/debug.h"
 
-/* The seconds that the first output frame waits for other cameras, once one has started. */
+/* The seconds that the first output frame waits for other cameras, once one has started. Chosen by
+ * hand. */
 #define MAX_WAIT 3
 
 gboolean
@@ -42,7 +43,7 @@ gst_cuda_vision_stitch_output_flush (GstCudaVisionStitchOutput *self)
 
 /* Returns the seconds since the frame before. */
 static double
-advance (GstCudaVisionStitchOutput *self, GstBuffer *slot)
+take_elapsed_seconds (GstCudaVisionStitchOutput *self, GstBuffer *slot)
 {
   const GstClockTimeDiff interval = GST_CLOCK_TIME_IS_VALID (self->last_pts)
       ? GST_CLOCK_DIFF (self->last_pts, GST_BUFFER_PTS (slot))
@@ -169,8 +170,9 @@ render (GstCudaVisionStitchOutput *self, const GstCudaVisionStitchScene *scene,
   return gst_cuda_vision_scope_end (&scope, queued);
 }
 
-/* The first output frame fixes the size. So a camera that starts later than the others is placed by
- * its first frame already, if that is waiting. Returns those cameras. */
+/* The first output frame fixes the size, which should allow for cameras whose timestamps start
+ * later. So this selects their first frame early, if it is queued, for the placer alone. Returns
+ * those cameras. */
 static CuvCameraSet
 look_ahead (GstCudaVisionStitchOutput *self)
 {
@@ -210,7 +212,7 @@ static GstBuffer *
 make_frame (GstCudaVisionStitchOutput *self, const GstCudaVisionStitchSettings *settings,
     GstBuffer *slot, GError **error)
 {
-  const double seconds = advance (self, slot);
+  const double seconds = take_elapsed_seconds (self, slot);
   GstCudaVisionStitchScene scene = { .calibrate = settings->calibrate,
     .framing = gst_cuda_vision_stitch_settings_get_framing (settings),
     .seconds = seconds };

@@ -5,7 +5,8 @@
 
 #define FIELD(member) offsetof (GstCudaVisionStitchPad, member)
 
-/* A camera is silent after this long, or after SILENT_FRAMES of its own if that is longer. */
+/* A camera is silent after this long, or after SILENT_FRAMES of its own if that is longer. It only
+ * causes a warning. Chosen by hand. */
 #define SILENT_TIME (2 * GST_SECOND)
 #define SILENT_FRAMES 3
 

@@ -15,19 +15,26 @@ struct GstCudaVisionPlacer {
   CuvFraming framing;
   GstCudaVisionCalibrator calibrator;
   GstCudaVisionRigStore store;
-  gconstpointer pad[CUV_MAX_CAMERAS]; /* only to notice that one is replaced */
+  CuvCameraSet warned; /* no further warning names these until they get a place or a new pad */
+
+  /* As of the last frame, to notice changes. The pads are never dereferenced. */
+  gconstpointer pad[CUV_MAX_CAMERAS];
   CuvLensKind lens_kind[CUV_MAX_CAMERAS];
-  CuvCameraSet warned;
 
   /* Cameras whose pad was released, and the places that they had. */
   CuvRig released;
 
-  gboolean is_unchecked;   /* the rig is from the file or has twins, and may be out of date */
-  gboolean is_provisional; /* the rig is a 360 camera with typical values */
+  /* The rig has yet to be confirmed by the frames, since it is from the file or has coincident
+   * cameras (stale.h). */
+  gboolean needs_check;
+
+  /* The rig is a 360 camera whose frames have so far shown too little to measure its lenses. */
+  gboolean has_default_lenses;
 
   CuvSize natural_size;
   gboolean size_is_stale;
 
+  /* The cached maps, and the output that they are for. */
   CuvStitchParams geometry;
   CuvSize maps_size; /* 0 x 0 if the geometry is stale */
   double maps_aspect;
@@ -49,7 +56,7 @@ gst_cuda_vision_placer_new (GstCudaVisionSession *session, const char *location,
     GST_INFO_OBJECT (self->element, "%d cameras have a place from %s",
         cuv_camera_set_count (rig->placed), location);
     cuv_framing_follow_rig (&self->framing, rig, &canvas);
-    self->is_unchecked = TRUE;
+    self->needs_check = TRUE;
   }
   return g_steal_pointer (&self);
 }
@@ -80,7 +87,8 @@ make_canvas (GstCudaVisionPlacer *self)
   invalidate_maps (self);
 }
 
-/* The pad may next be requested for another camera, which must then be calibrated anew. */
+/* The pad may next be requested for another camera, so its calibration is set aside in `released`.
+ * It stays in use if it is from the rig file, or if calibration is off. */
 static void
 release_pad (GstCudaVisionPlacer *self, int index, GstCudaVisionCalibrate calibrate)
 {
@@ -97,9 +105,10 @@ release_pad (GstCudaVisionPlacer *self, int index, GstCudaVisionCalibrate calibr
   invalidate_maps (self);
 }
 
-/* Carries the camera's place over to its new size or lens. */
+/* Scales a calibrated camera to its new frame size or lens. If the frame's aspect ratio has
+ * changed, the camera has to be calibrated again. */
 static void
-adapt_place (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, int index)
+adapt_camera_to_setup (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, int index)
 {
   CuvRig *rig = &self->arrangement.rig;
   const CuvCameraSetup *setup = &self->arrangement.setup[index];
@@ -121,9 +130,10 @@ adapt_place (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, i
   }
 }
 
-/* Whether the camera has its place as another kind of lens than its pad asks for. */
+/* Whether the camera was calibrated with another kind of lens than its pad's `lens` property asks
+ * for. A lens meta overrides that property. */
 static gboolean
-has_other_lens (const CuvRig *rig, const GstCudaVisionStitchInput *input, int index)
+contradicts_lens_kind (const CuvRig *rig, const GstCudaVisionStitchInput *input, int index)
 {
   const CuvLensKind kind = cuv_rig_find_back_lens (rig) >= 0 ? CUV_LENS_KIND_DUAL_FISHEYE
       : rig->camera[index].params.model == CUV_LENS_FISHEYE  ? CUV_LENS_KIND_FISHEYE
@@ -147,7 +157,7 @@ update_input (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, 
   if (input->frame && input->lens_kind != self->lens_kind[index]) {
     self->lens_kind[index] = input->lens_kind;
     self->calibrator.tried &= ~CUV_CAMERA (index);
-    if (has_other_lens (&self->arrangement.rig, input, index))
+    if (contradicts_lens_kind (&self->arrangement.rig, input, index))
       self->arrangement.rig.placed &= ~CUV_CAMERA (index);
     invalidate_maps (self);
   }
@@ -163,7 +173,7 @@ update_input (GstCudaVisionPlacer *self, const GstCudaVisionStitchInput *input, 
   if (!cuv_size_equal (size_before, setup->size))
     self->calibrator.tried &= ~CUV_CAMERA (index);
   if (self->arrangement.rig.placed & CUV_CAMERA (index))
-    adapt_place (self, input, index);
+    adapt_camera_to_setup (self, input, index);
   invalidate_maps (self);
 }
 
@@ -184,8 +194,9 @@ may_be_360_camera (const GstCudaVisionStitchInput *input)
       && (input->lens_kind == CUV_LENS_KIND_AUTO || input->lens_kind == CUV_LENS_KIND_DUAL_FISHEYE);
 }
 
-/* Gives a 360 camera's back lens the input of its front lens. It has to be the only camera, and is
- * otherwise forgotten. Returns the back lens's number, or -1. */
+/* The rig holds a 360 camera as two cameras, but it has one pad. So this copies the front lens's
+ * input to the back lens's number, and returns that number, or else -1. It empties the rig if there
+ * is another pad, or if the pad's settings now rule out a 360 camera. */
 static int
 add_back_lens (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
 {
@@ -204,7 +215,7 @@ add_back_lens (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
 }
 
 static void
-follow_inputs (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene)
+update_inputs (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene)
 {
   CuvArrangement *arrangement = &self->arrangement;
   const CuvCameraSet present_before = arrangement->present;
@@ -236,18 +247,19 @@ update_arrangement (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene)
   CuvRig *rig = &self->arrangement.rig;
   const int back = add_back_lens (self, scene);
 
-  follow_inputs (self, scene);
+  update_inputs (self, scene);
 
-  /* A 360 camera that has lost its place must not be matched with its own copy. */
+  /* If either lens of a 360 camera has lost its place, remove the copied input. Calibration would
+   * otherwise match the frame with itself. */
   if (back >= 0 && cuv_camera_set_count (rig->placed) < 2) {
     rig->placed = 0;
     scene->input[back] = (GstCudaVisionStitchInput){ 0 };
-    follow_inputs (self, scene);
+    update_inputs (self, scene);
   }
 }
 
 static void
-warn (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, CuvCameraSet cameras,
+warn_once (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, CuvCameraSet cameras,
     const char *reason)
 {
   CUV_FOR_CAMERAS (i, cameras & ~self->warned) {
@@ -257,19 +269,22 @@ warn (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, CuvCamer
   self->warned |= cameras;
 }
 
+/* The cameras that have a frame, but are not in the output. */
 static CuvCameraSet
-get_left_out (const CuvArrangement *arrangement)
+get_omitted (const CuvArrangement *arrangement)
 {
   return arrangement->present & ~cuv_arrangement_get_shown (arrangement);
 }
 
+/* Takes a rig in which the cameras `added` have just been placed. If each of them is back where it
+ * was before its pad was released, the canvas stays as it is. */
 static void
 adopt_rig (GstCudaVisionPlacer *self, CuvRig *rig, CuvCameraSet added)
 {
-  gboolean is_as_before = TRUE;
+  gboolean are_restored = TRUE;
 
   CUV_FOR_CAMERAS (i, added) {
-    is_as_before &= (self->released.placed & CUV_CAMERA (i))
+    are_restored &= (self->released.placed & CUV_CAMERA (i))
         && cuv_rig_camera_restore_place (&rig->camera[i], &self->released.camera[i]);
     GST_INFO_OBJECT (self->element,
         "sink_%d is placed, with a focal length of %.1f px and a distortion of %.3f", i,
@@ -278,16 +293,17 @@ adopt_rig (GstCudaVisionPlacer *self, CuvRig *rig, CuvCameraSet added)
   self->released.placed &= ~added;
   self->warned &= ~added;
   self->arrangement.rig = *rig;
-  self->is_unchecked |= cuv_rig_has_twins (rig);
+  self->needs_check |= cuv_rig_has_coincident_cameras (rig);
   self->store.is_outdated = TRUE;
   invalidate_maps (self);
-  if (is_as_before)
+  if (are_restored)
     cuv_framing_update_crop (&self->framing, rig);
   else
     make_canvas (self);
 }
 
-/* Calibration leaves a placed camera exactly as it was, unless it starts anew. */
+/* Whether the whole rig was calibrated, rather than cameras added to it. Adding leaves the others'
+ * rotations bit for bit as they were. */
 static gboolean
 is_calibrated_anew (const CuvRig *before, const CuvRig *after)
 {
@@ -325,9 +341,9 @@ place_new_cameras (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *sc
       cuv_arrangement_turn_upright (arrangement, &rig);
     adopt_rig (self, &rig, rig.placed & ~before.placed);
   }
-  warn (self, scene, cuv_arrangement_get_unplaced (arrangement) & blank,
+  warn_once (self, scene, cuv_arrangement_get_unplaced (arrangement) & blank,
       "shows nothing to place it by. It is tried again every few seconds");
-  warn (self, scene, get_left_out (arrangement),
+  warn_once (self, scene, get_omitted (arrangement),
       arrangement->by_hand
           ? "does not overlap the cameras that are placed by hand, and is left out. It is "
             "tried again every few seconds"
@@ -336,7 +352,20 @@ place_new_cameras (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *sc
   return TRUE;
 }
 
-/* A single camera is looked at now and then, since a 360 camera's clip may open in black. */
+/* Whether there is a frame to search for a 360 camera's lenses: that of a sole camera that has no
+ * place, or of a 360 camera whose lenses have not been measured. */
+static gboolean
+needs_360_search (const GstCudaVisionPlacer *self)
+{
+  const CuvArrangement *arrangement = &self->arrangement;
+
+  if (cuv_rig_find_back_lens (&arrangement->rig) >= 0)
+    return self->has_default_lenses && arrangement->present;
+  return cuv_camera_set_count (arrangement->pads) == 1 && arrangement->present == arrangement->pads
+      && !(arrangement->rig.placed & arrangement->pads);
+}
+
+/* A search that fails is repeated at intervals, since a clip may start with black frames. */
 static gboolean
 place_360_camera (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GError **error)
 {
@@ -346,10 +375,7 @@ place_360_camera (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GE
   CuvRig rig = { 0 };
   gboolean is_measured;
 
-  if (back < 0 ? arrangement->present != arrangement->pads
-              || cuv_camera_set_count (arrangement->pads) != 1
-              || (arrangement->rig.placed & arrangement->pads)
-               : !self->is_provisional || !arrangement->present)
+  if (!needs_360_search (self))
     return TRUE;
 
   const GstCudaVisionStitchInput *input = &scene->input[front];
@@ -367,33 +393,35 @@ place_360_camera (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GE
 
   cuv_arrangement_turn_upright (arrangement, &rig);
   adopt_rig (self, &rig, rig.placed);
-  self->is_provisional = !is_measured;
-  self->store.is_outdated = is_measured;
+  self->has_default_lenses = !is_measured;
+  self->store.is_outdated = is_measured; /* default lenses are not saved */
   if (back < 0)
     update_arrangement (self, scene);
   return TRUE;
 }
 
+/* Replaces the rig if the frames clearly contradict it. The checks end then, or once they have
+ * confirmed all of its cameras that have a pad. */
 static gboolean
-check_saved_rig (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, GError **error)
+check_rig (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene, GError **error)
 {
   CuvArrangement *arrangement = &self->arrangement;
   const CuvCameraSet cameras = arrangement->present & arrangement->rig.placed;
   gboolean is_confirmed;
   CuvRig fresh;
 
-  if (!self->is_unchecked || arrangement->by_hand || cuv_camera_set_count (cameras) < 2
+  if (!self->needs_check || arrangement->by_hand || cuv_camera_set_count (cameras) < 2
       || cuv_rig_find_back_lens (&arrangement->rig) >= 0)
     return TRUE;
-  if (!gst_cuda_vision_calibrator_check (
+  if (!gst_cuda_vision_calibrator_check_rig (
           &self->calibrator, scene, arrangement, &is_confirmed, &fresh, error))
     return FALSE;
   if (!fresh.placed) {
-    self->is_unchecked = !is_confirmed || cuv_rig_has_twins (&arrangement->rig)
+    self->needs_check = !is_confirmed || cuv_rig_has_coincident_cameras (&arrangement->rig)
         || cameras != (arrangement->pads & arrangement->rig.placed);
     return TRUE;
   }
-  self->is_unchecked = FALSE;
+  self->needs_check = FALSE;
 
   if (self->store.given) {
     GST_ELEMENT_WARNING (self->element, RESOURCE, SETTINGS,
@@ -431,7 +459,8 @@ follow_displacements (
   return TRUE;
 }
 
-/* After the first frame, an impossible kind is a warning, and the last good one stays. */
+/* lens=dual-fisheye is invalid beside other cameras. That is an error on the first frame. Later it
+ * is a warning, and the pad's previous value stays in use. */
 static gboolean
 check_lens_kinds (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GError **error)
 {
@@ -446,7 +475,7 @@ check_lens_kinds (GstCudaVisionPlacer *self, GstCudaVisionStitchScene *scene, GE
           GST_PAD_NAME (scene->input[i].pad));
       return FALSE;
     }
-    warn (self, scene, CUV_CAMERA (i), "is not the only one, so lens=dual-fisheye is ignored");
+    warn_once (self, scene, CUV_CAMERA (i), "is not the only one, so lens=dual-fisheye is ignored");
     scene->input[i].lens_kind =
         self->lens_kind[i] == CUV_LENS_KIND_DUAL_FISHEYE ? CUV_LENS_KIND_AUTO : self->lens_kind[i];
   }
@@ -460,13 +489,13 @@ gst_cuda_vision_placer_update (
   if (!check_lens_kinds (self, scene, error))
     return FALSE;
   update_arrangement (self, scene);
-  gst_cuda_vision_calibrator_pass_time (&self->calibrator, scene);
+  gst_cuda_vision_calibrator_advance_timers (&self->calibrator, scene);
 
   if (scene->calibrate == GST_CUDA_VISION_CALIBRATE_OFF) {
-    warn (self, scene, get_left_out (&self->arrangement),
+    warn_once (self, scene, get_omitted (&self->arrangement),
         "has no place, and is left out since calibrate is off. Set the pad's matrix or quads, or "
         "give a rig file that has it");
-  } else if (!place_360_camera (self, scene, error) || !check_saved_rig (self, scene, error)
+  } else if (!place_360_camera (self, scene, error) || !check_rig (self, scene, error)
       || !place_new_cameras (self, scene, error)
       || (scene->calibrate == GST_CUDA_VISION_CALIBRATE_CONTINUOUS
           && !follow_displacements (self, scene, error))) {
@@ -495,14 +524,14 @@ gst_cuda_vision_placer_get_geometry (GstCudaVisionPlacer *self,
 {
   const CuvSize size = { output->width, output->height };
   const double aspect = (double) output->par_n / output->par_d;
-  int culprit;
+  int invalid_camera;
 
   if (!cuv_size_equal (size, self->maps_size) || aspect != self->maps_aspect) {
     invalidate_maps (self);
     memset (&self->geometry, 0, sizeof self->geometry);
-    if (!cuv_framing_get_cameras (
-            &self->framing, &self->arrangement, size, aspect, &self->geometry, &culprit, error)) {
-      g_prefix_error (error, "%s: ", GST_PAD_NAME (scene->input[culprit].pad));
+    if (!cuv_framing_get_cameras (&self->framing, &self->arrangement, size, aspect, &self->geometry,
+            &invalid_camera, error)) {
+      g_prefix_error (error, "%s: ", GST_PAD_NAME (scene->input[invalid_camera].pad));
       return FALSE;
     }
     self->maps_size = size;

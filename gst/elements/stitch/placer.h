@@ -23,12 +23,12 @@ gboolean gst_cuda_vision_placer_update (
 
 /* The output's size, in square pixels, that holds all cameras at their own resolution. It is even
  * and within CUV_MAX_SIZE, and 0 x 0 before any frame. It then changes only with a property or an
- * orientation tag, so it leaves room for the cameras that have no place yet. */
+ * orientation tag, so it includes an estimate for the cameras that have no place yet. */
 CuvSize gst_cuda_vision_placer_get_natural_size (const GstCudaVisionPlacer *placer);
 
 /* Sets the cameras, the panorama and the view for an output of any size, and all else to zeros. The
- * masks are the scene's. While nothing changes, the bytes stay the same. An error names the pad and
- * property. */
+ * masks are the scene's. While nothing changes, the result is the same byte for byte, so the
+ * renderer keeps its tables. An error names the pad and property. */
 gboolean gst_cuda_vision_placer_get_geometry (GstCudaVisionPlacer *placer,
     const GstCudaVisionStitchScene *scene, const GstVideoInfo *output, CuvStitchParams *params,
     GError **error);

@@ -16,7 +16,7 @@ typedef struct {
   char *location;
   gboolean exists;
   int given_back_lens; /* among `given`, or -1 */
-  gboolean has_warned;
+  gboolean has_warned; /* that the file would lose a camera */
 } GstCudaVisionRigStore;
 
 /* Reads the file if `location` is neither NULL nor empty, and it exists. */
