@@ -4,7 +4,8 @@
 
 #include "cuda/common/cholesky.h"
 
-/* A belt's columns go around the rim, and its rows lie this share of the radius apart. */
+/* An annulus is sampled in polar coordinates. Its columns go around the rim, and its rows lie
+ * ROW_STEP of the radius apart. */
 #define COLUMNS 720
 #define ROWS 88
 #define ROW_STEP 0.004
@@ -18,22 +19,24 @@
 #define SHIFTS (2 * MAX_SHIFT + 1)
 #define MIN_OVERLAP 5
 
-/* Tilt and a wrong centre move the matches by at most this many rows or columns. */
-#define MAX_SWAY 14
+/* A tilt or a wrong centre makes the matches vary around the rim, as a sinusoid whose amplitude is
+ * at most this many rows or columns. */
+#define MAX_AMPLITUDE 14
 
 /* A clear match has this mean score, and this many times that of any other quarter turn. */
 #define MIN_SCORE 0.07
-#define MIN_LEAD 1.4
+#define MIN_SCORE_RATIO 1.4
 
+/* A typical 360 camera: its overlap in rows, and the angle from its axis to its rim. */
 #define TYPICAL_OVERLAP 32
 #define TYPICAL_RIM_ANGLE CUV_DEGREES (96)
 
 /* Gradients with a length of up to 1, which are 0 outside the picture. Row 0 is the outermost. */
 typedef struct {
   float along[ROWS][COLUMNS + SEGMENT_COLUMNS], outward[ROWS][COLUMNS + SEGMENT_COLUMNS];
-} Belt;
+} Annulus;
 
-/* For each segment of the first belt, overlap in rows, and shift. */
+/* For each segment of the first annulus, overlap in rows, and shift. */
 typedef float Scores[SEGMENTS][ROWS][SHIFTS];
 
 typedef struct {
@@ -43,7 +46,7 @@ typedef struct {
 typedef struct {
   const CuvLumaCopy *const *luma;
   CuvRigCamera *const *cameras;
-  double radius; /* of both belts' outermost row */
+  double radius; /* of the outermost row of both annuli */
 } Problem;
 
 /* Seen from behind, the second camera's angles run the other way. */
@@ -60,7 +63,7 @@ locate (const Problem *problem, int which, double row, double column)
 
 /* The lens darkens towards its rim, so the mean outward gradient is taken off. */
 static void
-make_gradients (float (*levels)[COLUMNS], int row, Belt *belt)
+make_gradients (float (*levels)[COLUMNS], int row, Annulus *annulus)
 {
   const float faint = 3, *own = levels[row + 1];
   float outward[COLUMNS];
@@ -77,16 +80,16 @@ make_gradients (float (*levels)[COLUMNS], int row, Belt *belt)
     const float y = outward[i % COLUMNS] - (isnan (mean) ? 0 : mean);
     const float length = sqrtf (x * x + y * y + faint * faint);
 
-    belt->along[row][i] = isnan (length) ? 0 : x / length;
-    belt->outward[row][i] = isnan (length) ? 0 : y / length;
+    annulus->along[row][i] = isnan (length) ? 0 : x / length;
+    annulus->outward[row][i] = isnan (length) ? 0 : y / length;
   }
 }
 
-static Belt *
-unroll (const Problem *problem, int which)
+static Annulus *
+unwrap (const Problem *problem, int which)
 {
   g_autofree float (*levels)[COLUMNS] = g_malloc (sizeof (float[ROWS + 2][COLUMNS]));
-  Belt *belt = g_new (Belt, 1);
+  Annulus *annulus = g_new (Annulus, 1);
 
   for (int i = 0; i < (ROWS + 2) * COLUMNS; i++) {
     const int row = i / COLUMNS, column = i % COLUMNS;
@@ -101,15 +104,15 @@ unroll (const Problem *problem, int which)
             / 2;
   }
   for (int row = 0; row < ROWS; row++)
-    make_gradients (levels, row, belt);
-  return belt;
+    make_gradients (levels, row, annulus);
+  return annulus;
 }
 
-/* With an overlap of n rows, row i of one belt is row n - i of the other, where outward is inward.
- * The score is the mean product, times the root of the overlap over the typical one, since chance
- * does better with few rows. */
+/* With an overlap of n rows, row i of one annulus is row n - i of the other, where outward is
+ * inward. The score is the mean dot product of the gradients (orientation correlation). It is
+ * scaled by sqrt (n / TYPICAL_OVERLAP), since few rows correlate better by chance. */
 static void
-correlate (const Belt *a, const Belt *b, int quarter_turns, Scores scores)
+correlate (const Annulus *a, const Annulus *b, int quarter_turns, Scores scores)
 {
   for (int i = 0; i < SEGMENTS * ROWS * SHIFTS; i++) {
     const int segment = i / (ROWS * SHIFTS), overlap = i / SHIFTS % ROWS, shift = i % SHIFTS;
@@ -132,7 +135,7 @@ correlate (const Belt *a, const Belt *b, int quarter_turns, Scores scores)
 
 /* Returns the best score within `reach` of a match, and moves the match there. */
 static float
-climb (float (*scores)[SHIFTS], Match *match, int reach)
+find_peak (float (*scores)[SHIFTS], Match *match, int reach)
 {
   const int row = (int) lround (match->overlap), column = (int) lround (match->shift);
   float best = 0;
@@ -155,9 +158,10 @@ get_middle_column (int segment)
 }
 
 /* Around the rim, the overlap and the shift are each a constant plus one period of a sine. This
- * takes those through three segments' peaks, and returns their total score. */
+ * fits both through the peaks of three segments, by trigonometric interpolation, and returns the
+ * total score of all segments along the fit. */
 static double
-try_three (Scores scores, const Match *peaks, const int three[3], Match *matches)
+score_sinusoid (Scores scores, const Match *peaks, const int three[3], Match *matches)
 {
   double total = 0;
 
@@ -177,14 +181,14 @@ try_three (Scores scores, const Match *peaks, const int three[3], Match *matches
       match->overlap += weight * peaks[three[i]].overlap;
       match->shift += weight * peaks[three[i]].shift;
     }
-    if (fabs (match->overlap - matches[0].overlap) > 2 * MAX_SWAY
-        || fabs (match->shift - matches[0].shift) > 2 * MAX_SWAY)
+    if (fabs (match->overlap - matches[0].overlap) > 2 * MAX_AMPLITUDE
+        || fabs (match->shift - matches[0].shift) > 2 * MAX_AMPLITUDE)
       return 0;
   }
   for (int segment = 0; segment < SEGMENTS; segment++) {
     Match near = matches[segment];
 
-    total += climb (scores[segment], &near, 1);
+    total += find_peak (scores[segment], &near, 1);
   }
   return total;
 }
@@ -196,6 +200,7 @@ typedef struct {
   double weight[SEGMENTS], total;
 } Matches;
 
+/* Like RANSAC, but it tries every three segments that are at least `apart` from each other. */
 static Matches
 choose_matches (Scores scores, int quarter_turns)
 {
@@ -204,11 +209,11 @@ choose_matches (Scores scores, int quarter_turns)
   Match peaks[SEGMENTS] = { 0 }, trial[SEGMENTS];
 
   for (int i = 0; i < SEGMENTS; i++)
-    climb (scores[i], &peaks[i], ROWS);
+    find_peak (scores[i], &peaks[i], ROWS);
   for (int i = 0; i < SEGMENTS; i++) {
     for (int j = i + apart; j < SEGMENTS; j++) {
       for (int k = j + apart; k < MIN (SEGMENTS, i + SEGMENTS - apart + 1); k++) {
-        const double total = try_three (scores, peaks, (int[]){ i, j, k }, trial);
+        const double total = score_sinusoid (scores, peaks, (int[]){ i, j, k }, trial);
 
         for (int n = 0; n < SEGMENTS && total > best.total; n++)
           best.match[n] = trial[n];
@@ -217,11 +222,11 @@ choose_matches (Scores scores, int quarter_turns)
     }
   }
   for (int i = 0; i < SEGMENTS; i++)
-    best.weight[i] = climb (scores[i], &best.match[i], 2);
+    best.weight[i] = find_peak (scores[i], &best.match[i], 2);
   return best;
 }
 
-/* The unknowns: the angle at the belts' outermost row, a rotation vector of the second camera, and
+/* The unknowns: the angle at the outermost row, a rotation vector of the second camera, and
  * by how much both centres are off, as a share of the radius. */
 enum { ANGLE, ROTATION, OFF_CENTRE = ROTATION + 3, UNKNOWNS = OFF_CENTRE + 2 };
 
@@ -237,7 +242,8 @@ set_cameras (const Problem *problem, int quarter_turns, const double *values)
       cuv_rotation_from_vector (error));
   for (int i = 0; i < 2; i++) {
     CuvRigCamera *camera = problem->cameras[i];
-    /* The two move in opposite directions in the rig, since alike they would cancel. */
+    /* The centres move in opposite directions in the rig, since the matches cannot show a common
+     * shift. */
     const CuvMatrix to_camera = cuv_matrix_transpose (camera->rotation);
     const CuvVector off = cuv_matrix_apply_to_vector (&to_camera,
         cuv_vector_scale ((CuvVector){ values[OFF_CENTRE], values[OFF_CENTRE + 1], 0 },
@@ -275,7 +281,7 @@ find_residuals (
 
 /* One step of Gauss-Newton on a Cauchy loss, with numerical derivatives. */
 static void
-improve (const Problem *problem, const Matches *matches, double scale, double *values)
+take_step (const Problem *problem, const Matches *matches, double scale, double *values)
 {
   const double delta = 1e-3, damping = 1e-3;
   CuvVector residuals[SEGMENTS], moved[UNKNOWNS][SEGMENTS];
@@ -327,7 +333,7 @@ cuv_back_to_back_calibrate (const CuvLumaCopy *const luma[2], CuvRigCamera *cons
 {
   const Problem problem = { luma, cameras,
     (cameras[0]->rim.radius.y + cameras[1]->rim.radius.y) / 2 };
-  g_autofree Belt *first = unroll (&problem, 0), *second = unroll (&problem, 1);
+  g_autofree Annulus *first = unwrap (&problem, 0), *second = unwrap (&problem, 1);
   g_autofree Scores *scores = g_new (Scores, 1);
   double values[UNKNOWNS] = { TYPICAL_RIM_ANGLE };
   Matches best = { 0 };
@@ -342,10 +348,12 @@ cuv_back_to_back_calibrate (const CuvLumaCopy *const luma[2], CuvRigCamera *cons
     best = matches.total > best.total ? matches : best;
   }
 
-  const gboolean is_clear = best.total >= fmax (MIN_SCORE * SEGMENTS, MIN_LEAD * second_best);
+  const gboolean is_clear =
+      best.total >= fmax (MIN_SCORE * SEGMENTS, MIN_SCORE_RATIO * second_best);
 
+  /* The loss starts wide, since the typical values may be far off. */
   for (int round = 0; round < 6 && is_clear; round++)
-    improve (&problem, &best, CUV_DEGREES (round < 2 ? 20 : 0.7), values);
+    take_step (&problem, &best, CUV_DEGREES (round < 2 ? 20 : 0.7), values);
   set_cameras (&problem, is_clear ? best.quarter_turns : 0, values);
   turn_upright (cameras);
   return is_clear;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Calibrates two fisheyes that stand back to back, as in a 360 camera. They share only a thin and
- * blurred belt along their rims, in which features are too few. So both belts are unrolled and
+ * blurred annulus along their rims, in which features are too few. So both annuli are unwrapped and
  * correlated directly, in segments, and the lenses are fitted to where the segments match. It runs
  * on the host. */
 #pragma once
@@ -12,6 +12,6 @@
 #define CUV_BACK_TO_BACK_SIDE 1024
 
 /* The cameras have their rims, and get equidistant lenses and rotations. The two copies may be the
- * same. If the belts do not clearly match, it returns FALSE and gives a typical camera's values. */
+ * same. Without a clear match, it returns FALSE and gives a typical camera's values. */
 gboolean cuv_back_to_back_calibrate (
     const CuvLumaCopy *const luma[2], CuvRigCamera *const cameras[2]);

@@ -10,7 +10,6 @@
  * if one interval is MAX_SCALE_RATIO times as long as another, as happens near the horizon. Both
  * were chosen by hand. */
 #define TRACE_STEPS 16
-
 #define MAX_SCALE_RATIO 12
 
 /* An edge may exceed the output by this many pixels, which absorbs floating-point error. */

@@ -24,15 +24,15 @@
 #define PARALLAX_MATCHES 9
 
 /* A pair with less support may have the wrong kind of lens. */
-#define STRAINED_SUPPORT 0.6
+#define POOR_SUPPORT 0.6
 
 /* The evidence (see CuvAlignment) that a pair needs with MANY_MATCHES inliers, and with fewer. */
 #define MANY_MATCHES 12
 #define EVIDENCE_MANY_MATCHES 1.5
 #define EVIDENCE_FEW_MATCHES 6
 
-/* A pair conflicts if: its error in the rig > 2 x its error when fitted alone + this many pixels.
- */
+/* A pair conflicts with the rig if its error there exceeds twice that of its own fit, plus this
+ * many pixels. */
 #define CONFLICT_MARGIN 0.3
 
 typedef struct {
@@ -85,7 +85,7 @@ verify_pair (
   CuvOverlapReport report;
 
   *support = 0;
-  if (!cuv_overlap_search_run (&self->search, trial, CUV_SEARCH_DOUBTING, *pair, &report, error))
+  if (!cuv_overlap_search_run (&self->search, trial, CUV_SEARCH_PERIODS, *pair, &report, error))
     return FALSE;
   if (!is_verified (&report, (*pair)->score))
     return TRUE;
@@ -206,7 +206,7 @@ make_report (const Calibration *self)
 
     report.error = fmax (report.error, error);
     report.has_conflict |= error > 2 * graph->pairs[i]->error + CONFLICT_MARGIN;
-    report.is_strained |= graph->pairs[i]->support < STRAINED_SUPPORT
+    report.fits_poorly |= graph->pairs[i]->support < POOR_SUPPORT
         || graph->rig->camera[graph->pairs[i]->to].lambda <= CUV_MIN_LAMBDA;
   }
   for (guint i = 0; i < self->pairs->len; i++) {

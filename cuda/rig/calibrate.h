@@ -38,7 +38,7 @@ typedef struct {
   gboolean has_conflict;
 
   /* Some pair fits only a part of its overlap, or has as much distortion as the model allows. */
-  gboolean is_strained;
+  gboolean fits_poorly;
 } CuvCalibrationReport;
 
 /* Adds the cameras that it can to the rig's `placed`, and waits for the stream. They must start as

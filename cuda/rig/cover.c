@@ -2,6 +2,7 @@
 /* The rectangle is found on a coarse grid, and each side is then moved to the exact place. */
 #include "cuda/rig/cover.h"
 
+/* The size of that grid. Chosen by hand, and exercised by the tests named test_cover_*. */
 #define GRID_NODES 16000
 
 /* The rectangle keeps this many pixels from where the cameras end, for the renderer's mesh. */
@@ -15,7 +16,7 @@ typedef struct {
 
 enum { LEFT, TOP, RIGHT, BOTTOM, SIDES };
 
-/* Each side is the last pixel within. */
+/* The sides are inclusive, in pixels. */
 typedef struct {
   int side[SIDES];
 } Box;
@@ -33,8 +34,9 @@ is_filled (const Problem *problem, int x, int y)
   return FALSE;
 }
 
-/* For each row, `heights` has the filled nodes that end there. Each one's rectangle is as wide as
- * its neighbours are at least as high. */
+/* Finds the largest rectangle under a histogram, for each row. `heights` counts the filled nodes
+ * that end at that row in each column. A column's rectangle extends over the neighbours that are at
+ * least as high. */
 static Box
 search_grid (const Problem *problem, int step)
 {
@@ -75,7 +77,7 @@ is_side_filled (const Problem *problem, const Box *box, int side)
   return TRUE;
 }
 
-/* Moves a side outwards, by less than twice `step`, as far as it is filled. */
+/* Moves a side outwards as far as it is filled, by a binary search over a few steps of the grid. */
 static void
 move_side (const Problem *problem, Box *box, int side, int step)
 {
@@ -105,7 +107,7 @@ cuv_canvas_cover (const CuvCanvas *canvas, const CuvRig *rig)
   Box box = search_grid (&problem, step);
   CuvCanvas cropped = *canvas;
 
-  /* The outline has notches, which may reach in between two nodes. */
+  /* A notch in the outline may reach in between two nodes, so start one step further inside. */
   for (int side = 0; side < SIDES; side++) {
     if (box.side[2 + side % 2] - box.side[side % 2] > 4 * step)
       box.side[side] += side >= RIGHT ? -step : step;

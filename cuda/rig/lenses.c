@@ -26,12 +26,13 @@ cuv_rig_calibrate_any_lenses (CuvRig *rig, CuvCameraFeatures *features,
       rig->camera[i].rim = (CuvRim){ 0 };
   }
 
+  /* Cameras that may be of either kind are tried as ordinary ones first. */
   CuvRig wide = *rig;
   CuvCalibrationReport wide_report;
 
   if (!cuv_rig_calibrate (rig, features, job, report, error))
     return FALSE;
-  if (!others.wide || !((others.wide & ~rig->placed) || report->is_strained))
+  if (!others.wide || !((others.wide & ~rig->placed) || report->fits_poorly))
     return TRUE;
 
   if (!cuv_wide_lens_estimate (&wide, features, &others, &found, error)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Calibrates cameras whose kind of lens is not known: as ordinary ones, or as fisheyes with an
- * estimated lens (wide-lens.h), whichever the pictures bear out. */
+ * estimated lens (wide-lens.h), whichever fits the frames better. */
 #pragma once
 
 #include "cuda/rig/calibrate.h"

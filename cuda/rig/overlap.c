@@ -8,7 +8,7 @@
 
 /* A search halves its resolution until the overlap has at most this many samples. */
 static const double max_samples[] = {
-  [CUV_SEARCH_COARSE] = 32000, [CUV_SEARCH_DOUBTING] = 32000, [CUV_SEARCH_FINE] = 1e6
+  [CUV_SEARCH_COARSE] = 32000, [CUV_SEARCH_PERIODS] = 32000, [CUV_SEARCH_FINE] = 1e6
 };
 
 /* A patch supports the fitted homography if its residual is below this many samples. That allows
@@ -21,13 +21,14 @@ static const double max_samples[] = {
 /* An overlay is ruled out by this much evidence away from the frame's edges. */
 #define INNER_EVIDENCE 3
 
-/* A repeating overlap needs this share of what does not repeat (see CuvUniqueness). It needs more
- * if a rival period has EQUAL_SUPPORT of its agreeing share of the patches. */
+/* The least `confirmed` (see CuvUniqueness) of an overlap with a repeating pattern. The second
+ * applies if a shift by one period aligns at least EQUAL_SUPPORT times as large a share of the
+ * patches. */
 #define MIN_CONFIRMED 0.25
 #define MIN_CONFIRMED_AMONG_EQUALS 0.5
 #define EQUAL_SUPPORT 0.8
 
-/* A part holds the rays within PART_RADIUS of its centre. */
+/* A wide overlap is split into parts, each with the rays within PART_RADIUS of its centre. */
 #define MAX_PARTS 6
 #define PART_RADIUS CUV_DEGREES (50)
 
@@ -219,10 +220,11 @@ get_pinhole_images (CuvOverlapSearch *self, const CuvRig *rig, const CuvCameraPa
   return TRUE;
 }
 
-/* Moves *start to the right period. If there is none, and no hint that the start is it, the report
- * says so. Parallax lowers what is confirmed, so only a clear rival replaces the start. */
+/* In a repeating scene, *start may be off by whole periods. This tests it and its rivals on the
+ * parts that do not repeat. Parallax lowers every score, so only a clearly confirmed rival replaces
+ * it. If none does, and those parts contradict the start, it sets `is_only_pattern`. */
 static gboolean
-settle_period (CuvOverlapSearch *self, const CuvAlignParams *params, CuvMatrix *start,
+resolve_period (CuvOverlapSearch *self, const CuvAlignParams *params, CuvMatrix *start,
     CuvCameraPair *pair, CuvOverlapReport *report, GError **error)
 {
   CuvUniqueness own, rival;
@@ -273,7 +275,7 @@ search_images (CuvOverlapSearch *self, const CuvRig *rig, CuvSearchScale scale,
   CuvMatrix start = cuv_matrix_chain (&to_points, &from_first_points);
   CuvAlignment pass;
 
-  if ((scale == CUV_SEARCH_DOUBTING && !settle_period (self, &params, &start, pair, report, error))
+  if ((scale == CUV_SEARCH_PERIODS && !resolve_period (self, &params, &start, pair, report, error))
       || !cuv_overlap_search_run_pass (self, &params, &start, scale, &pass, error))
     return FALSE;
 

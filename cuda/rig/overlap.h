@@ -8,9 +8,9 @@
 #include "cuda/rig/camera-pair.h"
 
 typedef enum {
-  CUV_SEARCH_COARSE,   /* corrects a few percent of the overlap's size */
-  CUV_SEARCH_DOUBTING, /* the same, and it tries the rival periods of a repeating scene */
-  CUV_SEARCH_FINE,     /* corrects up to 4 pixels */
+  CUV_SEARCH_COARSE,  /* corrects a few percent of the overlap's size */
+  CUV_SEARCH_PERIODS, /* the same, and it tries the rival periods of a repeating scene */
+  CUV_SEARCH_FINE,    /* corrects up to 4 pixels */
 } CuvSearchScale;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
    * frames, near the edges. */
   gboolean is_overlay;
 
-  /* With CUV_SEARCH_DOUBTING: only a repeating pattern agrees, and what does not repeat differs. */
+  /* With CUV_SEARCH_PERIODS: only a repeating pattern agrees, and what does not repeat differs. */
   gboolean is_only_pattern;
 } CuvOverlapReport;
 

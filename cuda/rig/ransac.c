@@ -270,7 +270,7 @@ try_distortion (const CuvRansac *self, CuvRig *rig, CuvCameraPair *pair)
 }
 
 double
-cuv_ransac_rate (const CuvRansac *self, CuvRig *rig)
+cuv_ransac_score (const CuvRansac *self, CuvRig *rig)
 {
   g_autoptr (CuvCameraPair) pair = cuv_camera_pair_new (self->from, self->to);
 

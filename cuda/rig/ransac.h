@@ -22,7 +22,7 @@ CuvRansac *cuv_ransac_new (const CuvRig *rig, int from, int to, const GArray *ma
 
 /* Fits the two cameras of `rig` without distortion, and returns about how many matches that
  * explains. */
-double cuv_ransac_rate (const CuvRansac *ransac, CuvRig *rig);
+double cuv_ransac_score (const CuvRansac *ransac, CuvRig *rig);
 
 /* Removes the largest set of inliers, fits the two cameras of `rig` to it, and returns it as a new
  * pair whose score is their number. Returns NULL if there are too few, or the fit is

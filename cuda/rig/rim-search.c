@@ -6,6 +6,7 @@
 
 #include "cuda/geometry/geometry.h"
 
+/* The rays that look for the rim, and RANSAC's samples. */
 #define RAYS 120
 #define TRIALS 200
 #define SEED 1
@@ -13,8 +14,8 @@
 /* Levels are sampled on a grid with this many nodes on each side. */
 #define GRID 48
 
-/* A level is black if it lies this share of the way from the darkest part of the region to the
- * middle's typical level, or less. Those two must be at least MIN_CONTRAST levels apart. */
+/* A level is black if it lies at most this share of the way from the region's darkest level to its
+ * typical one. Those two must be at least MIN_CONTRAST levels apart. */
 #define BLACK_SHARE 0.15f
 #define MIN_CONTRAST 10
 
@@ -23,8 +24,8 @@
 #define TOLERANCE 0.012
 #define MIN_SUPPORT 0.25
 
-/* This share of the region must lie clearly outside the circle, and that share of it be black
- * but for some flare. */
+/* MIN_OUTSIDE of the region must lie clearly outside the circle, and MIN_BLACK of that part must be
+ * nearly black. The rest may be flare. */
 #define MIN_OUTSIDE 0.04
 #define MIN_BLACK 0.9
 
@@ -77,7 +78,8 @@ compare_floats (const void *a, const void *b)
   return (first > second) - (first < second);
 }
 
-/* The highest level that counts as black. It is 0 if the corners are not, or all is dark. */
+/* The highest level that counts as black, from the 2nd and the 70th percentile. It is 0 unless
+ * three corners are black and the picture is clearly brighter. */
 static float
 find_black (const Region *region)
 {
@@ -106,15 +108,17 @@ find_edge_points (const Region *region, float black, CuvPoint *points)
   int count = 0;
 
   for (int i = 0; i < RAYS; i++) {
-    const CuvPoint way = { cos (2 * G_PI * (i + 0.5) / RAYS), sin (2 * G_PI * (i + 0.5) / RAYS) };
-    const double end = fmin (region->half.x / fabs (way.x), region->half.y / fabs (way.y)) - step;
+    const CuvPoint direction = { cos (2 * G_PI * (i + 0.5) / RAYS),
+      sin (2 * G_PI * (i + 0.5) / RAYS) };
+    const double end =
+        fmin (region->half.x / fabs (direction.x), region->half.y / fabs (direction.y)) - step;
     double length = end;
 
     while (length > end / 3
-        && !(read_level (region, (CuvPoint){ length * way.x, length * way.y }) > black))
+        && !(read_level (region, (CuvPoint){ length * direction.x, length * direction.y }) > black))
       length -= step;
     if (length < end && length > end / 3)
-      points[count++] = (CuvPoint){ length * way.x, length * way.y };
+      points[count++] = (CuvPoint){ length * direction.x, length * direction.y };
   }
   return count;
 }
@@ -163,9 +167,10 @@ is_plausible (const Region *region, Circle circle)
       && circle.radius < hypot (region->half.x, region->half.y);
 }
 
-/* A dark scene explains a point inside the circle, but only flare explains one outside. */
+/* Counts the points on the circle. One outside it is penalised and one inside is not, since a dark
+ * scene is common and flare is rare. */
 static double
-rate_circle (Circle circle, const CuvPoint *points, int count)
+score_circle (Circle circle, const CuvPoint *points, int count)
 {
   double support = 0;
 
@@ -209,7 +214,7 @@ find_circle (const Region *region, Circle *best)
       three[i] = points[g_rand_int_range (random, 0, count)];
 
     const Circle rough = fit_circle (three, 3, NULL), circle = fit_circle (points, count, &rough);
-    const double support = is_plausible (region, circle) ? rate_circle (circle, points, count) : 0;
+    const double support = is_plausible (region, circle) ? score_circle (circle, points, count) : 0;
 
     if (support > most) {
       most = support;
@@ -276,11 +281,11 @@ cuv_rim_find_two (const CuvLumaCopy *luma, double aspect, CuvRim rims[2])
     finding = MIN (finding, CUV_RIM_POSSIBLE);
 
   for (int i = 0; i < 2; i++) {
-    const CuvPoint room = regions[i].half;
+    const CuvPoint half_size = regions[i].half;
     Circle circle = circles[i];
     /* A circle that its half cuts off must not reach into the other half. */
-    const double to_other = is_stacked ? room.y + (2 * i - 1) * circle.centre.y
-                                       : room.x + (2 * i - 1) * circle.centre.x;
+    const double to_other = is_stacked ? half_size.y + (2 * i - 1) * circle.centre.y
+                                       : half_size.x + (2 * i - 1) * circle.centre.x;
 
     circle.radius = fmin (circle.radius, to_other / USABLE_RADIUS);
     rims[i] = make_rim (&regions[i], circle);

@@ -3,6 +3,7 @@
 
 #include "cuda/geometry/rotation.h"
 
+/* In degrees. It keeps the focal length finite. */
 #define MIN_FOV 0.1
 
 static CuvChart

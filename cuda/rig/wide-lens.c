@@ -18,7 +18,7 @@
 #define IMPROVEMENT 1.3
 
 /* The first coefficients of the equidistant, equisolid and stereographic projections. */
-static const double kinds[] = { 0, -1.0 / 24, 1.0 / 12 };
+static const double projection_k1[] = { 0, -1.0 / 24, 1.0 / 12 };
 
 typedef struct {
   int from, to;
@@ -60,7 +60,7 @@ choose_pairs (Problem *self, CuvCameraFeatures *features, CuvCameraSet cameras, 
 }
 
 static void
-give_lens (CuvRig *rig, CuvCameraSet cameras, Guess guess)
+set_lenses (CuvRig *rig, CuvCameraSet cameras, Guess guess)
 {
   const double angle = CUV_DEGREES (guess.degrees);
 
@@ -77,7 +77,7 @@ give_lens (CuvRig *rig, CuvCameraSet cameras, Guess guess)
 }
 
 static double
-rate_rig (const Problem *self, const CuvRig *rig)
+score_rig (const Problem *self, const CuvRig *rig)
 {
   double score = 0;
 
@@ -88,7 +88,7 @@ rate_rig (const Problem *self, const CuvRig *rig)
 
     g_autofree CuvRansac *ransac = cuv_ransac_new (&trial, pair->from, pair->to, pair->matches);
 
-    score += cuv_ransac_rate (ransac, &trial);
+    score += cuv_ransac_score (ransac, &trial);
   }
   return score;
 }
@@ -98,12 +98,13 @@ try_guess (const Problem *self, Guess guess, Guess *best)
 {
   CuvRig rig = *self->rig;
 
-  give_lens (&rig, self->wide, guess);
-  guess.score = rate_rig (self, &rig);
+  set_lenses (&rig, self->wide, guess);
+  guess.score = score_rig (self, &rig);
   if (guess.score > best->score)
     *best = guess;
 }
 
+/* A search for the angle that halves its step each round. */
 static Guess
 refine (const Problem *self, Guess best)
 {
@@ -128,25 +129,25 @@ cuv_wide_lens_estimate (CuvRig *rig, CuvCameraFeatures *features, const CuvWideL
     return FALSE;
 
   const double needed =
-      fmax (job->is_certain ? 0 : IMPROVEMENT * rate_rig (&self, rig), MIN_MATCHES / 2.0);
+      fmax (job->is_certain ? 0 : IMPROVEMENT * score_rig (&self, rig), MIN_MATCHES / 2.0);
 
-  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++) {
+  for (gsize i = 0; i < G_N_ELEMENTS (projection_k1); i++) {
     Guess own = { 0 };
 
     for (int degrees = LEAST_ANGLE; degrees <= MOST_ANGLE; degrees += ANGLE_STEP)
-      try_guess (&self, (Guess){ degrees, kinds[i] }, &own);
+      try_guess (&self, (Guess){ degrees, projection_k1[i] }, &own);
 
-    /* The kinds differ little, so the first shows whether any can do. */
+    /* The projections differ little, so give up early if the first is far from enough. */
     if (i == 0 && own.score < 0.8 * needed)
       return TRUE;
     own = refine (&self, own);
 
-    /* Parallax can pass for another kind, so the usual one has an advantage. */
+    /* Parallax can look like another projection, so a rarer one must do clearly better. */
     if (own.score > 1.03 * best.score)
       best = own;
   }
   *found = best.score >= needed;
   if (*found)
-    give_lens (rig, job->wide, best);
+    set_lenses (rig, job->wide, best);
   return TRUE;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Estimates the lens of wide cameras that nobody has calibrated. It is a fisheye around the rim's
- * centre or the frame's, and the same for all. Its field of view and its kind are those under which
- * one rotation explains the most matches. */
+ * centre or the frame's, and the same for all. Its field of view and its projection are those under
+ * which one rotation explains the most matches. */
 #pragma once
 
 #include "cuda/rig/camera-features.h"
