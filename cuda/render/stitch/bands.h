@@ -57,8 +57,8 @@ typedef struct {
   CuvStitchGeometry geometry;
   bool is_aligned, has_vignetting;
   float black[3];
-  /* A larger difference than this counts ever less. It comes from something that only one camera
-   * sees, and would spread as a halo. */
+  /* The scale of a Cauchy weight on the differences. A larger one comes from something that only
+   * one camera sees, and would spread as a halo. */
   float mismatch;
   CuvStitchSource sources[CUV_MAX_CAMERAS];
 } CuvSubtractArgs;
@@ -228,7 +228,8 @@ cuv_stitch_reduce (const void *data, int block, int index)
   }
 }
 
-/* Interpolates a level at a position in cells from the seam's corner. */
+/* Interpolates a level at a position in cells from the seam's corner. A level may be one cell wide
+ * or high, which a CuvGrid cannot. */
 CUV_INLINE CuvBandSample
 cuv_seam_read_level (const CuvSeam *seam, int level, CuvSpot at)
 {

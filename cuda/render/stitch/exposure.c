@@ -7,6 +7,7 @@
 #include "cuda/runtime/scratch.h"
 #include "cuda/runtime/step.h"
 
+/* The constants were chosen by hand, and kernels-stitch exercises them. */
 #define MAX_PROBES_PER_PAIR 1024
 
 /* A probe reads a square of this many of the output's pixels each way. */
@@ -16,9 +17,9 @@
 #define INTERVAL 0.1
 #define TIME_CONSTANT 0.5
 
-/* The share of the evidence for vignetting that is kept at each measurement, and how fast the
- * correction follows, in stops for each second. */
-#define KEPT_EVIDENCE 0.97
+/* The factor on the vignetting's earlier sums at each measurement, and how fast its correction
+ * follows the estimate, in stops a second. */
+#define FORGETTING_FACTOR 0.97
 #define VIGNETTING_SPEED 0.5
 
 /* The gains and the vignetting are each measured with the other's last estimate. So for a new
@@ -55,7 +56,8 @@ cuv_exposure_reset (CuvExposure *self)
   self->followed = 0;
 }
 
-/* A node counts for two cameras if one of them owns it, and the more, the better both see it. */
+/* A node counts for two cameras only if it lies in the region of one of them. Its weight grows
+ * towards the middle of both frames. */
 static float
 weigh_node (const CuvSeams *seams, Pair pair, int node)
 {
@@ -173,7 +175,7 @@ get_levels (const CuvExposure *self, Pair pair, const double *sums)
 }
 
 static gboolean
-finish_measuring (CuvExposure *self, double kept_evidence, GError **error)
+finish_measuring (CuvExposure *self, double forgetting_factor, GError **error)
 {
   const Pair *pairs = (Pair *) self->pairs->data;
   CuvOverlapLevels overlaps[CUV_MAX_CAMERAS * (CUV_MAX_CAMERAS - 1) / 2];
@@ -184,7 +186,7 @@ finish_measuring (CuvExposure *self, double kept_evidence, GError **error)
   if (self->sums && !cuv_block_wait (self->sums, CUV_ACCESS_READ, error))
     return FALSE;
 
-  cuv_vignetting_fit_fade (&self->fit, kept_evidence);
+  cuv_vignetting_fit_fade (&self->fit, forgetting_factor);
   for (guint i = 0; i < self->pairs->len; i++) {
     const float *batch = (float *) cuv_block_get_data (self->sums) + (gsize) i * CUV_BATCH_SUMS;
 
@@ -202,7 +204,7 @@ finish_measuring (CuvExposure *self, double kept_evidence, GError **error)
   return TRUE;
 }
 
-/* Adds a share of the way from one balance to another. */
+/* Adds `share` times the difference of two balances. */
 static void
 move_balance (CuvBalance *balance, CuvBalance from, CuvBalance to, double share)
 {
@@ -213,14 +215,14 @@ move_balance (CuvBalance *balance, CuvBalance from, CuvBalance to, double share)
 /* Starts a new camera's gain as far from its target as the others' are on average. It then matches
  * them at once, and all move to their targets together. */
 static void
-admit_new_cameras (CuvExposure *self)
+start_new_cameras (CuvExposure *self)
 {
   if (cuv_camera_set_count (self->followed) < 2)
     self->vignetting = self->fit.target;
-  CUV_FOR_CAMERAS (newcomer, self->cameras & ~self->followed) {
-    self->balances[newcomer] = self->targets[newcomer];
+  CUV_FOR_CAMERAS (camera, self->cameras & ~self->followed) {
+    self->balances[camera] = self->targets[camera];
     CUV_FOR_CAMERAS (i, self->followed) {
-      move_balance (&self->balances[newcomer], self->targets[i], self->balances[i],
+      move_balance (&self->balances[camera], self->targets[i], self->balances[i],
           1.0 / __builtin_popcount (self->followed));
     }
   }
@@ -239,9 +241,9 @@ cuv_exposure_follow (CuvExposure *self, CuvStream *stream,
       if (!start_measuring (self, stream, sources, error) || !finish_measuring (self, 0, error))
         return FALSE;
     }
-    admit_new_cameras (self);
+    start_new_cameras (self);
   } else if (self->seconds >= INTERVAL || !self->is_measuring) {
-    if ((self->is_measuring && !finish_measuring (self, KEPT_EVIDENCE, error))
+    if ((self->is_measuring && !finish_measuring (self, FORGETTING_FACTOR, error))
         || !start_measuring (self, stream, sources, error))
       return FALSE;
   }

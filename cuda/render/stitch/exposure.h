@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Measures the overlaps now and then, and lets each camera's balance and the vignetting follow
- * smoothly. Private to
- * cuda/render/stitch/. */
+/* Measures the overlaps ten times a second, and smooths each camera's gains and the vignetting over
+ * time. Private to cuda/render/stitch/. */
 #pragma once
 
 #include "cuda/render/stitch/balance.h"
@@ -37,8 +36,6 @@ gboolean cuv_exposure_prepare (
 void cuv_exposure_reset (CuvExposure *exposure);
 
 /* Brings the public fields up to date for one frame. The sources' matrices give RGB from 0 to 255.
- * It waits for this frame only if a camera is new. Otherwise it uses an earlier frame's
- * measurement.
- */
+ * It waits for this frame only if a camera is new. Otherwise it uses an earlier measurement. */
 gboolean cuv_exposure_follow (CuvExposure *exposure, CuvStream *stream,
     const CuvStitchSource sources[CUV_MAX_CAMERAS], double seconds, GError **error);

@@ -141,7 +141,8 @@ typedef struct {
   float k[2];
 } CuvVignetting;
 
-/* That r^2, which is 1 on the camera's circle. Within a rim, the falloff starts much later. */
+/* That r^2, which is 1 on the camera's circle. A fisheye darkens only near its rim, so there it is
+ * raised to the fourth power. */
 CUV_INLINE float
 cuv_camera_get_falloff_radius2 (const CuvCameraGeometry *camera, CuvSpot at)
 {

@@ -104,9 +104,12 @@ cuv_camera_move_spot (const CuvCameraGeometry *camera, CuvSpot spot, CuvSpot off
   return moved;
 }
 
-/* The cameras of which something holds at some node of a tile. */
+/* Each set has the cameras for which its condition holds at some node of a tile. */
 typedef struct {
-  CuvCameraSet near, weighted, with_gaps, touching;
+  CuvCameraSet near;      /* its region is within the reach of the correction */
+  CuvCameraSet weighted;  /* its region is within the ramp */
+  CuvCameraSet with_gaps; /* the node lies outside its picture */
+  CuvCameraSet touching;  /* the node lies in its picture, or nearly */
 } CuvTileSurvey;
 
 CUV_INLINE CuvTileSurvey

@@ -10,10 +10,11 @@
 #include "cuda/runtime/scratch.h"
 #include "cuda/runtime/step.h"
 
-/* The widest ramp reaches at most this share of a camera's typical side from the seam. */
+/* The widest ramp reaches at most this share of a camera's typical side from the seam. Chosen by
+ * hand, and exercised by kernels-stitch. */
 #define WIDEST_RAMP 0.2f
 
-/* CuvSubtractArgs' mismatch, at 8 bits. */
+/* CuvSubtractArgs' mismatch, at 8 bits. Chosen by hand. */
 #define MISMATCH_LEVELS 24
 
 void

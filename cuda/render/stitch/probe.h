@@ -43,8 +43,8 @@ typedef struct {
   CuvStitchSource sources[CUV_MAX_CAMERAS]; /* their matrices give RGB from 0 to 255 */
 } CuvProbeArgs;
 
-/* `colors` are as the cameras show them. A probe that is far from what is expected shows two
- * different things, and hardly counts. */
+/* `colors` are as the cameras show them. The weight is Geman-McClure's, since a probe that is far
+ * from the current estimate shows two different things. */
 CUV_INLINE void
 cuv_probe_add_falloff (const CuvProbeArgs *args, const CuvProbeBatch *batch,
     const CuvStitchProbe *probe, float (*colors)[4], float *sums)

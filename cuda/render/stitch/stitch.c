@@ -12,7 +12,7 @@
 #include "cuda/render/stitch/tuned.h"
 #include "cuda/runtime/step.h"
 
-/* A feather reaches this share of a camera's typical side from the seam. */
+/* A feather reaches this share of a camera's typical side from the seam. Chosen by hand. */
 #define FEATHER_RAMP 0.05f
 
 struct CuvStitcher {

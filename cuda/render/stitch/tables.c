@@ -9,7 +9,7 @@
 #include "cuda/runtime/scratch.h"
 #include "cuda/runtime/step.h"
 
-/* From a tile's centre to its corners, in pixels. */
+/* Half the diagonal of a tile of 64 x 32 pixels, rounded up. */
 #define TILE_RADIUS 36.0f
 
 /* The kinds of tiles, in the order in which they are rendered. */
@@ -78,7 +78,7 @@ plan_tile (const CuvStitchTablesJob *job, int x, int y)
   return plan;
 }
 
-/* Returns the plans, and sets the counts of the tables and *n_layers. */
+/* Returns the tiles sorted by kind, and sets the counts of the tables and *n_layers. */
 static CuvStitchTile *
 plan_tiles (CuvStitchTables *self, const CuvStitchTablesJob *job, int *n_layers)
 {

@@ -12,8 +12,8 @@ typedef struct {
   CuvStitchMeshArgs made;                    /* as of the last update, or zeros */
   CuvCameraGeometry camera[CUV_MAX_CAMERAS]; /* a copy for the host */
 
-  /* The first tiles are those that a join can change. They are among the first that may have a
-   * multiband correction. */
+  /* The tiles are sorted. A join can change only the first `n_moving`, and only the first
+   * `n_corrected` may have a multiband correction. */
   int n_moving, n_corrected;
 
   /*< private >*/

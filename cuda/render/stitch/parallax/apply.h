@@ -26,7 +26,7 @@ typedef struct {
 
 /* `pixel` is a point of the panorama, and `at` is the same in the strip. */
 CUV_INLINE CuvJoinSite
-cuv_join_survey (const CuvJoinFieldArgs *args, int index, CuvSpot pixel, CuvSpot at)
+cuv_join_make_site (const CuvJoinFieldArgs *args, int index, CuvSpot pixel, CuvSpot at)
 {
   const CuvJoin *join = &args->joins[index];
   const CuvFields *nominal = &args->geometry.fields;
@@ -40,7 +40,7 @@ cuv_join_survey (const CuvJoinFieldArgs *args, int index, CuvSpot pixel, CuvSpot
     third = fmaxf (third, cuv_fields_read (nominal, other, cell).distance);
 
   /* These are in the panorama's pixels, to the nominal seam and to the join's border. */
-  const float distance = (first - second) / 2, room = (fminf (first, second) - third) / 2;
+  const float distance = (first - second) / 2, to_border = (fminf (first, second) - third) / 2;
   const float half_width = (float) join->size.width / 2, margin = half_width / 4;
   const float across = cuv_join_to_guide (join, at).x - half_width;
   const float to_end = fminf (at.y, (float) (join->size.height - 1) - at.y);
@@ -48,12 +48,13 @@ cuv_join_survey (const CuvJoinFieldArgs *args, int index, CuvSpot pixel, CuvSpot
 
   /* The share follows a ramp across the strip, but ends sooner where the border is nearer. */
   const float ramp = cuv_stitch_rise (across, half_width);
-  const float haste = -distance / (fabsf (distance) + cuv_keep_positive (room) + 1e-3f);
-  const CuvJoinSite site = { room > 0 && inside > 0 ? index : -1, (first + second) / 2, at,
-    { ramp + haste * (haste > 0 ? 1 - ramp : ramp),
-        cuv_saturate ((cuv_keep_positive (room) + fabsf (distance)) / (margin * join->pixels))
+  const float progress = -distance / (fabsf (distance) + cuv_keep_positive (to_border) + 1e-3f);
+  const CuvJoinSite site = { to_border > 0 && inside > 0 ? index : -1, (first + second) / 2, at,
+    { ramp + progress * (progress > 0 ? 1 - ramp : ramp),
+        cuv_saturate ((cuv_keep_positive (to_border) + fabsf (distance)) / (margin * join->pixels))
             * (join->is_ring ? cuv_stitch_rise (to_end - margin / 2, margin / 2) : 1),
-        cuv_saturate (room / nominal->grid.step) * cuv_saturate (inside / margin), distance } };
+        cuv_saturate (to_border / nominal->grid.step) * cuv_saturate (inside / margin),
+        distance } };
 
   return site;
 }
@@ -76,7 +77,7 @@ cuv_join_prepare_guide (const void *data, int block, int index)
     const CuvSpot pixel = cuv_chart_transfer (&join->chart, &args->geometry.panorama, in_chart);
 
     join->guide[node] =
-        cuv_join_survey (args, index, pixel, cuv_join_from_chart (join, in_chart)).guide;
+        cuv_join_make_site (args, index, pixel, cuv_join_from_chart (join, in_chart)).guide;
     for (int i = 0; i < 2; i++) {
       const CuvMap *map = &args->geometry.camera[join->camera[i]].map;
 
@@ -109,7 +110,7 @@ cuv_join_prepare_fields (const void *data, int block, int unused)
       const CuvJoin *join = &args->joins[i];
       const CuvSpot in_chart = cuv_chart_transfer (&args->geometry.panorama, &join->chart, pixel);
 
-      site = cuv_join_survey (args, i, pixel, cuv_join_from_chart (join, in_chart));
+      site = cuv_join_make_site (args, i, pixel, cuv_join_from_chart (join, in_chart));
     }
     args->sites[node] = site;
   }

@@ -13,17 +13,17 @@
 #define CUV_CLOSED_GAP 24.0f
 #define CUV_GAP_SHARE 0.7f
 
-/* The levels by which a cell is off its background count between these. */
+/* A cell's difference from its background counts from the first of these on, and adds at most the
+ * second. Both are in levels. */
 #define CUV_LEAST_OFF_BACKGROUND 20
 #define CUV_MOST_OFF_BACKGROUND 80
 
-/* The cost of any cell, and of each sample from the nominal seam. They only decide between equals.
- */
+/* The cost of any cell, and of each sample from the nominal seam. They only break ties. */
 #define CUV_COST_OF_LENGTH 0.01f
-#define CUV_COST_OF_STRAYING 0.0005f
+#define CUV_COST_OF_DISTANCE 0.0005f
 
-/* The last frame's seam costs only this share, and any other cell this much more. So a seam rests
- * until something is in its way. */
+/* Hysteresis: a cell of the last frame's seam costs only CUV_KEPT_SHARE as much, and any other cell
+ * CUV_COST_OF_MOVING more. So a seam moves only to avoid something. */
 #define CUV_KEPT_SHARE 0.7f
 #define CUV_COST_OF_MOVING 0.04f
 
@@ -95,8 +95,9 @@ cuv_strip_compare (CuvStripPoint a, CuvStripPoint b)
   return a.is_shown && b.is_shown ? inner : edge;
 }
 
-/* Returns by how many levels a cell's colour is off its background, which slowly follows it. Inside
- * a plain figure both cameras agree, and only this tells that something is passing. */
+/* Background subtraction: returns by how many levels a cell's colour differs from its exponential
+ * moving average, and updates that. Inside a plain moving object both cameras agree, so nothing
+ * else detects it. */
 CUV_INLINE float
 cuv_cell_follow_background (const CuvJoinArgs *args, const float *rgb, float *background)
 {
@@ -105,7 +106,7 @@ cuv_cell_follow_background (const CuvJoinArgs *args, const float *rgb, float *ba
 
   CUV_UNROLL
   for (int c = 0; c < 3; c++) {
-    const float before = args->settles ? rgb[c] : background[c];
+    const float before = args->is_first_frame ? rgb[c] : background[c];
 
     off = fmaxf (off, fabsf (rgb[c] - before));
     background[c] = before + share * (rgb[c] - before);
@@ -220,10 +221,10 @@ cuv_join_weigh (const void *data, int row, int index)
     /* The seam returns to the nominal one where a third camera leaves no freedom, and where a
      * ring's ends meet. */
     const bool is_end = join->is_ring && (row == 0 || row == rows - 1);
-    const float pull = CUV_COST_OF_STRAYING + (is_end ? 1 : (1 - guide.freedom) / 4);
+    const float pull = CUV_COST_OF_DISTANCE + (is_end ? 1 : (1 - guide.freedom) / 4);
     const float cost = CUV_COST_OF_LENGTH + cuv_difference_get_cost (mean)
         + CUV_COST_OF_EDGE * mean.one_only + pull * off_nominal;
-    const bool is_kept = !args->settles && join->seam[row] == (float) column;
+    const bool is_kept = !args->is_first_frame && join->seam[row] == (float) column;
 
     join->costs[row][column] =
         cuv_cost_encode (is_kept ? CUV_KEPT_SHARE * cost : cost + CUV_COST_OF_MOVING);

@@ -85,7 +85,7 @@ cuv_cut_follow (const CuvJoinArgs *args, const CuvJoin *join, int row, const uin
   CUV_UNROLL
   for (int y = -reach; y <= reach; y++)
     mean += (float) seam[cuv_clamp (row + y, 0, join->cells.height - 1)] / (float) (2 * reach + 1);
-  if (args->settles || fabsf (mean - join->slow_seam[row]) < near)
+  if (args->is_first_frame || fabsf (mean - join->slow_seam[row]) < near)
     return mean;
   return mean + (join->slow_seam[row] - mean) * cuv_exp2 (-args->seconds / half_life);
 }

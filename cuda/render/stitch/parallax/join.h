@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A *join* is a seam between two cameras that follows the scene. It is worked out in a *strip*: a
  * small picture that is laid along the nominal seam, with the first camera's side on the left. So
- * nothing depends on the panorama's projection, its poles or its ends. For each frame, and 2
- * and 3 at most ten times a second:
+ * nothing depends on the panorama's projection, its poles or its ends. These steps run for each
+ * frame, but 2 and 3 at most ten times a second:
  *
  * 1. sample.h reads both cameras into the strip.
  * 2. match.h measures the *disparity*, by how much the second lies off the first, in patches.
@@ -42,19 +42,20 @@ typedef struct __attribute__ ((aligned (16))) {
   float distance; /* inside the first camera's nominal region, in the panorama's pixels */
 } CuvJoinGuide;
 
-/* A symmetric matrix that weighs a disparity by direction. An edge has weight only across itself.
- */
+/* A symmetric matrix that weighs a disparity by direction, like an inverse covariance. An edge has
+ * weight only across itself. */
 typedef struct {
   float xx, xy, yy;
 } CuvCertainty;
 
-/* The means of a patch's blocks, in both cameras. */
+/* A patch's *signature* shows whether it has changed. It is the means of its 4 x 4 blocks, in both
+ * cameras. */
 #define CUV_SIGNATURE_SIZE 32
 
 typedef struct __attribute__ ((aligned (16))) {
   CuvSpot at, disparity;
   CuvCertainty certainty; /* at most 1 in any direction, and 0 if nothing was found */
-  float has_changed;      /* 1 if the pictures have changed here since the last look, or else 0 */
+  float has_changed; /* 1 if the pictures have changed here since they were matched, or else 0 */
 } CuvJoinPatch;
 
 typedef struct __attribute__ ((aligned (16))) {
@@ -108,9 +109,10 @@ typedef struct {
 
 typedef struct {
   const CuvJoin *joins; /* device memory */
-  bool is_first;        /* nothing is known yet */
-  bool settles;         /* results apply at once, and unchanged patches are measured again */
-  float seconds;        /* since the frame before */
+  /* The first frame takes several rounds, whose results apply at once and which measure every
+   * patch. Before its first round, the arrays that carry state between frames are unwritten. */
+  bool is_first_round, is_first_frame;
+  float seconds; /* since the frame before */
   float gains[CUV_MAX_CAMERAS][3];
 } CuvJoinArgs;
 

@@ -4,7 +4,9 @@
 #include "cuda/geometry/rotation.h"
 #include "cuda/render/stitch/host.h"
 
-/* A frame's diagonal has this many samples, unless they would be smaller than a pixel. */
+/* The constants were chosen as join.h says.
+ *
+ * A frame's diagonal has this many samples, unless they would be smaller than a pixel. */
 #define SAMPLES_PER_DIAGONAL 500.0f
 
 /* On each side of the nominal seam, as shares of a camera's typical side: how far the strip
@@ -15,6 +17,7 @@
 /* The window has this many samples beyond the overlap, for what alignment brings into it. */
 #define WINDOW_MARGIN 12
 
+/* In samples. A strip that would be larger gets larger samples, and a shorter seam gets no join. */
 #define MAX_STRIP_WIDTH 640
 #define MAX_STRIP_HEIGHT 2048
 #define MIN_STRIP_HEIGHT 32
@@ -26,12 +29,13 @@
 /* A seam is straight if its deviation from a line is less than this share of its length. */
 #define MAX_DEVIATION 0.12
 
-/* A node of the nominal grid whose nearest two regions are those of a pair, of which at least one
- * shows it. */
+/* A node of the nominal grid that lies near the seam of two cameras. Their regions are the nearest
+ * two, and at least one of them shows it. */
 typedef struct {
   CuvVector ray;
-  float distance; /* inside the first camera's region */
-  gboolean is_shared, is_on_seam;
+  float distance;     /* inside the first camera's region */
+  gboolean is_shared; /* both show it */
+  gboolean is_on_seam;
 } Point;
 
 static GArray *

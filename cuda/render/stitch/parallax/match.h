@@ -26,8 +26,8 @@
 #define CUV_REFINE_STEPS 3
 
 /* A patch's certainty rises from none to all between these correlations. */
-#define CUV_UNLIKE 0.6f
-#define CUV_ALIKE 0.95f
+#define CUV_MIN_CORRELATION 0.6f
+#define CUV_FULL_CORRELATION 0.95f
 
 /* The squared gradient that noise alone may give. */
 #define CUV_NOISE_GRADIENT 0.5f
@@ -241,7 +241,8 @@ cuv_patch_refine (const CuvJoin *join, CuvSampleIndex centre, CuvJoinPatch *patc
   const float damping = 0.1f * (xx + yy) + CUV_NOISE_GRADIENT * s[N] + 1;
   const CuvJacobian damped = { xx + damping, xy, xy, yy + damping };
   const CuvJacobian inverse = cuv_jacobian_invert (damped);
-  const float likeness = cuv_saturate ((correlation - CUV_UNLIKE) / (CUV_ALIKE - CUV_UNLIKE));
+  const float likeness = cuv_saturate (
+      (correlation - CUV_MIN_CORRELATION) / (CUV_FULL_CORRELATION - CUV_MIN_CORRELATION));
   const float weight = likeness * likeness * cuv_saturate (3 * s[N] / (float) (side * side) - 0.5f);
 
   patch->disparity.x -= cuv_limit (inverse.xx * error_x + inverse.xy * error_y, -1, 1);
@@ -263,9 +264,10 @@ cuv_join_match (const void *data, int node, int index)
 
   const CuvSpot at = cuv_grid_locate_node (join->patch_grid, node), none = { 0, 0 };
   const CuvSampleIndex centre = { (int) at.x, (int) at.y };
-  CuvJoinPatch patch = { at, args->is_first ? none : join->disparities[node], { 0, 0, 0 }, 1 };
+  CuvJoinPatch patch = { at, args->is_first_round ? none : join->disparities[node], { 0, 0, 0 },
+    1 };
 
-  if (!cuv_patch_notice_change (join, node, centre, args->settles)) {
+  if (!cuv_patch_notice_change (join, node, centre, args->is_first_frame)) {
     if (cuv_team_is_leader ())
       join->patches[node].has_changed = 0;
     return;

@@ -12,7 +12,9 @@
 #include "cuda/runtime/scratch.h"
 #include "cuda/runtime/step.h"
 
-/* The fields have about this many nodes at most, which are at least this many pixels apart. */
+/* The constants were chosen as join.h says.
+ *
+ * The fields have at most about FIELD_NODES nodes, at least MIN_FIELD_STEP pixels apart. */
 #define FIELD_NODES 130000
 #define MIN_FIELD_STEP 4
 
@@ -146,12 +148,12 @@ cuv_parallax_run (
 {
   /* Joins that do not align need only their first field of zeros. */
   const gboolean aligns =
-      !self->has_run || (self->aligns && self->waited + frame->seconds >= ALIGNING_PERIOD);
+      !self->has_run || (self->aligns && self->since_alignment + frame->seconds >= ALIGNING_PERIOD);
   CuvJoinSampleArgs sample = { self->args.joins, self->args.geometry.camera, frame->vignetting,
     aligns ? 0 : (float) frame->seconds };
-  CuvJoinArgs args = { self->args.joins, .settles = !self->has_run,
+  CuvJoinArgs args = { self->args.joins, .is_first_frame = !self->has_run,
     .seconds = (float) frame->seconds };
-  const int rounds = args.settles && self->aligns ? FIRST_ROUNDS : 1;
+  const int rounds = args.is_first_frame && self->aligns ? FIRST_ROUNDS : 1;
 
   memcpy (sample.sources, frame->sources, sizeof sample.sources);
   CUV_FOR_CAMERAS (i, self->args.fields.cameras) {
@@ -162,12 +164,12 @@ cuv_parallax_run (
           2 * self->args.n_joins, CUV_TEAM_THREADS, sample, error))
     return FALSE;
   for (int round = 0; round < rounds; round++) {
-    args.is_first = args.settles && round == 0;
+    args.is_first_round = args.is_first_frame && round == 0;
     if ((aligns && !align (self, stream, &args, error)) || !cut (self, stream, &args, error))
       return FALSE;
   }
   self->has_run = TRUE;
-  self->waited = aligns ? 0 : self->waited + frame->seconds;
+  self->since_alignment = aligns ? 0 : self->since_alignment + frame->seconds;
   return CUV_RUN_STEP (stream, cuv_join_apply,
       cuv_count_blocks (cuv_grid_count_nodes (self->args.fields.grid)), 1, CUV_TEAM_THREADS,
       self->args, error);

@@ -13,7 +13,7 @@ typedef struct {
 
   /*< private >*/
   gboolean has_run, aligns;
-  double waited; /* the seconds since the disparities were measured */
+  double since_alignment; /* the seconds since the disparities were measured */
   int most_samples, most_patches, most_cells, most_rows; /* of any join */
   CuvBlock *block;
 } CuvParallax;

@@ -88,7 +88,7 @@ cuv_join_rate_patches (const void *data, int block, int index)
       support += exists ? agreement * agreement * (other.certainty.xx + other.certainty.yy) : 0;
     }
 
-    const float off_seam = args->is_first
+    const float off_seam = args->is_first_round
         ? 0
         : (own.at.x - cuv_join_read_seam (join, join->seam, own.at.y)) / CUV_NEAR_SEAM;
     const float nearness = cuv_reciprocal (1 + off_seam * off_seam * off_seam * off_seam);
@@ -261,15 +261,15 @@ cuv_join_correct_fit (
 CUV_INLINE CuvSpot
 cuv_disparity_follow (CuvSpot disparity, CuvDisparityTarget target, float seconds)
 {
-  const float rest = 0.15f, slow_speed = 0.7f, half_life = 0.05f;
-  const CuvSpot way = cuv_spot_add (target.disparity, -1, disparity);
-  const float length = cuv_length (way.x, way.y);
+  const float dead_band = 0.15f, slow_speed = 0.7f, half_life = 0.05f;
+  const CuvSpot difference = cuv_spot_add (target.disparity, -1, disparity);
+  const float length = cuv_length (difference.x, difference.y);
   const float quick =
       cuv_saturate (2 * target.changed - 0.5f) * (1 - cuv_exp2 (-seconds / half_life));
 
-  return length < rest
+  return length < dead_band
       ? disparity
-      : cuv_spot_add (disparity, cuv_limit (slow_speed * seconds / length, quick, 1), way);
+      : cuv_spot_add (disparity, cuv_limit (slow_speed * seconds / length, quick, 1), difference);
 }
 
 /* A team makes one node's target, and moves the node towards it. */
@@ -295,7 +295,7 @@ cuv_join_smooth (const void *data, int node, int index)
   }
   if (cuv_team_is_leader ()) {
     join->targets[node] = target;
-    join->disparities[node] = args->settles
+    join->disparities[node] = args->is_first_frame
         ? target.disparity
         : cuv_disparity_follow (join->disparities[node], target, args->seconds);
   }
