@@ -210,16 +210,18 @@ cuv_map_get_footprint (const CuvMap *map, int x, int y, CuvPosition at)
       side[axis][0] = (float) (m[axis] - (at.x + (double) at.dx) * m[6 + axis]) * scale;
       side[axis][1] = (float) (m[3 + axis] - (at.y + (double) at.dy) * m[6 + axis]) * scale;
     } else {
-      const CuvSpot before = cuv_map_locate_spot (map, CUV_MAP_CURVED, x - !axis, y - axis);
-      const CuvSpot after = cuv_map_locate_spot (map, CUV_MAP_CURVED, x + !axis, y + axis);
+      /* These are the sample's own edges. Its neighbours may lie past the end of a panorama. */
+      const double dx = axis ? 0 : 0.5, dy = axis ? 0.5 : 0;
+      const CuvSpot before = cuv_map_locate_spot (map, CUV_MAP_CURVED, x - dx, y - dy);
+      const CuvSpot after = cuv_map_locate_spot (map, CUV_MAP_CURVED, x + dx, y + dy);
       const float bend = cuv_length (before.x + after.x - 2 * ((float) at.x + at.dx),
           before.y + after.y - 2 * ((float) at.y + at.dy));
 
       /* The sample is taken as a point at the rim of what a lens shows, and where the map jumps,
        * as it does straight behind a fisheye. */
       if (2 * bend < cuv_length (after.x - before.x, after.y - before.y)) {
-        side[axis][0] = (after.x - before.x) / 2;
-        side[axis][1] = (after.y - before.y) / 2;
+        side[axis][0] = after.x - before.x;
+        side[axis][1] = after.y - before.y;
       }
     }
   }
