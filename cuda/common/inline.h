@@ -12,10 +12,12 @@
 #define CUV_INLINE static __device__ __forceinline__
 #define CUV_UNROLL _Pragma ("unroll")
 #define CUV_UNROLL_EVERYWHERE CUV_UNROLL
+#define CUV_NO_UNROLL _Pragma ("unroll 1")
 #else
 #define CUV_INLINE static inline __attribute__ ((always_inline))
 #define CUV_UNROLL
 #define CUV_UNROLL_EVERYWHERE _Pragma ("GCC unroll 64")
+#define CUV_NO_UNROLL
 #endif
 
 /* CUDA 12 still supports GPUs before sm_70, which lack __grid_constant__. */

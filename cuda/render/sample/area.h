@@ -175,6 +175,118 @@ cuv_area_get_copy_channel (CuvChannel first, int c)
   return first;
 }
 
+/* Leaves out the samples that lie in a constant border. None may remain. */
+CUV_INLINE CuvSpan
+cuv_span_trim (CuvSpan span, int size, CuvBorder border)
+{
+  if (border == CUV_BORDER_CONSTANT) {
+    const int skipped = cuv_clamp (-span.first, 0, span.count);
+
+    span.count = cuv_clamp (size - span.first, skipped, span.count) - skipped;
+    span.first += skipped;
+    span.start = fmaxf (span.start - (float) skipped, 0);
+    span.end = fminf (span.end - (float) skipped, (float) span.count);
+  }
+  return span;
+}
+
+/* The sum of its weights. */
+CUV_INLINE float
+cuv_span_get_share (CuvSpan span)
+{
+  return fmaxf (span.end - span.start, 0) * span.scale;
+}
+
+typedef struct {
+  int index;
+  float weight;
+} CuvSpanTap;
+
+/* The span has been trimmed. A tap past its end has weight 0 and a valid index. */
+CUV_INLINE CuvSpanTap
+cuv_span_get_tap (CuvSpan span, int i, int size, CuvBorder border)
+{
+  const CuvSpanTap tap = { cuv_border_index (span.first + (i < span.count ? i : 0), size, border),
+    i < span.count ? cuv_span_weigh (span, i) : 0 };
+
+  return tap;
+}
+
+/* A box is read in blocks of taps. They share the work on their rows and columns, and a GPU has all
+ * their loads in flight at once. */
+#define CUV_AREA_BLOCK_COLUMNS 4
+#define CUV_AREA_BLOCK_ROWS 2
+#define CUV_AREA_BLOCK_TAPS (CUV_AREA_BLOCK_COLUMNS * CUV_AREA_BLOCK_ROWS)
+
+typedef struct {
+  CuvSpanTap column[CUV_AREA_BLOCK_COLUMNS], row[CUV_AREA_BLOCK_ROWS];
+} CuvAreaBlock;
+
+CUV_INLINE void
+cuv_area_load_block (const CuvImageSampler *sampler, const CuvChannel *channel, int c,
+    const CuvAreaBlock *block, int float_bytes, float *values)
+{
+  CUV_UNROLL_EVERYWHERE
+  for (int k = 0; k < CUV_AREA_BLOCK_TAPS; k++) {
+    values[k] =
+        cuv_filter_load (sampler, channel, c, block->column[k % CUV_AREA_BLOCK_COLUMNS].index,
+            block->row[k / CUV_AREA_BLOCK_COLUMNS].index, float_bytes);
+  }
+}
+
+CUV_INLINE float
+cuv_area_sum_block (const CuvImageSampler *sampler, const CuvChannel *channel,
+    const CuvChannel *alpha, int c, const CuvAreaBlock *block, int float_bytes)
+{
+  float values[CUV_AREA_BLOCK_TAPS], alphas[CUV_AREA_BLOCK_TAPS], sum = 0;
+
+  cuv_area_load_block (sampler, channel, c, block, float_bytes, values);
+  if (sampler->weighs_alpha && c != CUV_ALPHA) {
+    cuv_area_load_block (sampler, alpha, CUV_ALPHA, block, float_bytes, alphas);
+    CUV_UNROLL_EVERYWHERE
+    for (int k = 0; k < CUV_AREA_BLOCK_TAPS; k++)
+      values[k] *= cuv_filter_weigh (sampler, alphas[k]);
+  }
+  CUV_UNROLL_EVERYWHERE
+  for (int j = 0; j < CUV_AREA_BLOCK_ROWS; j++) {
+    float row = 0;
+
+    CUV_UNROLL_EVERYWHERE
+    for (int i = 0; i < CUV_AREA_BLOCK_COLUMNS; i++) {
+      row = cuv_add_weighted (
+          row, block->column[i].weight, values[j * CUV_AREA_BLOCK_COLUMNS + i], float_bytes);
+    }
+    sum = cuv_add_weighted (sum, block->row[j].weight, row, float_bytes);
+  }
+  return sum;
+}
+
+/* The weighted sum of channel c over a box. */
+CUV_INLINE float
+cuv_area_sum_box (const CuvImageSampler *sampler, const CuvChannel *channel,
+    const CuvChannel *alpha, int c, CuvSpan across, CuvSpan down, int float_bytes)
+{
+  const CuvBorder border = cuv_filter_get_border (sampler, c);
+  CuvAreaBlock block;
+  float sum = 0;
+
+  CUV_NO_UNROLL
+  for (int i = 0; i < across.count; i += CUV_AREA_BLOCK_COLUMNS) {
+    CUV_UNROLL_EVERYWHERE
+    for (int k = 0; k < CUV_AREA_BLOCK_COLUMNS; k++)
+      block.column[k] = cuv_span_get_tap (across, i + k, channel->width, border);
+
+    CUV_NO_UNROLL
+    for (int j = 0; j < down.count; j += CUV_AREA_BLOCK_ROWS) {
+      CUV_UNROLL_EVERYWHERE
+      for (int k = 0; k < CUV_AREA_BLOCK_ROWS; k++)
+        block.row[k] = cuv_span_get_tap (down, j + k, channel->height, border);
+      sum += cuv_area_sum_block (sampler, channel, alpha, c, &block, float_bytes);
+    }
+  }
+  return sum;
+}
+
 /* The mean of the input channels in the mask `reads` over one box. */
 CUV_INLINE void
 cuv_area_sample_box (const CuvImageSampler *sampler, unsigned reads, CuvPosition at, CuvBoxes boxes,
@@ -183,48 +295,39 @@ cuv_area_sample_box (const CuvImageSampler *sampler, unsigned reads, CuvPosition
   const CuvChannel reduced = cuv_area_find_copy (sampler, copy, float_bytes);
   const CuvChannel alpha =
       copy < 0 ? sampler->image.channel[CUV_ALPHA] : cuv_area_get_copy_channel (reduced, CUV_ALPHA);
+  float sums[CUV_MAX_CHANNELS] = { 0 }, inside[CUV_MAX_CHANNELS] = { 0 };
 
-  sample->outside = 0;
-
-  CUV_UNROLL
-  for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
+  /* The first channel tells how much is border, even if it is not read. */
+  CUV_NO_UNROLL
+  for (int c = 0; c == 0 || reads >> c; c++) {
     const CuvChannel channel =
         copy < 0 ? sampler->image.channel[c] : cuv_area_get_copy_channel (reduced, c);
     const CuvBorder border = cuv_filter_get_border (sampler, c);
-    const bool is_read = reads >> c & 1;
-    float sum = 0, inside_x = 0, inside_y = 0;
+    const CuvSpan across = cuv_span_trim (copy < 0
+            ? cuv_span_in_channel (at.x, at.dx, boxes.width, channel.sub_x, channel.site_x)
+            : cuv_span_in_copy (at.x, at.dx, boxes.width, channel.width, sampler->image.width),
+        channel.width, border);
+    const CuvSpan down = cuv_span_trim (copy < 0
+            ? cuv_span_in_channel (at.y, at.dy, boxes.height, channel.sub_y, channel.site_y)
+            : cuv_span_in_copy (at.y, at.dy, boxes.height, channel.height, sampler->image.height),
+        channel.height, border);
+    const float share = cuv_span_get_share (across) * cuv_span_get_share (down);
+    const float sum = reads >> c & 1
+        ? cuv_area_sum_box (sampler, &channel, &alpha, c, across, down, float_bytes)
+        : 0;
 
-    /* The first channel tells how much is border, even if it is not read. */
-    if (is_read || c == 0) {
-      const CuvSpan across = copy < 0
-          ? cuv_span_in_channel (at.x, at.dx, boxes.width, channel.sub_x, channel.site_x)
-          : cuv_span_in_copy (at.x, at.dx, boxes.width, channel.width, sampler->image.width);
-      const CuvSpan down = copy < 0
-          ? cuv_span_in_channel (at.y, at.dy, boxes.height, channel.sub_y, channel.site_y)
-          : cuv_span_in_copy (at.y, at.dy, boxes.height, channel.height, sampler->image.height);
-
-      for (int j = 0; j < down.count; j++) {
-        const int y = cuv_border_index (down.first + j, channel.height, border);
-        float row = 0;
-
-        if (y < 0)
-          continue;
-        inside_x = 0;
-        for (int i = 0; i < across.count; i++) {
-          const int x = cuv_border_index (across.first + i, channel.width, border);
-          const float weight = x < 0 ? 0 : cuv_span_weigh (across, i);
-
-          if (is_read && x >= 0)
-            row = cuv_add_weighted (row, weight,
-                cuv_filter_read_tap (sampler, &channel, &alpha, c, x, y, float_bytes), float_bytes);
-          inside_x += weight;
-        }
-        sum = cuv_add_weighted (sum, cuv_span_weigh (down, j), row, float_bytes);
-        inside_y += cuv_span_weigh (down, j);
-      }
+    /* Indexing by c would move the arrays out of a GPU's registers. */
+    CUV_UNROLL
+    for (int k = 0; k < CUV_MAX_CHANNELS; k++) {
+      sums[k] = k == c ? sum : sums[k];
+      inside[k] = k == c ? share : inside[k];
     }
-    cuv_filter_finish_channel (sampler, c, sum, inside_x * inside_y, sample);
   }
+
+  sample->outside = 0;
+  CUV_UNROLL
+  for (int c = 0; c < CUV_MAX_CHANNELS; c++)
+    cuv_filter_finish_channel (sampler, c, sums[c], inside[c], sample);
   cuv_filter_unweigh (sampler, sample);
 }
 

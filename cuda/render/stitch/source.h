@@ -82,7 +82,11 @@ cuv_source_filter (const CuvStitchSource *source, bool is_wide, bool has_alpha, 
     fminf (fmaxf (at.y, -limit), limit) };
 
   if (filters_area) {
-    cuv_sample_area (&sampler, reads, centre, cuv_jacobian_clamp (footprint), result);
+    /* The filter indexes its channels at run time, which would cost the code below its constants.
+     */
+    const CuvImageSampler copy = sampler;
+
+    cuv_sample_area (&copy, reads, centre, cuv_jacobian_clamp (footprint), result);
     return;
   }
 

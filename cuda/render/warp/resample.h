@@ -51,14 +51,16 @@ cuv_warp_finish_sample (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid,
   cuv_warp_store (args, grid->writes, x, y, values);
 }
 
-/* Filters the input for one output sample. */
+/* Filters the input for one output sample. What is clipped away is not read: its footprint may be
+ * huge, or hold NaN. */
 CUV_INLINE void
 cuv_warp_filter_as (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, int x, int y,
     CuvInterpolation interpolation, int float_bytes, CuvFiltered *sample)
 {
   CuvPosition at;
 
-  if (!cuv_map_locate (&grid->map, x, y, &at))
+  if ((args->clips && cuv_warp_get_kept_share (grid, x, y) <= 0)
+      || !cuv_map_locate (&grid->map, x, y, &at))
     cuv_sample_border (&args->sampler, sample);
   else if (interpolation == CUV_INTERPOLATION_AREA)
     cuv_sample_area_as (&args->sampler, grid->reads, at,
@@ -77,10 +79,7 @@ cuv_warp_one_float_sample (const CuvWarpGeneralArgs *args, int x, int y)
   float values[CUV_MAX_CHANNELS];
   CuvFiltered sample;
 
-  /* What is clipped away may be NaN, so it is not read. */
-  if (args->clips && cuv_warp_get_kept_share (grid, x, y) <= 0)
-    cuv_sample_border (&args->sampler, &sample);
-  else if (args->interpolation == CUV_INTERPOLATION_LINEAR)
+  if (args->interpolation == CUV_INTERPOLATION_LINEAR)
     cuv_warp_filter_as (args, grid, x, y, CUV_INTERPOLATION_LINEAR, float_bytes, &sample);
   else if (args->interpolation == CUV_INTERPOLATION_NEAREST)
     cuv_warp_filter_as (args, grid, x, y, CUV_INTERPOLATION_NEAREST, float_bytes, &sample);
