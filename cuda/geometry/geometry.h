@@ -96,6 +96,12 @@ cuv_bounds_contain (CuvBounds b, CuvPoint p)
   return p.x >= b.left && p.x <= b.right && p.y >= b.top && p.y <= b.bottom;
 }
 
+static inline CuvPoint
+cuv_point_mix (CuvPoint a, CuvPoint b, double share_of_b)
+{
+  return (CuvPoint){ a.x + share_of_b * (b.x - a.x), a.y + share_of_b * (b.y - a.y) };
+}
+
 static inline void
 cuv_matrix_to_floats (const CuvMatrix *matrix, float floats[9])
 {

@@ -122,12 +122,6 @@ intersect (CuvBounds a, CuvBounds b)
     MIN (a.bottom, b.bottom) };
 }
 
-static CuvPoint
-mix (CuvPoint a, CuvPoint b, double t)
-{
-  return (CuvPoint){ a.x + t * (b.x - a.x), a.y + t * (b.y - a.y) };
-}
-
 /* Records a point of that side if it is shown, and says whether it is. */
 static gboolean
 visit (Search *search, CuvMapDirection side, CuvPoint point)
@@ -155,12 +149,13 @@ trace_line (Search *search, CuvMapDirection side, CuvPoint from, CuvPoint to)
 
   for (int i = 1; i <= STEPS; i++) {
     double before = (i - 1.0) / STEPS, after = (double) i / STEPS;
-    const gboolean is_shown = visit (search, side, i == STEPS ? to : mix (from, to, after));
+    const gboolean is_shown =
+        visit (search, side, i == STEPS ? to : cuv_point_mix (from, to, after));
 
     for (int k = 0; is_shown != was_shown && k < BISECTIONS; k++) {
       const double middle = (before + after) / 2;
 
-      if (visit (search, side, mix (from, to, middle)) == is_shown)
+      if (visit (search, side, cuv_point_mix (from, to, middle)) == is_shown)
         after = middle;
       else
         before = middle;
@@ -185,11 +180,12 @@ trace_quad (Search *search, CuvMapDirection side, CuvQuad quad)
 static CuvQuad
 shrink (CuvQuad quad)
 {
-  const CuvPoint centre = mix (quad.corner[0], quad.corner[2], 0.5);
-  const CuvPoint inner = mix (centre, mix (quad.corner[1], quad.corner[3], 0.5), 0.5);
+  const CuvPoint centre = cuv_point_mix (quad.corner[0], quad.corner[2], 0.5);
+  const CuvPoint inner =
+      cuv_point_mix (centre, cuv_point_mix (quad.corner[1], quad.corner[3], 0.5), 0.5);
 
   for (int i = 0; i < 4; i++)
-    quad.corner[i] = mix (quad.corner[i], inner, 1e-9);
+    quad.corner[i] = cuv_point_mix (quad.corner[i], inner, 1e-9);
   return quad;
 }
 
@@ -212,8 +208,8 @@ search_curved (Search *search, CuvMapDirection side)
   for (int i = 1; i < GRID_LINES; i++) {
     const double t = (double) i / GRID_LINES;
 
-    trace_line (search, side, mix (p[0], p[3], t), mix (p[1], p[2], t));
-    trace_line (search, side, mix (p[0], p[1], t), mix (p[3], p[2], t));
+    trace_line (search, side, cuv_point_mix (p[0], p[3], t), cuv_point_mix (p[1], p[2], t));
+    trace_line (search, side, cuv_point_mix (p[0], p[1], t), cuv_point_mix (p[3], p[2], t));
   }
 }
 
@@ -329,7 +325,7 @@ is_followed (CuvVector from, CuvVector middle, CuvVector to, CuvBounds window)
 static gboolean
 follow_side (Outline *self, CuvPoint a, CuvPoint b, CuvVector from, CuvVector to, int depth)
 {
-  const CuvPoint half = mix (a, b, 0.5);
+  const CuvPoint half = cuv_point_mix (a, b, 0.5);
   CuvVector middle;
 
   if (!move (self->search->inverse, self->direction, half, &middle))
@@ -378,7 +374,7 @@ cut_outline (Outline *self, CuvVector line)
 static gboolean
 cut_to_quad (Outline *self, const CuvQuad *quad)
 {
-  const CuvPoint inside = mix (quad->corner[0], quad->corner[2], 0.5);
+  const CuvPoint inside = cuv_point_mix (quad->corner[0], quad->corner[2], 0.5);
 
   for (int i = 0; i < 4; i++) {
     const CuvPoint a = quad->corner[i], b = quad->corner[(i + 1) % 4];

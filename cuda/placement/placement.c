@@ -326,12 +326,9 @@ comes_from_input (const CuvMap *map, CuvQuad shown)
   for (int step = 0; step < steps; step++) {
     CuvQuad tried;
 
-    for (int i = 0; i < 4; i++) {
-      const CuvPoint from = shown.corner[i], to = shown.corner[(i + 1) % 4];
-
-      tried.corner[i] = (CuvPoint){ from.x + (to.x - from.x) * step / steps,
-        from.y + (to.y - from.y) * step / steps };
-    }
+    for (int i = 0; i < 4; i++)
+      tried.corner[i] =
+          cuv_point_mix (shown.corner[i], shown.corner[(i + 1) % 4], (double) step / steps);
     if (!move_quad (map, CUV_MAP_TO_INPUT, &tried) || !encloses (&input, &tried))
       return FALSE;
   }

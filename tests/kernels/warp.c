@@ -487,6 +487,34 @@ test_sphere (void)
   }
 }
 
+/* A large input in a small quad, or in a wide view. Both get narrow or low tiles. */
+static void
+test_large_boxes (void)
+{
+  for (int seed = 0; seed < 36; seed++) {
+    g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+    Case self = random_case (random, seed);
+    const double focal = g_rand_double_range (random, 20, 60),
+                 far = g_rand_double_range (random, 2, 30);
+    const CuvQuad frame = cuv_quad_from_bounds ((CuvBounds){ -0.5, -0.5, 639.5, 359.5 });
+
+    self.src = (CuvSize){ 640, 360 };
+    self.dst = (CuvSize){ 101, 59 };
+    self.params.interpolation = CUV_INTERPOLATION_AUTO;
+    self.params.map.clips = seed % 3 == 1;
+    self.params.map.clip =
+        (CuvQuad){ { { 45 - far, 9 }, { 55 + far, 10 }, { 97, 57 }, { 2, 55 } } };
+    MUST (cuv_map_from_quads (&self.params.map.matrix, &frame, &self.params.map.clip, &error));
+    if (seed % 3 == 2) {
+      self.params.map.matrix = CUV_MATRIX_IDENTITY;
+      self.params.map.lens = cuv_lens_from_params (
+          &(CuvLensParams){ CUV_LENS_FISHEYE, { { 170, 0, 320, 0, 170, 180, 0, 0, 1 } }, { 0 },
+              CUV_MATRIX_IDENTITY, { { focal, 0, 50, 0, focal, 29, 0, 0, 1 } } });
+    }
+    compare (&self, random, seed, seed % 3 == 2 ? 1.0 / 256 : 0, allow_for_ties (&self));
+  }
+}
+
 static void
 test_clip_and_floats (void)
 {
@@ -531,6 +559,7 @@ main (int argc, char **argv)
   g_test_add_func ("/warp/lens", test_lens);
   g_test_add_func ("/warp/mesh", test_mesh);
   g_test_add_func ("/warp/sphere", test_sphere);
+  g_test_add_func ("/warp/large-boxes", test_large_boxes);
   g_test_add_func ("/warp/clip-and-floats", test_clip_and_floats);
 
   const int status = g_test_run ();

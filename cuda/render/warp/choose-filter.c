@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Measures a warp's footprints, and chooses the cheapest way to antialias them. */
+#include "cuda/geometry/geometry.h"
 #include "cuda/render/warp/memo.h"
 #include "cuda/render/warp/plan.h"
 #include "cuda/render/warp/resample.h"
@@ -13,11 +14,31 @@ typedef struct {
   float shrink, box;
 } Extremes;
 
+static void
+include (Extremes *largest, const CuvWarpGrid *grid, CuvJacobian j)
+{
+  largest->shrink =
+      fmaxf (largest->shrink, cuv_area_get_shrink (j, grid->per_pixel_x, grid->per_pixel_y));
+  largest->box = fmaxf (largest->box, fmaxf (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)));
+}
+
+/* A homography's footprints are largest at a corner. Returns FALSE if one is beyond the horizon. */
+static gboolean
+measure_corners (const CuvWarpGrid *grid, const CuvQuad *quad, Extremes *largest)
+{
+  *largest = (Extremes){ 0 };
+  for (const CuvPoint *p = quad->corner; p < quad->corner + 4; p++) {
+    if (!(cuv_matrix_apply (&grid->map.matrix, p->x, p->y).w > 0))
+      return FALSE;
+    include (largest, grid, cuv_matrix_get_jacobian (&grid->map.matrix, *p));
+  }
+  return TRUE;
+}
+
 /* A horizon has footprints of any size, and so may a lens of which no probe shows anything. */
 static Extremes
-measure_footprints (const CuvWarpGeneralArgs *args)
+measure_output (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
 {
-  const CuvWarpGrid *grid = &args->grid[args->n_grids - 1];
   const CuvMap map = cuv_map_without_mesh (&grid->map);
   const gboolean has_lens = map.lens.model != CUV_LENS_NONE;
   const int probes = has_lens ? LENS_PROBES : HOMOGRAPHY_PROBES;
@@ -31,16 +52,24 @@ measure_footprints (const CuvWarpGeneralArgs *args)
     if (cuv_map_locate (&map, x, y, &at)) {
       const CuvJacobian j = cuv_map_get_footprint (&map, x, y, at);
 
-      if (has_lens && cuv_area_is_border (&args->sampler, at, j))
-        continue;
-      largest.shrink =
-          fmaxf (largest.shrink, cuv_area_get_shrink (j, grid->per_pixel_x, grid->per_pixel_y));
-      largest.box = fmaxf (largest.box, fmaxf (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)));
+      if (!has_lens || !cuv_area_is_border (&args->sampler, at, j))
+        include (&largest, grid, j);
     } else if (!has_lens) {
       return (Extremes){ INFINITY, INFINITY };
     }
   }
   return largest.box > 0 ? largest : (Extremes){ INFINITY, INFINITY };
+}
+
+static Extremes
+measure_footprints (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
+{
+  Extremes largest;
+  CuvQuad inset;
+
+  return cuv_warp_find_inset (args, grid, &inset) && measure_corners (grid, &inset, &largest)
+      ? largest
+      : measure_output (args, grid);
 }
 
 static Extremes
@@ -56,7 +85,7 @@ recall_footprints (const CuvWarpGeneralArgs *args)
   int slot;
 
   if (!cuv_memo_find (&memo, &key, &slot))
-    results[slot] = measure_footprints (args);
+    results[slot] = measure_footprints (args, grid);
   return results[slot];
 }
 

@@ -23,6 +23,10 @@
  * running alone. */
 #define SMALL_BOX 2.01
 #define LARGE_BOX_TILE_HEIGHT 32
+#define NARROWEST_TILE_LOG2 3
+
+/* A view through a lens is small if this many of the tiles that fit its sharpest bend span it. */
+#define SMALL_VIEW_TILES 32
 
 static CuvOutputKind
 choose_output_kind (const CuvWarpGeneralArgs *args, const guint8 *triples)
@@ -149,21 +153,49 @@ get_share_of_work (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
 }
 
 static void
+widen_tiles (const CuvTiling *tiling, CuvWarpGrid *grid)
+{
+  const double shrink = cuv_tiling_get_shrink (tiling);
+  const double max_side = fmin (tiling->max_side, 0.75 * CUV_GENERAL_MAX_EXTENT / sqrt (shrink));
+  const double widest = MIN (1.3 * ROW_BYTES / (tiling->bytes * sqrt (shrink)), max_side);
+
+  while (cuv_tiling_is_flatter (tiling, 1 / 8.0) && grid->tile_width_log2 < CUV_WARP_THREADS_LOG2
+      && (2 << grid->tile_width_log2) <= widest)
+    grid->tile_width_log2++;
+}
+
+/* Narrows the tiles where that lets most of them be staged, and returns their greatest height. */
+static int
+suit_tiles_to_large_boxes (CuvTiling *tiling, CuvWarpGrid *grid)
+{
+  const gboolean has_lens = grid->map.lens.model != CUV_LENS_NONE;
+  /* A wide view bends most in its middle, which is much of a small output. */
+  const double max_side =
+      has_lens && grid->width < SMALL_VIEW_TILES * tiling->max_side ? tiling->max_side : INFINITY;
+
+  /* Its middle and its rim also shrink very differently. The kernel cuts the tiles that do not fit.
+   */
+  if (has_lens)
+    cuv_tiling_heed_only_typical (tiling);
+  while (grid->tile_width_log2 > NARROWEST_TILE_LOG2
+      && (1 << grid->tile_width_log2 > max_side
+          || (!cuv_tiling_can_stage_centre (tiling, 1 << grid->tile_width_log2)
+              && cuv_tiling_can_stage_centre (tiling, 1 << NARROWEST_TILE_LOG2))))
+    grid->tile_width_log2--;
+
+  /* A tile that is not staged is slow, and a tall one would be left running alone. */
+  return cuv_tiling_can_stage_all (tiling, 1 << grid->tile_width_log2) ? LARGE_BOX_TILE_HEIGHT
+                                                                       : CUV_TILE_HEIGHT_STEP;
+}
+
+static void
 choose_tile_shape (const CuvDevice *device, const CuvWarpGeneralArgs *args,
     CuvInterpolation interpolation, gboolean in_place, CuvWarpGrid *grid)
 {
   const gboolean is_area = interpolation == CUV_INTERPOLATION_AREA;
   CuvTiling tiling = cuv_tiling_new (&grid->map, grid->width, grid->height);
-  const double shrink = cuv_tiling_get_shrink (&tiling);
-  const double longest_step = cuv_tiling_get_longest_step (&tiling);
-  const double max_side = fmin (tiling.max_side, 0.75 * CUV_GENERAL_MAX_EXTENT / sqrt (shrink));
-  const double largest_box =
-      longest_step / (grid->channels == CUV_CHANNELS_CHROMA ? 1 << args->source.sub_x : 1);
-
-  tiling.rim = is_area ? CUV_AREA_RIM : 0;
-  /* Two more allow for whole chroma samples. */
-  tiling.taps = 2 * CUV_GENERAL_REACH (interpolation) + 3;
-  measure_planes (&args->source, grid->channels, &tiling);
+  int tallest = CUV_MAX_TILE_HEIGHT;
+  CuvQuad inset;
 
   grid->runs_upwards = is_area && cuv_tiling_shrinks_most_below (&tiling);
   grid->tile_width_log2 = 5;
@@ -172,21 +204,23 @@ choose_tile_shape (const CuvDevice *device, const CuvWarpGeneralArgs *args,
     return;
   }
 
-  const gboolean has_large_boxes = is_area && largest_box > SMALL_BOX;
-  while (!has_large_boxes && cuv_tiling_is_flatter (&tiling, 1 / 8.0)
-      && grid->tile_width_log2 < CUV_WARP_THREADS_LOG2
-      && (2 << grid->tile_width_log2)
-          <= MIN (1.3 * ROW_BYTES / (tiling.bytes * sqrt (shrink)), max_side))
-    grid->tile_width_log2++;
+  tiling.rim = is_area ? CUV_AREA_RIM : 0;
+  /* Two more allow for whole chroma samples. */
+  tiling.taps = 2 * CUV_GENERAL_REACH (interpolation) + 3;
+  measure_planes (&args->source, grid->channels, &tiling);
+  if (is_area && cuv_warp_find_inset (args, grid, &inset))
+    cuv_tiling_heed_only_quad (&tiling, &grid->map.matrix, &inset);
 
-  /* A wide view's rim shrinks far more than its middle, and the kernel cuts the tiles there. */
-  if (has_large_boxes && grid->map.lens.model != CUV_LENS_NONE)
-    cuv_tiling_heed_only_centre (&tiling);
+  const gboolean has_large_boxes = is_area
+      && cuv_tiling_get_longest_step (&tiling)
+          > SMALL_BOX * (grid->channels == CUV_CHANNELS_CHROMA ? 1 << args->source.sub_x : 1);
 
-  const int width = 1 << grid->tile_width_log2;
-  grid->tile_height = cuv_tiling_balance_height (&tiling, device, width,
-      has_large_boxes ? LARGE_BOX_TILE_HEIGHT : CUV_MAX_TILE_HEIGHT,
-      has_large_boxes ? 1 : CUV_GENERAL_BATCH,
+  if (has_large_boxes)
+    tallest = suit_tiles_to_large_boxes (&tiling, grid);
+  else
+    widen_tiles (&tiling, grid);
+  grid->tile_height = cuv_tiling_balance_height (&tiling, device, 1 << grid->tile_width_log2,
+      tallest, has_large_boxes ? 1 : CUV_GENERAL_BATCH,
       (int) lround (WANTED_TILES * get_share_of_work (args, grid)));
 }
 

@@ -184,3 +184,42 @@ cuv_warp_only_scales (const CuvWarpGeneralArgs *args)
   return args->map_kind == CUV_MAP_HOMOGRAPHY && args->border == CUV_BORDER_REPLICATE
       && !args->sampler.weighs_alpha && cuv_matrix_only_scales (&args->grid[0].map.matrix);
 }
+
+static gboolean
+find_shown_quad (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, CuvQuad *quad)
+{
+  const CuvImage *src = &args->sampler.image;
+
+  if (args->clips) {
+    for (int i = 0; i < 4; i++) {
+      quad->corner[i] = (CuvPoint){ grid->map.clip.corner[i].x * grid->per_pixel_x,
+        grid->map.clip.corner[i].y * grid->per_pixel_y };
+    }
+    return TRUE;
+  }
+  if (args->border != CUV_BORDER_CONSTANT)
+    return FALSE;
+
+  const CuvMatrix forward = cuv_matrix_invert (&grid->map.matrix);
+
+  *quad = cuv_quad_from_bounds (cuv_bounds_from_size ((CuvSize){ src->width, src->height }, 1));
+  for (CuvPoint *p = quad->corner; p < quad->corner + 4; p++) {
+    const CuvVector moved = cuv_matrix_apply (&forward, p->x, p->y);
+
+    if (!(moved.w > 0))
+      return FALSE;
+    *p = (CuvPoint){ moved.x / moved.w, moved.y / moved.w };
+  }
+  return TRUE;
+}
+
+gboolean
+cuv_warp_find_inset (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, CuvQuad *quad)
+{
+  const CuvBounds output = { -1, -1, grid->width, grid->height };
+  gboolean is_inset = args->map_kind == CUV_MAP_HOMOGRAPHY && find_shown_quad (args, grid, quad);
+
+  for (int i = 0; is_inset && i < 4; i++)
+    is_inset = cuv_bounds_contain (output, quad->corner[i]);
+  return is_inset;
+}

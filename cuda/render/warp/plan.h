@@ -19,6 +19,11 @@ float cuv_warp_choose_filter (CuvWarpGeneralArgs *args);
  * edge, and weighs no colour by alpha. */
 gboolean cuv_warp_only_scales (const CuvWarpGeneralArgs *args);
 
+/* If a homography shows its input only in a quad that lies within the output, finds that quad in
+ * the grid's samples. The map's footprints elsewhere, which may reach a horizon, do not matter. */
+gboolean cuv_warp_find_inset (
+    const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, CuvQuad *quad);
+
 /* If `count` 8-bit channels are interleaved in one plane with no gaps, returns that plane's first
  * byte. Otherwise returns NULL. */
 guint8 *cuv_find_interleaved (const CuvChannel *channels, int count);

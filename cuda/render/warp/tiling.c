@@ -25,6 +25,8 @@
 /* A bicubic follows a mesh over this many spans between its nodes, to a hundredth of its bulge. */
 #define SPANS_PER_TILE 1.5
 
+#define NOTHING_SHOWN ((CuvJacobian){ INFINITY, INFINITY, INFINITY, INFINITY })
+
 /* The longest side of a tile at (x, y), from the angle that one pixel spans there. */
 static double
 find_max_side (const CuvMap *map, int x, int y)
@@ -40,6 +42,13 @@ find_max_side (const CuvMap *map, int x, int y)
       fmax (m[0] * m[0] + m[3] * m[3] + m[6] * m[6], m[1] * m[1] + m[4] * m[4] + m[7] * m[7]));
 
   return length / step * sqrt (sqrt (CURVE_BUDGET * lens->camera[8] / lens->camera[0]));
+}
+
+static CuvJacobian
+probe_matrix (const CuvMatrix *matrix, CuvPoint p)
+{
+  return cuv_matrix_apply (matrix, p.x, p.y).w > 0 ? cuv_matrix_get_jacobian (matrix, p)
+                                                   : NOTHING_SHOWN;
 }
 
 static void
@@ -58,15 +67,16 @@ probe_map (const CuvMap *map, int width, int height)
 
   for (int i = 0; i < CUV_TILING_PROBES; i++) {
     const int x = i % 3 * width / 2, y = i / 3 * height / 2;
-    CuvJacobian j = { INFINITY, INFINITY, INFINITY, INFINITY };
+    CuvJacobian j = NOTHING_SHOWN;
     CuvPosition at;
 
+    self.probe[i].max_side = INFINITY;
     if (cuv_map_get_kind (map) == CUV_MAP_HOMOGRAPHY) {
-      if (cuv_matrix_apply (&map->matrix, x, y).w > 0)
-        j = cuv_matrix_get_jacobian (&map->matrix, (CuvPoint){ x, y });
+      j = probe_matrix (&map->matrix, (CuvPoint){ x, y });
     } else if (cuv_map_locate (map, x, y, &at)) {
       j = cuv_map_get_footprint (map, x, y, at);
-      self.max_side = fmin (self.max_side, find_max_side (map, x, y));
+      self.probe[i].max_side = find_max_side (map, x, y);
+      self.max_side = fmin (self.max_side, self.probe[i].max_side);
     }
     set_probe (&self, i, j);
   }
@@ -95,10 +105,53 @@ cuv_tiling_new (const CuvMap *exact, int width, int height)
 }
 
 void
-cuv_tiling_heed_only_centre (CuvTiling *self)
+cuv_tiling_heed_only_quad (CuvTiling *self, const CuvMatrix *matrix, const CuvQuad *quad)
 {
+  const CuvPoint *corner = quad->corner;
+
+  for (int i = 0; i < CUV_TILING_PROBES; i++) {
+    const int column = i % 3, row = i / 3;
+
+    set_probe (self, i,
+        probe_matrix (matrix,
+            cuv_point_mix (cuv_point_mix (corner[0], corner[1], column / 2.0),
+                cuv_point_mix (corner[3], corner[2], column / 2.0), row / 2.0)));
+  }
+}
+
+static double
+get_step (const CuvTiling *self, int probe)
+{
+  return fmax (cuv_length (self->probe[probe].xx, self->probe[probe].xy),
+      cuv_length (self->probe[probe].yx, self->probe[probe].yy));
+}
+
+/* The median probe, or the centre's if that shrinks less. */
+static int
+find_typical_probe (const CuvTiling *self)
+{
+  int typical = CENTRE;
+
+  for (int i = 0; i < CUV_TILING_PROBES; i++) {
+    int no_larger = 0;
+
+    for (int k = 0; k < CUV_TILING_PROBES; k++)
+      no_larger += get_step (self, k) <= get_step (self, i);
+    if (2 * no_larger > CUV_TILING_PROBES && get_step (self, i) < get_step (self, typical))
+      typical = i;
+  }
+  return typical;
+}
+
+void
+cuv_tiling_heed_only_typical (CuvTiling *self)
+{
+  const int typical = find_typical_probe (self);
+
+  if (typical != CENTRE)
+    self->max_side = self->probe[typical].max_side;
   for (int i = 0; i < CUV_TILING_PROBES; i++)
-    self->probe[i] = self->probe[CENTRE];
+    self->probe[i] = self->probe[typical];
 }
 
 gboolean
@@ -119,11 +172,8 @@ cuv_tiling_get_longest_step (const CuvTiling *self)
 {
   double longest = 0;
 
-  for (int i = 0; i < CUV_TILING_PROBES; i++) {
-    longest = fmax (longest,
-        fmax (hypot (self->probe[i].xx, self->probe[i].xy),
-            hypot (self->probe[i].yx, self->probe[i].yy)));
-  }
+  for (int i = 0; i < CUV_TILING_PROBES; i++)
+    longest = fmax (longest, get_step (self, i));
   return longest;
 }
 
@@ -145,6 +195,29 @@ estimate_staged_bytes (const CuvTiling *self, int probe, int tile_width, int til
   return (width * self->bytes + ROW_PADDING_BYTES * self->rows) * height;
 }
 
+static gboolean
+can_stage (const CuvTiling *self, int probe, int tile_width)
+{
+  return estimate_staged_bytes (self, probe, tile_width, CUV_TILE_HEIGHT_STEP)
+      <= CUV_WARP_STAGE_BYTES;
+}
+
+gboolean
+cuv_tiling_can_stage_centre (const CuvTiling *self, int tile_width)
+{
+  return can_stage (self, CENTRE, tile_width);
+}
+
+gboolean
+cuv_tiling_can_stage_all (const CuvTiling *self, int tile_width)
+{
+  gboolean can = TRUE;
+
+  for (int probe = 0; probe < CUV_TILING_PROBES; probe++)
+    can &= can_stage (self, probe, tile_width);
+  return can;
+}
+
 /* Lowers `height` until the footprint fits in shared memory at every probe. A tile that does not
  * fit is slower, but still correct. */
 static int
@@ -156,7 +229,7 @@ fit_height (const CuvTiling *self, int tile_width, int height)
   while (height > 2 * step && height > self->max_side)
     height -= step;
   for (int probe = 0; probe < CUV_TILING_PROBES; probe++) {
-    if (!(estimate_staged_bytes (self, probe, tile_width, step) <= CUV_WARP_STAGE_BYTES))
+    if (!can_stage (self, probe, tile_width))
       continue;
     while (estimate_staged_bytes (self, probe, tile_width, height) > CUV_WARP_STAGE_BYTES)
       height -= step;

@@ -17,9 +17,10 @@ typedef struct {
   /* How far a step right and a step down move in the input's x and y, as sizes. They are infinite
    * where nothing is shown. */
   struct {
-    double xx, xy, yx, yy;
+    float xx, xy, yx, yy;
+    double max_side; /* of a tile that a lens's curve fits there */
   } probe[CUV_TILING_PROBES];
-  double max_side; /* of a tile that a lens's curve fits */
+  double max_side; /* the least of those, which also allows for a mesh */
 
   /* The caller sets these. */
   double rim;   /* output pixels that the filter covers around a tile */
@@ -30,8 +31,11 @@ typedef struct {
 
 CuvTiling cuv_tiling_new (const CuvMap *map, int width, int height);
 
-/* Makes every probe the same as the one at the centre. */
-void cuv_tiling_heed_only_centre (CuvTiling *tiling);
+/* Moves the probes of a homography into a quad of the output. */
+void cuv_tiling_heed_only_quad (CuvTiling *tiling, const CuvMatrix *matrix, const CuvQuad *quad);
+
+/* Makes every probe the same as one that stands for most of the output. */
+void cuv_tiling_heed_only_typical (CuvTiling *tiling);
 
 /* Whether, at the centre, an output row crosses the input at a slope under `slope`. */
 gboolean cuv_tiling_is_flatter (const CuvTiling *tiling, double slope);
@@ -43,6 +47,10 @@ double cuv_tiling_get_shrink (const CuvTiling *tiling);
 double cuv_tiling_get_longest_step (const CuvTiling *tiling);
 
 gboolean cuv_tiling_shrinks_most_below (const CuvTiling *tiling);
+
+/* Whether the lowest tile of that width fits in shared memory at the centre, or at every probe. */
+gboolean cuv_tiling_can_stage_centre (const CuvTiling *tiling, int tile_width);
+gboolean cuv_tiling_can_stage_all (const CuvTiling *tiling, int tile_width);
 
 /* Returns a multiple of CUV_TILE_HEIGHT_STEP, up to `tallest`. */
 int cuv_tiling_choose_height (
