@@ -5,8 +5,9 @@
 
 /* Compiles a function, with all that is inlined in it, for each generation of x86-64, and chooses
  * one when the plugin is loaded. All give the same results. ThreadSanitizer cannot run the code
- * that chooses, which comes before its own start. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+ * that chooses, which comes before its own start, and AddressSanitizer takes minutes to compile it.
+ */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 #define CUV_VECTORISED __attribute__ ((target_clones ("avx512f", "avx2", "default")))
 #else
 #define CUV_VECTORISED

@@ -46,6 +46,8 @@ random_params (GRand *random, const CuvImage *dst, const CuvImage *src)
       m[i] += g_rand_double_range (random, -0.3, 0.3);
     m[6] = g_rand_double_range (random, -1.2, 1) / dst->width;
     m[7] = g_rand_double_range (random, -0.3, 0.3) / dst->height;
+    if (g_rand_int_range (random, 0, 4) == 0)
+      params.interpolation = CUV_INTERPOLATION_AUTO;
   }
   if (g_rand_boolean (random)) {
     m[2] += m[0] * (dst->width - 1);

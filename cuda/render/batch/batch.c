@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cuda/render/batch/steps.h"
+#include "cuda/render/warp/cpu/cpu.h"
 #include "cuda/render/warp/gpu-general.h"
 #include "cuda/render/warp/plan.h"
 #include "cuda/render/warp/warp.h"
@@ -183,13 +184,33 @@ assign_slot (CuvBatcher *self, const CuvTensor *tensor, const CuvWarpJob *job,
       self, tensor, job, entry, (CuvWarpPlan *) cuv_block_get_data (self->plans) + index, error);
 }
 
+static void
+set_tiles (CuvBatchArgs *batch, CuvSize size, int width_log2, int height)
+{
+  batch->tile_width_log2 = width_log2;
+  batch->tile_height = height;
+  batch->tiles_across = cuv_divide_up (size.width, 1 << width_log2);
+  batch->n_tiles = batch->tiles_across * cuv_divide_up (size.height, height);
+}
+
+static void
+choose_gpu_tiles (const CuvDevice *device, CuvSize size, int n_slots, CuvBatchArgs *batch)
+{
+  const int wanted = WANTED_TILES * device->multiprocessors;
+  /* A narrow tile wastes fewer lanes at the end of a row, and a turned one reads fewer rows. */
+  const int width_log2 = size.width < 256 ? 4 : 5;
+
+  for (int samples = MAX_SAMPLES;; samples /= 2) {
+    set_tiles (batch, size, width_log2, samples * 32 >> width_log2);
+    if (samples <= CUV_GENERAL_BATCH || (gint64) batch->n_tiles * n_slots >= wanted)
+      return;
+  }
+}
+
 static gboolean
 begin_launch (CuvBatcher *self, const CuvTensor *tensor, int first_slot, int n_slots,
     CuvBatchArgs *batch, GError **error)
 {
-  const CuvSize size = tensor->size;
-  const int wanted = WANTED_TILES * self->stream->device->multiprocessors;
-
   if (!cuv_scratch_reserve (&self->plans, self->stream, CUV_MEMORY_DEVICE,
           sizeof (CuvWarpPlan[CUV_BATCH_MAX_PLANS]), error))
     return FALSE;
@@ -198,16 +219,11 @@ begin_launch (CuvBatcher *self, const CuvTensor *tensor, int first_slot, int n_s
   *batch = (CuvBatchArgs){ (const CuvWarpPlan *) cuv_block_get_data (self->plans),
     .slot_bytes = cuv_tensor_get_slot_bytes (tensor) };
   batch->tensor = (guintptr) tensor->data + first_slot * batch->slot_bytes;
-
-  /* A narrow tile wastes fewer lanes at the end of a row, and a turned one reads fewer rows. */
-  batch->tile_width_log2 = size.width < 256 ? 4 : 5;
-  batch->tiles_across = cuv_divide_up (size.width, 1 << batch->tile_width_log2);
-  for (int samples = MAX_SAMPLES;; samples /= 2) {
-    batch->tile_height = samples * 32 >> batch->tile_width_log2;
-    batch->n_tiles = batch->tiles_across * cuv_divide_up (size.height, batch->tile_height);
-    if (samples <= CUV_GENERAL_BATCH || (gint64) batch->n_tiles * n_slots >= wanted)
-      return TRUE;
-  }
+  if (cuv_device_is_cuda (self->stream->device))
+    choose_gpu_tiles (self->stream->device, tensor->size, n_slots, batch);
+  else
+    set_tiles (batch, tensor->size, CUV_RUN_LOG2, CUV_TILE_RUNS);
+  return TRUE;
 }
 
 static void
@@ -222,6 +238,10 @@ warp_block_on_cpu (const void *data, int block, int slot)
   for (int i = 0; i < CUV_BATCH_TILES; i++) {
     const CuvRect tile = cuv_batch_get_tile (batch, args->grid, block * CUV_BATCH_TILES + i);
 
+    if (tile.height > 0 && cuv_warp_suits_runs (args)) {
+      cuv_warp_tile_in_runs (args, tile.x, tile.y);
+      continue;
+    }
     for (int y = tile.y; y < tile.y + tile.height; y++) {
       for (int x = tile.x; x < tile.x + tile.width; x++)
         cuv_warp_one_sample (args, args->grid, x, y, args->interpolation, args->converts);

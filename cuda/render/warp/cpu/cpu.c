@@ -17,6 +17,8 @@ typedef struct {
   const CuvWarpRunArgs *args;
   const CuvWarpGrid *grid;
   int left, count;
+  bool changes_colors;
+  bool is_linear;                 /* or the automatic filter is the same as that here */
   float border[CUV_MAX_CHANNELS]; /* in the output's channels */
   CuvTileCurve curve;
   CuvTileBoxes boxes;
@@ -63,6 +65,21 @@ mark_clipped (const Tile *tile, int y, CuvRunInts *restrict marks)
   return is_shown;
 }
 
+/* Whether every tap of every channel is in the input. */
+CUV_INLINE bool
+is_well_inside (const CuvImage *image, const CuvRunPositions *at)
+{
+  const float middle_x = (float) (image->width - 1) / 2, middle_y = (float) (image->height - 1) / 2;
+  const float x = (float) at->x - middle_x, y = (float) at->y - middle_y;
+  int inside = -1;
+
+  CUV_FOR_RUN (i) {
+    inside &= -(fabsf (x + at->dx.at[i]) < middle_x - BORDER_REACH)
+        & -(fabsf (y + at->dy.at[i]) < middle_y - BORDER_REACH);
+  }
+  return inside;
+}
+
 /* Sets the marks, and replaces NaN, which has no taps. */
 CUV_INLINE void
 mark_outside (
@@ -83,8 +100,10 @@ mark_outside (
   }
 }
 
-/* Sets the marks. Returns false if only the plain sampler can make the run. */
-CUV_INLINE bool
+/* What filter() has done. Only after MARKED are the marks set. */
+typedef enum { UNSUITED, INSIDE, MARKED } Outcome;
+
+CUV_INLINE Outcome
 filter (const Tile *tile, int y, CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *marks)
 {
   const CuvWarpGeneralArgs *args = &tile->args->general;
@@ -93,44 +112,50 @@ filter (const Tile *tile, int y, CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunIn
 
   if (args->sampler.reads_wide_boxes) {
     cuv_run_filter_area (tile->args, grid, &tile->boxes, tile->left, y, values);
-    *marks = (CuvRunInts){ 0 };
-    return true;
+    return INSIDE;
   }
+  if (!tile->is_linear)
+    return UNSUITED;
   if (args->map_kind == CUV_MAP_CURVED)
     cuv_run_locate_on_curve (&tile->curve, &grid->map, tile->left, y, &at);
   else if (!cuv_run_locate_by_matrix (&grid->map.matrix, tile->left, y, &at))
-    return false;
+    return UNSUITED;
 
-  mark_outside (&args->sampler, &at, marks);
-  cuv_run_filter_linear (tile->args, grid->reads, &at, values, marks);
-  if (args->border == CUV_BORDER_REPLICATE) {
+  const bool is_inside = is_well_inside (&args->sampler.image, &at);
+
+  if (!is_inside)
+    mark_outside (&args->sampler, &at, marks);
+  cuv_run_filter_linear (tile->args, grid->reads, &at, values, is_inside ? NULL : marks);
+  if (!is_inside && args->border == CUV_BORDER_REPLICATE) {
     CUV_FOR_RUN (i)
       marks->at[i] &= ~ON_EDGE;
   }
-  return true;
+  return is_inside ? INSIDE : MARKED;
 }
 
-/* `filtered` has the channels in the mask `reads`. */
+/* `filtered` has the channels in the mask `reads`. `marks` may be NULL. */
 CUV_INLINE void
 finish_run (
-    const Tile *tile, int y, unsigned reads, const CuvRunFloats *filtered, const CuvRunInts *marks)
+    const Tile *tile, int y, unsigned reads, CuvRunFloats *filtered, const CuvRunInts *marks)
 {
   const CuvWarpGeneralArgs *args = &tile->args->general;
-  const int all_marks = unite_marks (marks);
-  CuvRunFloats converted[CUV_MAX_CHANNELS];
+  const int all_marks = marks ? unite_marks (marks) : 0;
+  const bool converts = tile->changes_colors || !reads;
+  CuvRunFloats converted[CUV_MAX_CHANNELS], *values = converts ? converted : filtered;
 
   for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
     const float border = tile->border[c];
 
     if (!(tile->grid->writes >> c & 1))
       continue;
-    cuv_run_convert (args->color.m[c], reads, filtered, &converted[c]);
+    if (converts)
+      cuv_run_convert (args->color.m[c], reads, filtered, &converted[c]);
     if (all_marks & IN_BORDER) {
       CUV_FOR_RUN (i)
-        converted[c].at[i] = marks->at[i] & IN_BORDER ? border : converted[c].at[i];
+        values[c].at[i] = marks->at[i] & IN_BORDER ? border : values[c].at[i];
     }
   }
-  cuv_run_store (args, tile->grid, tile->left, y, converted, tile->count);
+  cuv_run_store (args, tile->grid, tile->left, y, values, tile->count);
   for (int i = 0; (all_marks & ON_EDGE) && i < tile->count; i++) {
     if (marks->at[i] == ON_EDGE)
       make_plain_sample (tile, i, y);
@@ -146,19 +171,58 @@ make_run (const Tile *tile, int y)
   CuvRunInts marks, clipped;
   const bool is_shown = !clips || mark_clipped (tile, y, &clipped);
   unsigned reads = is_shown ? tile->grid->reads : 0;
+  const Outcome outcome = is_shown ? filter (tile, y, filtered, &marks) : INSIDE;
 
-  if (is_shown && !filter (tile, y, filtered, &marks)) {
+  if (outcome == UNSUITED) {
     for (int i = 0; i < tile->count; i++)
       make_plain_sample (tile, i, y);
     return;
   }
   if (is_shown && args->converts)
     reads = cuv_run_convert_light (&args->curve, reads, filtered);
-  if (is_shown && clips) {
+  if (outcome == MARKED && clips) {
     CUV_FOR_RUN (i)
       marks.at[i] |= clipped.at[i];
   }
-  finish_run (tile, y, reads, filtered, is_shown ? &marks : &clipped);
+  finish_run (tile, y, reads, filtered, outcome == MARKED ? &marks : clips ? &clipped : NULL);
+}
+
+/* False if each channel that the grid writes is the input's channel of that number. */
+static bool
+changes_colors (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
+{
+  bool changes = args->converts || (grid->writes & ~grid->reads);
+
+  for (int c = 0; c < CUV_MAX_CHANNELS; c++) {
+    for (int k = 0; grid->writes >> c & 1 && k <= CUV_MAX_CHANNELS; k++)
+      changes |= args->color.m[c][k] != (float) (k == c);
+  }
+  return changes;
+}
+
+/* A curve that fits has no jump, and the margin allows for what else lies between the probes. */
+static bool
+is_linear (const Tile *tile, int top)
+{
+  const CuvWarpGeneralArgs *args = &tile->args->general;
+  const CuvWarpGrid *grid = tile->grid;
+
+  if (args->interpolation == CUV_INTERPOLATION_LINEAR)
+    return true;
+  if (!args->is_auto || (args->map_kind == CUV_MAP_CURVED && !tile->curve.fits))
+    return false;
+
+  for (int probe = 0; probe < 9; probe++) {
+    const int x = tile->left + probe % 3 * CUV_RUN / 2, y = top + probe / 3 * CUV_TILE_RUNS / 2;
+    CuvPosition at;
+
+    if (!cuv_map_locate (&grid->map, x, y, &at)
+        || cuv_area_get_shrink (
+               cuv_map_get_footprint (&grid->map, x, y, at), grid->per_pixel_x, grid->per_pixel_y)
+            > 0.97f * CUV_AUTO_LINEAR_SHRINK)
+      return false;
+  }
+  return true;
 }
 
 /* The tiles of the second grid follow those of the first. */
@@ -171,7 +235,8 @@ make_tile (const void *data, int column, int row)
   const CuvWarpGrid *grid = &args->grid[row >= first_rows];
   const int left = column * CUV_RUN,
             top = (row >= first_rows ? row - first_rows : row) * CUV_TILE_RUNS;
-  Tile tile = { run_args, grid, left, MIN (CUV_RUN, grid->width - left) };
+  Tile tile = { run_args, grid, left, MIN (CUV_RUN, grid->width - left),
+    changes_colors (args, grid) };
   CuvFiltered border;
 
   if (tile.count <= 0)
@@ -182,6 +247,7 @@ make_tile (const void *data, int column, int row)
     cuv_tile_find_boxes (&tile.boxes, args, grid, left, top);
   else if (args->map_kind == CUV_MAP_CURVED)
     cuv_tile_fit_curve (&tile.curve, &grid->map, left, top);
+  tile.is_linear = !args->sampler.reads_wide_boxes && is_linear (&tile, top);
 
   for (int y = top; y < MIN (top + CUV_TILE_RUNS, grid->height); y++)
     make_run (&tile, y);
@@ -223,17 +289,34 @@ cuv_warp_suits_runs (const CuvWarpGeneralArgs *args)
   }
   return !src->float_bytes
       && (args->sampler.reads_wide_boxes ? fabs (m[0]) > fabs (m[1])
-                                         : args->interpolation == CUV_INTERPOLATION_LINEAR);
+                                         : args->interpolation == CUV_INTERPOLATION_LINEAR
+                  || args->interpolation == CUV_INTERPOLATION_AREA);
+}
+
+static CuvWarpRunArgs
+make_args (const CuvWarpGeneralArgs *general)
+{
+  CuvWarpRunArgs args = { *general };
+
+  for (int c = 0; c < general->sampler.image.n_channels; c++)
+    args.byte[c] = find_byte (&general->sampler.image, c);
+  return args;
+}
+
+void
+cuv_warp_tile_in_runs (const CuvWarpGeneralArgs *general, int left, int top)
+{
+  const CuvWarpRunArgs args = make_args (general);
+
+  make_tile (&args, left / CUV_RUN, top / CUV_TILE_RUNS);
 }
 
 gboolean
 cuv_warp_in_runs (CuvStream *stream, const CuvWarpGeneralArgs *general, GError **error)
 {
   const CuvWarpGrid *grids = general->grid;
-  CuvWarpRunArgs args = { *general };
+  const CuvWarpRunArgs args = make_args (general);
 
-  for (int c = 0; c < general->sampler.image.n_channels; c++)
-    args.byte[c] = find_byte (&general->sampler.image, c);
   return cuv_launch (stream,
       &(CuvLaunch){ .blocks_x = cuv_divide_up (grids[0].width, CUV_RUN),
           .blocks_y = cuv_divide_up (grids[0].height, CUV_TILE_RUNS)

@@ -1,12 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The CPU's quick way to warp, for the linear filter and for plain scaling. Its results are the
- * plain sampler's, but for rounding. Private to cuda/render/. */
+/* The CPU's quick way to warp, for the linear filter, for plain scaling, and for the parts of other
+ * warps where the automatic filter is linear. Its results are the plain sampler's, but for
+ * rounding. Private to cuda/render/. */
 #pragma once
 
 #include "cuda/render/warp/args.h"
 #include "cuda/runtime/backend.h"
 
+/* A tile has this many runs, one below the other, of this many samples. */
+#define CUV_TILE_RUNS 32
+#define CUV_RUN_LOG2 6
+#define CUV_RUN (1 << CUV_RUN_LOG2)
+
 /* Whether it can do a warp whose filter has been chosen. */
 gboolean cuv_warp_suits_runs (const CuvWarpGeneralArgs *args);
 
 gboolean cuv_warp_in_runs (CuvStream *stream, const CuvWarpGeneralArgs *args, GError **error);
+
+/* Makes one tile of the first grid at once, given its corner. */
+void cuv_warp_tile_in_runs (const CuvWarpGeneralArgs *args, int left, int top);

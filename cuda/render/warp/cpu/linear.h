@@ -15,21 +15,24 @@ typedef struct {
   CuvRunInts tap[4];
 } CuvRunWords;
 
-/* The first tap and the second one's weight along an axis, with the edge repeated. */
+/* The first tap and the second one's weight along an axis, with the edge repeated. `is_clamped` is
+ * NULL if both taps are known to exist. */
 CUV_INLINE float
 cuv_run_split (int whole, float part, int size, int *first, int *is_clamped)
 {
-  const float last = (float) (size - 1 - whole), within = cuv_limit (part, (float) -whole, last);
-  const float below = floorf (within), before = below < last ? below : last - 1;
+  const float last = (float) (size - 1 - whole);
+  const float within = is_clamped ? cuv_limit (part, (float) -whole, last) : part;
+  const float below = floorf (within), before = !is_clamped || below < last ? below : last - 1;
 
   *first = whole + (int) before;
-  *is_clamped |= within != part;
+  if (is_clamped)
+    *is_clamped |= within != part;
   return within - before;
 }
 
-/* Also marks the samples that have a tap outside the channel. */
+/* Also marks the samples that have a tap outside the channel. `clamps` is a constant. */
 CUV_INLINE void
-cuv_run_find_taps (const CuvRunPositions *restrict at, const CuvChannel channel,
+cuv_run_find_taps (const CuvRunPositions *restrict at, const CuvChannel channel, bool clamps,
     CuvRunTaps *restrict taps, CuvRunInts *restrict is_clamped)
 {
   const float scale_x = channel.sub_x ? 0.5f : 1, scale_y = channel.sub_y ? 0.5f : 1;
@@ -38,10 +41,11 @@ cuv_run_find_taps (const CuvRunPositions *restrict at, const CuvChannel channel,
   const int x = at->x >> channel.sub_x, y = at->y >> channel.sub_y;
 
   CUV_FOR_RUN (i) {
-    const float right = cuv_run_split (
-        x, (at->dx.at[i] + shift_x) * scale_x, channel.width, &taps->x.at[i], &is_clamped->at[i]);
-    const float down = cuv_run_split (
-        y, (at->dy.at[i] + shift_y) * scale_y, channel.height, &taps->y.at[i], &is_clamped->at[i]);
+    int *mark = clamps ? &is_clamped->at[i] : NULL;
+    const float right =
+        cuv_run_split (x, (at->dx.at[i] + shift_x) * scale_x, channel.width, &taps->x.at[i], mark);
+    const float down =
+        cuv_run_split (y, (at->dy.at[i] + shift_y) * scale_y, channel.height, &taps->y.at[i], mark);
 
     taps->weight[0].at[i] = (1 - right) * (1 - down);
     taps->weight[1].at[i] = right * (1 - down);
@@ -172,7 +176,7 @@ cuv_run_weigh_by_alpha (
 }
 
 /* Filters the channels in the mask `reads`, as if the input's edge were repeated. `is_clamped`
- * marks the samples for which that matters. */
+ * marks the samples for which that matters, and is NULL if there can be none. */
 CUV_INLINE void
 cuv_run_filter_linear (const CuvWarpRunArgs *args, unsigned reads, const CuvRunPositions *at,
     CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *is_clamped)
@@ -190,8 +194,13 @@ cuv_run_filter_linear (const CuvWarpRunArgs *args, unsigned reads, const CuvRunP
     if (!(reads >> c & 1))
       continue;
     if (located < 0 || channels[c].sub_x != channels[located].sub_x
-        || channels[c].sub_y != channels[located].sub_y)
-      cuv_run_find_taps (at, channels[located = c], &taps, is_clamped);
+        || channels[c].sub_y != channels[located].sub_y) {
+      located = c;
+      if (is_clamped)
+        cuv_run_find_taps (at, channels[c], true, &taps, is_clamped);
+      else
+        cuv_run_find_taps (at, channels[c], false, &taps, NULL);
+    }
     if (!cuv_run_shares_samples (args, c, fetched))
       cuv_run_fetch (cuv_run_get_plane (args, c), channels[fetched = c], &taps, &words);
     if (c == CUV_ALPHA && sampler->weighs_alpha)

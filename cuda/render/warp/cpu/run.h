@@ -5,13 +5,10 @@
 
 #include <string.h>
 
+#include "cuda/render/warp/cpu/cpu.h"
 #include "cuda/render/warp/resample.h"
 
-#define CUV_RUN 64
 #define CUV_CACHE_LINE 64
-
-/* A block is a tile of this many runs, one below the other. */
-#define CUV_TILE_RUNS 32
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare. */
 #define CUV_FOR_RUN(i) for (int i = 0; i < CUV_RUN; i++)
