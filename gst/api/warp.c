@@ -47,11 +47,14 @@ gst_cuda_vision_api_warp_points (const GstCudaVisionWarpInfo *warp,
 {
   Stored stored;
   const CuvMap *map = get_map (warp, &stored);
+  const gboolean to_output = direction == GST_CUDA_VISION_TO_OUTPUT;
+  const CuvMapInverse inverse = to_output ? cuv_map_invert (map) : (CuvMapInverse){ NULL };
 
   for (double *p = points; count > 0; count--, p += 2) {
     CuvPoint point = { p[0], p[1] };
 
-    if (!cuv_map_move_point (map, (CuvMapDirection) direction, &point))
+    if (!(to_output ? cuv_map_inverse_move_point (&inverse, &point)
+                    : cuv_map_move_point (map, CUV_MAP_TO_INPUT, &point)))
       point = (CuvPoint){ NAN, NAN };
     p[0] = point.x;
     p[1] = point.y;

@@ -184,7 +184,9 @@ gst_cuda_vision_call_stage (GstCudaVisionCall *self, const GstCudaVisionPicture 
   *items = array->items;
   if (!gst_cuda_vision_call_open_array (self, array, CUV_ACCESS_READ))
     return FALSE;
-  if (!is_remote && cuv_array_is_aligned (items, picture->is_planar)
+  if (!is_remote
+      && (self->takes_any_rows ? cuv_array_has_rows (items, picture->is_planar)
+                               : cuv_array_suits_warp (self->stream, items, picture->is_planar))
       && !cuv_arrays_overlap (items, &output->items))
     return TRUE;
 

@@ -16,6 +16,7 @@
 typedef struct {
   CuvStream *stream;
   GError *error;
+  gboolean takes_any_rows; /* its kernels read an array in place however its rows are aligned */
 
   /*< private >*/
   const GstCudaVisionPlace *place;
@@ -51,8 +52,8 @@ gboolean gst_cuda_vision_call_is_remote (
 gboolean gst_cuda_vision_call_open_array (
     GstCudaVisionCall *self, const GstCudaVisionArray *array, CuvAccess access);
 
-/* Opens a picture that is an array for reading. `items` is aligned and on the device, and is a copy
- * if the array is not, or if it shares memory with `output`. */
+/* Opens a picture that is an array for reading. `items` is on the device and suits the kernels. It
+ * is a copy if the array does not, or if it shares memory with `output`. */
 gboolean gst_cuda_vision_call_stage (GstCudaVisionCall *self, const GstCudaVisionPicture *picture,
     const GstCudaVisionArray *output, CuvArray *items);
 

@@ -19,6 +19,24 @@ gst_cuda_vision_arrays_copy (const GstCudaVisionPlace *place, const GstCudaVisio
 }
 
 gboolean
+gst_cuda_vision_arrays_reduce_to_levels (const GstCudaVisionPlace *place,
+    const GstCudaVisionPicture *dst, const GstCudaVisionPicture *src, GError **error)
+{
+  GstCudaVisionCall call;
+  CuvArray items;
+
+  if (gst_cuda_vision_call_begin (&call, place)
+      && gst_cuda_vision_call_open_array (&call, &dst->array, CUV_ACCESS_WRITE)
+      && gst_cuda_vision_call_stage (&call, src, &dst->array, &items)) {
+    g_autoptr (CuvBlock) scratch = NULL;
+
+    cuv_array_reduce_to_levels (
+        call.stream, &dst->array.items, &items, src->is_planar, &scratch, &call.error);
+  }
+  return gst_cuda_vision_call_end (&call, error);
+}
+
+gboolean
 gst_cuda_vision_arrays_copy_frame (
     gint device_id, GstBuffer *dst, GstBuffer *src, const GstVideoInfo *info, GError **error)
 {

@@ -100,8 +100,10 @@ gst_cuda_vision_arrays_crop (const GstCudaVisionPlace *place, const GstCudaVisio
   GstCudaVisionInput input;
   Work work = { &call, .tensor = gst_cuda_vision_options_get_tensor (options, &tensor->items),
     .warps = warps };
+  const gboolean has_begun = gst_cuda_vision_call_begin (&call, place);
 
-  if (gst_cuda_vision_call_begin (&call, place) && open_regions (&work, crops)
+  call.takes_any_rows = TRUE;
+  if (has_begun && open_regions (&work, crops)
       && gst_cuda_vision_call_open_input (&call, picture, tensor, &input)
       && gst_cuda_vision_call_open_output (&call, tensor, &work.tensor.data)) {
     g_autoptr (CuvBatcher) batcher = work.batcher = cuv_batcher_new (call.stream);

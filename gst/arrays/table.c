@@ -13,6 +13,7 @@ gst_cuda_vision_arrays_register (void)
     ENTRY (allocate),
     ENTRY (hand_over),
     ENTRY (copy),
+    ENTRY (reduce_to_levels),
     ENTRY (copy_frame),
     ENTRY (import_frame),
     ENTRY (read_options),

@@ -72,7 +72,7 @@ warp_picture (GstCudaVisionCall *call, const GstCudaVisionOptions *options,
 {
   CuvArray items = dst->array.items;
   const gboolean is_direct = !gst_cuda_vision_call_is_remote (call, &dst->array)
-      && cuv_array_is_aligned (&items, dst->is_planar);
+      && cuv_array_suits_warp (call->stream, &items, dst->is_planar);
 
   if (!is_direct
       && !(items.data =
@@ -113,6 +113,7 @@ fill_tensor (GstCudaVisionCall *call, const GstCudaVisionOptions *options,
   g_autofree CuvWarpJob *jobs = g_new (CuvWarpJob, tensor.n_slots);
   g_autoptr (CuvBatcher) batcher = cuv_batcher_new (call->stream);
 
+  call->takes_any_rows = TRUE;
   for (int i = 0; i < tensor.n_slots; i++) {
     if (!open_job (call, options, placement, &pictures[i], array, tensor.size, &jobs[i], &warps[i]))
       return FALSE;

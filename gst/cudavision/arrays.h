@@ -79,6 +79,10 @@ typedef struct {
   gboolean (*copy) (const GstCudaVisionPlace *place, const GstCudaVisionPicture *dst,
       const GstCudaVisionPicture *src, GError **error);
 
+  /* The same into (H, W, C) of 8 bits on the device, as the detectors need. */
+  gboolean (*reduce_to_levels) (const GstCudaVisionPlace *place, const GstCudaVisionPicture *dst,
+      const GstCudaVisionPicture *src, GError **error);
+
   /* Copies the visible region of a frame in any memory, on the default stream of a device. */
   gboolean (*copy_frame) (
       gint device_id, GstBuffer *dst, GstBuffer *src, const GstVideoInfo *info, GError **error);

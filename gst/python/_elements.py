@@ -3,13 +3,11 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections import deque
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from . import _native, _options
 from ._frames import has_format, make_sample
@@ -21,15 +19,11 @@ _idle: deque[tuple[object, object]] = deque(maxlen=2)
 _idle_lock = threading.Lock()
 
 
-def _to_levels(pixels: NDArray[Any]) -> NDArray[np.uint8]:
-    """Floats from 0 to 1 or to 255 keep their levels, and any other range is stretched."""
-    if pixels.dtype == np.uint16:
-        return (pixels >> 8).astype(np.uint8)
-    values = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
-    low, high = values.min(), values.max()
-    if low >= 0 and high <= 255:
-        low, high = 0, 1 if high <= 1 else 255
-    return np.asarray(np.rint((values - low) * (255 / ((high - low) or 1))), np.uint8)
+def _reduce_to_levels(place: Place, picture: Picture) -> _native.Array:
+    shape = picture.height, picture.width, picture.channels
+    levels = place.allocate(math.prod(shape)).view(0, "uint8", shape)
+    _native.copy(place, (levels, False, False, None), picture.through(), True)
+    return levels
 
 
 def to_device_sample(place: Place, name: str, image: Any, layout: str, order: str | None) -> object:
@@ -38,10 +32,7 @@ def to_device_sample(place: Place, name: str, image: Any, layout: str, order: st
         is_there = _native.describe_sample(image)[0] is not None
         return image if is_there else _native.import_sample(image)
     if not has_format(picture):
-        pixels = place.download(picture.source)
-        pixels = pixels.transpose(1, 2, 0) if picture.planar else pixels
-        levels = pixels if pixels.dtype == np.uint8 else _to_levels(pixels)
-        picture = Picture(place, name, levels, False, order)
+        picture = Picture(place, name, _reduce_to_levels(place, picture), False, order)
     is_bgr = picture.is_bgr and picture.channels > 1
     return make_sample(place, picture, "BGRA"[: picture.channels] if is_bgr else None)
 

@@ -114,14 +114,31 @@ def open_tensor(
     return output
 
 
-def _split_images(place: Place, images: Any) -> list[Any]:
-    if isinstance(images, list | tuple):
-        return list(images)
-    if len(getattr(images, "shape", ())) != 4:
-        return [images]
-    all_ = place.read("images", images)
-    (count, *shape), (step, *strides) = all_.shape, all_.strides
-    return [all_.view(i * step, all_.dtype, tuple(shape), tuple(strides)) for i in range(count)]
+def _open_images(
+    place: Place, images: Any, planar: bool, order: str | None
+) -> tuple[list[Any], bool]:
+    """Returns each picture's source, and whether they are BGR."""
+    if not isinstance(images, list | tuple) and len(getattr(images, "shape", ())) == 4:
+        stack = place.read("images", images)
+        count, shape, (step, *strides) = stack.shape[0], stack.shape[1:], stack.strides
+        sources = [stack.view(i * step, stack.dtype, shape, tuple(strides)) for i in range(count)]
+        # They are all alike, so one check serves.
+        pictures = [Picture(place, "images[0]", first, planar, order) for first in sources[:1]]
+    else:
+        listed = images if isinstance(images, list | tuple) else [images]
+        pictures = [Picture(place, f"images[{i}]", x, planar, order) for i, x in enumerate(listed)]
+        sources = [picture.source for picture in pictures]
+    if not pictures:
+        raise ValueError("images is empty")
+    return sources, pictures[0].is_bgr
+
+
+def _check_lenses(lens: Any, count: int) -> list[object]:
+    if not isinstance(lens, list | tuple):
+        return [check_lens(lens)] * count
+    if len(lens) != count:
+        raise ValueError(f"lens has {len(lens)} items, but there are {count} images")
+    return [check_lens(each) for each in lens]
 
 
 def to_tensor(
@@ -153,16 +170,10 @@ def to_tensor(
     geometry = _options.parse_geometry(matrix, src_quad, dst_quad)
     given = images if isinstance(images, list | tuple) else (images,)
     place = find_place((*given, out))
-    sources = _split_images(place, images)
-    lenses = lens if isinstance(lens, list | tuple) else [lens] * len(sources)
-    if not sources:
-        raise ValueError("images is empty")
-    if len(lenses) != len(sources):
-        raise ValueError(f"lens has {len(lenses)} items, but there are {len(sources)} images")
-
+    sources, is_bgr = _open_images(place, images, planar, format)
     pictures = [
-        Picture(place, f"images[{i}]", source, planar, format).through(check_lens(lenses[i]))
-        for i, source in enumerate(sources)
+        (source, planar, is_bgr, own)
+        for source, own in zip(sources, _check_lenses(lens, len(sources)), strict=True)
     ]
     output = open_tensor(place, given[0], len(sources), size, options, out)
     warps = _native.to_tensor(place, settings, geometry, output.array, pictures)

@@ -102,7 +102,7 @@ def register(
         reference: Another image, or the path of an image file.
         detector: "sift" or "surf".
         lens: The image's. The matrix then starts from its ideal picture.
-        **options: The properties of cudahomography, such as motion, and of the detector.
+        **options: The properties of cudahomography, such as model, and of the detector.
     """
     factory = _find_detector(detector)
     own = _options.list_keywords("cudahomography")

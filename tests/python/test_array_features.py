@@ -41,6 +41,35 @@ def test_detect_does_not_depend_on_the_call_before(detector):
     assert_same_features(gstcudavision.detect(np.float32(PAGE / 255), detector[4:]), first)
 
 
+def spoil(levels):
+    """What is not finite counts as 0."""
+    values = np.float32(levels / 255)
+    values[levels == 0] = np.resize([np.nan, np.inf, -np.inf], (levels == 0).sum())
+    return values
+
+
+@pytest.mark.parametrize(("layout", "channels"), [("hwc", 1), ("hwc", 3), ("chw", 3), ("chw", 4)])
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda levels: np.float16(levels / 255),
+        np.float32,
+        lambda levels: np.float32(levels * 7.0 - 900),
+        lambda levels: np.float32((levels - 127.5) * 2e36),
+        spoil,
+        lambda levels: np.uint16(levels) * 257,
+        np.uint8,
+    ],
+    ids=["to-1", "to-255", "any-range", "widest-range", "not-finite", "uint16", "uint8"],
+)
+def test_detect_reduces_any_type_to_8_bits(library, layout, channels, convert):
+    levels = np.dstack([PAGE, PAGE // 2, PHOTO // 4, PAGE][:channels])[:, :151].copy()
+    levels[:3, :3], levels[-1, -1] = 0, 255
+    image = convert(levels if layout == "hwc" else levels.transpose(2, 0, 1))
+    found = gstcudavision.detect(library.put(image), layout=layout, upscale=False)
+    assert_same_features(found, gstcudavision.detect(levels, upscale=False))
+
+
 @pytest.mark.parametrize("ratio", [0.6, 0.9])
 def test_match_equals_brute_force(detector, ratio):
     a, b = (gstcudavision.detect(picture, detector[4:]) for picture in (PHOTO, PAGE))

@@ -191,6 +191,25 @@ def test_lens_of_cudalens_can_be_read_and_attached():
     assert not np.array_equal(expected, NOISE)
 
 
+def test_each_frame_keeps_its_own_lens():
+    """The frames of a lens that rests share its numbers, which must outlive the pipeline."""
+    yaws = [0, 0, 0, 5, 9, 9, 9, 0]
+    with Rig("cudalens name=lens camera-matrix=60,60,32,24", "GRAY8", SIZE) as rig:
+        samples = []
+        for yaw in yaws:
+            rig.pipeline.get_by_name("lens").set_property("yaw", yaw)
+            samples.append(rig.process(NOISE))
+    copies = [sample.get_buffer().copy_deep() for sample in samples]
+    gstcudavision.set_lens(copies[2], "fisheye", CAMERA, [0] * 4)
+    assert gstcudavision.get_lens(copies.pop(2)).model == "fisheye"
+
+    for source, yaw in zip(samples + copies, yaws + yaws[:2] + yaws[3:], strict=True):
+        lens = gstcudavision.get_lens(source)
+        assert lens.model == "pinhole"
+        assert np.array_equal(lens.camera_matrix, CAMERA)
+        assert lens.rotation[2, 0] == pytest.approx(np.sin(np.radians(yaw)))
+
+
 def test_lens_takes_what_opencv_calibrates():
     buffer = new_buffer()
     gstcudavision.set_lens(buffer, "pinhole", CAMERA, np.array([[-0.2, 0.1, 0, 0, 0]]))

@@ -4,13 +4,16 @@
 
 #include "cuda/common/array.h"
 #include "cuda/common/image.h"
-#include "cuda/runtime/device.h"
+#include "cuda/runtime/block.h"
 
 /* Gives the array the strides of a device frame, and returns its bytes. */
 gsize cuv_array_align (CuvArray *array, gboolean is_planar);
 
-/* Whether the kernels treat the array as they do a device frame, and so give the same results. */
-gboolean cuv_array_is_aligned (const CuvArray *array, gboolean is_planar);
+/* Whether each row is contiguous and comes after the one before, so that it can be a CuvImage. */
+gboolean cuv_array_has_rows (const CuvArray *array, gboolean is_planar);
+
+/* Whether cuv_warp() also treats it as a device frame, with the same speed and results. */
+gboolean cuv_array_suits_warp (const CuvStream *stream, const CuvArray *array, gboolean is_planar);
 
 /* Whether the ranges of memory that two arrays span have a byte in common. */
 gboolean cuv_arrays_overlap (const CuvArray *a, const CuvArray *b);
@@ -19,6 +22,11 @@ gboolean cuv_arrays_overlap (const CuvArray *a, const CuvArray *b);
 CuvImage cuv_array_get_image (const CuvArray *array, gboolean is_planar, gboolean is_bgr);
 
 /* Queues a copy between images of the same shape and type. Unless both are on the device, each must
- * be contiguous or aligned. */
+ * have rows. */
 gboolean cuv_array_copy (CuvStream *stream, CuvCopyKind kind, const CuvArray *dst,
     const CuvArray *src, gboolean is_planar, GError **error);
+
+/* Queues the reduction of an image on the device to `dst`, which is (H, W, C) of 8 bits. levels.h
+ * has the rule for floats. */
+gboolean cuv_array_reduce_to_levels (CuvStream *stream, const CuvArray *dst, const CuvArray *src,
+    gboolean is_planar, CuvBlock **scratch, GError **error);

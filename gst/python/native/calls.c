@@ -102,10 +102,13 @@ copy (PyObject *module, PyObject *args)
 {
   g_auto (Call) call = { 0 };
   GstCudaVisionPicture dst, src;
+  gboolean to_levels = FALSE;
 
-  if (!PyArg_ParseTuple (args, "O&O&O&", to_call, &call, to_picture, &dst, to_picture, &src))
+  if (!PyArg_ParseTuple (
+          args, "O&O&O&|p", to_call, &call, to_picture, &dst, to_picture, &src, &to_levels))
     return NULL;
-  WITHOUT_GIL (call.table->copy (&call.place, &dst, &src, &call.error));
+  WITHOUT_GIL ((to_levels ? call.table->reduce_to_levels : call.table->copy) (
+      &call.place, &dst, &src, &call.error));
   return finish_call (&call, Py_NewRef (Py_None));
 }
 
