@@ -22,6 +22,8 @@ gst_cuda_vision_format_parse_caps (GstVideoInfo *info, const GstCaps *caps)
 
   if (site)
     info->chroma_site = gst_video_chroma_site_from_string (site);
+  if (info->par_n == 0)
+    info->par_n = info->par_d = 1;
   return TRUE;
 }
 

@@ -22,7 +22,8 @@ typedef struct {
   GstCudaVisionPlane plane[GST_VIDEO_MAX_PLANES];
 } GstCudaVisionPlaneLayout;
 
-/* Like gst_video_info_from_caps(), but always keeps the chroma siting of the caps. */
+/* Like gst_video_info_from_caps(), but always keeps the chroma siting of the caps, and takes an
+ * unknown pixel shape, 0/1, as square. */
 gboolean gst_cuda_vision_format_parse_caps (GstVideoInfo *info, const GstCaps *caps);
 
 /* Changes the strides, offsets and size in `info` to those of a device frame, whose rows are

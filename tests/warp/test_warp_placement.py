@@ -32,6 +32,7 @@ def extent(mask):
     ("ratios", "box"),
     [
         (("1/1", "1/1"), (0, 21, 100, 78)),
+        (("0/1", "1/1"), (0, 21, 100, 78)),
         (("1/4", "1/1"), (28, 0, 72, 100)),
         (("1/1", "2/1"), (6, 0, 94, 100)),
     ],
@@ -103,6 +104,26 @@ def test_clip_hides_what_is_outside_the_quad():
     assert np.array_equal(out[depth > 0.5], noise()[depth > 0.5])
     assert not out[depth < -1].any()
     assert np.array_equal(warp(noise(), properties), noise())
+
+
+@pytest.mark.parametrize("by", ["quad", "matrix"])
+def test_an_inset_near_its_horizon_is_the_mean_of_its_footprints(by):
+    """The far end shrinks 60 times, and the squares are wider than a box in the frame itself."""
+    y, x = np.mgrid[:480, :960]
+    board = np.uint8((x // 20 + y // 20) % 2 * 255)
+    quad = np.float32([[56, 24], [72, 24], [120, 60], [8, 60]]) - 0.5
+    matrix = cv2.getPerspectiveTransform(
+        np.float32([[0, 0], [960, 0], [960, 480], [0, 480]]) - 0.5, quad
+    )
+    finer = np.array([[32, 0, 15.5], [0, 32, 15.5], [0, 0, 1]]) @ matrix
+    truth = cv2.warpPerspective(board, finer, (128 * 32, 64 * 32))
+    truth = cv2.resize(truth, (128, 64), interpolation=cv2.INTER_AREA)
+    place = f"dst-quad={text(quad)}" if by == "quad" else f"matrix={text(matrix)}"
+    error = np.abs(warp(board, place, ",width=128,height=64") - np.float32(truth))
+
+    assert error[:23].max() == 0
+    assert error[25:28, 58:70].max() < 16
+    assert error.mean() < 3
 
 
 def test_directions_change_while_playing():

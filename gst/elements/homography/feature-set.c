@@ -28,7 +28,7 @@ gst_cuda_vision_feature_set_read_size (
   const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (info, buffer);
 
   self->size = (CuvSize){ visible.w, visible.h };
-  self->par_n = info->par_n > 0 ? info->par_n : info->par_d;
+  self->par_n = info->par_n;
   self->par_d = info->par_d;
 }
 

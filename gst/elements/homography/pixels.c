@@ -29,7 +29,7 @@ gst_cuda_vision_pixel_queue_push (GstCudaVisionPixelQueue *self, GstCudaVisionPo
   const GstVideoInfo *info = &port->info;
   const GstVideoRectangle visible = gst_cuda_vision_format_get_visible_region (info, *buffer);
   g_autoptr (GstBuffer) on_device = gst_buffer_ref (*buffer);
-  CuvPixelFrame frame = { .par_n = info->par_n > 0 ? info->par_n : info->par_d,
+  CuvPixelFrame frame = { .par_n = info->par_n,
     .par_d = info->par_d,
     .settings = job->settings,
     .follows_break = job->follows_break };

@@ -113,7 +113,7 @@ publish (GstObject *object, GError **unused)
 static gboolean
 make_params (GstCudaVisionLens *self, const Settings *settings, CuvSize size, GError **error)
 {
-  const double aspect = self->info.par_n > 0 ? (double) self->info.par_n / self->info.par_d : 1;
+  const double aspect = (double) self->info.par_n / self->info.par_d;
   CuvLensParams params;
 
   if (!cuv_lens_view_make (&settings->view, &settings->calibration, size, aspect, &params, error))
@@ -213,7 +213,7 @@ gst_cuda_vision_lens_set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps
   self->bad_frames.had_good_frame = FALSE;
   self->size = (CuvSize){ 0 };
   self->is_nvcodec = gst_cuda_vision_caps_get_memory (incaps, 0) == GST_CUDA_VISION_CAPS_NVCODEC;
-  return gst_video_info_from_caps (&self->info, incaps);
+  return gst_cuda_vision_format_parse_caps (&self->info, incaps);
 }
 
 static gboolean

@@ -96,7 +96,7 @@ gst_cuda_vision_motion_reader_read (GstCudaVisionMotionReader *self, GstBuffer *
   const gboolean has_sequence = meta.sequence > 0 && self->sequence > 0;
 
   *motion = (CuvFrameMotion){ classify (self, &meta), meta.result.matrix, interval.seconds,
-    { visible.w, visible.h }, info->par_n > 0 ? (double) info->par_n / info->par_d : 1,
+    { visible.w, visible.h }, (double) info->par_n / info->par_d,
     read_local_motion (self, meta.local_motion) };
   if (interval.is_break || !cuv_size_equal (motion->size, self->size)
       || motion->aspect != self->aspect

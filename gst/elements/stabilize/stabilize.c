@@ -261,7 +261,8 @@ gst_cuda_vision_stabilize_reset (GstCudaVisionFilter *filter)
   gst_cuda_vision_look_ahead_clear (&self->queue);
   g_clear_pointer (&self->smoother, cuv_smoother_free);
   self->reader = (GstCudaVisionMotionReader){ 0 };
-  self->has_output = FALSE;
+  self->has_output = self->wants_new_view = FALSE;
+  self->out_of_range = 0;
 }
 
 static void
