@@ -115,3 +115,9 @@ def test_what_needs_features_says_so(gray, options):
     assert result.returncode != 0
     assert "cudasift" in result.stdout
     assert "needs features" in result.stdout
+
+
+def test_a_source_of_any_format_is_asked_for_one_that_can_be_read():
+    line = "videotestsrc num-buffers=2 ! cudavisionupload ! cudahomography ! fakesink"
+    result = try_launch(line)
+    assert result.returncode == 0, result.stdout

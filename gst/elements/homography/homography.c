@@ -525,7 +525,10 @@ gst_cuda_vision_homography_class_init (GstCudaVisionHomographyClass *klass)
       G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (gst_cuda_vision_homography_set_reference),
       NULL, NULL, NULL, G_TYPE_NONE, 1, GST_TYPE_SAMPLE);
 
-  gst_cuda_vision_filter_class_add_pads (filter_class, gst_cuda_vision_caps_new_for_copies ());
+  /* Features may come on a frame of any format, but one whose pixels can be read is preferred. */
+  gst_cuda_vision_filter_class_add_pads (filter_class,
+      gst_caps_merge (
+          gst_cuda_vision_caps_new_for_kernels (), gst_cuda_vision_caps_new_for_copies ()));
   gst_element_class_add_pad_template (element_class, gst_cuda_vision_reference_pad_new_template ());
   gst_element_class_set_static_metadata (element_class, "CUDA homography",
       "Filter/Analyzer/Video/Hardware",
