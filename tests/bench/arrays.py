@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Times the Python functions, from and to PyTorch on the GPU, beside grid_sample."""
+"""Times the Python functions, from and to PyTorch on the GPU, beside PyTorch's own."""
 
 import argparse
 import fnmatch
@@ -12,7 +12,7 @@ from pathlib import Path
 import gstcudavision
 import numpy as np
 import torch
-from torch.nn.functional import affine_grid, grid_sample
+from torch.nn.functional import affine_grid, grid_sample, interpolate
 
 WIDTH, HEIGHT = 1920, 1080
 CROP_SIDE, N_CROPS = 112, 32
@@ -23,7 +23,7 @@ RUNS, CALLS = 9, 200
 Figures = tuple[float, float]
 
 
-def time_calls(call: Callable[[], object], count: int = CALLS) -> float:
+def time_calls(call: Callable[[], object], count: int) -> float:
     """The wall time of one call in microseconds, with its work on the device."""
     start = time.perf_counter()
     for _ in range(count):
@@ -32,8 +32,8 @@ def time_calls(call: Callable[[], object], count: int = CALLS) -> float:
     return (time.perf_counter() - start) * 1e6 / count
 
 
-def time_median(call: Callable[[], object]) -> float:
-    return statistics.median(time_calls(call) for _ in range(RUNS))
+def time_median(call: Callable[[], object], count: int = CALLS) -> float:
+    return statistics.median(time_calls(call, count) for _ in range(RUNS))
 
 
 def make_image() -> torch.Tensor:
@@ -76,6 +76,27 @@ def time_crop() -> Figures:
         time_median(lambda: torch.from_dlpack(gstcudavision.crop(image, size, boxes=boxes).tensor)),
         time_median(crop_with_torch),
     )
+
+
+def time_photographs() -> Figures:
+    """A data set's images, which are small and have rows of any length."""
+    stack = torch.randint(0, 256, (256, 375, 500, 3), dtype=torch.uint8, device="cuda")
+    size = 224, 224
+
+    def resize_with_torch() -> torch.Tensor:
+        return interpolate(stack.permute(0, 3, 1, 2) / 255, size, mode="bilinear", antialias=True)
+
+    return (
+        time_median(lambda: torch.from_dlpack(gstcudavision.to_tensor(stack, size).tensor), 20),
+        time_median(resize_with_torch, 20),
+    )
+
+
+def time_detect() -> Figures:
+    """The picture is smooth noise."""
+    coarse = torch.rand(1, 3, HEIGHT // 16, WIDTH // 16, device="cuda")
+    image = interpolate(coarse, (HEIGHT, WIDTH), mode="bilinear")[0]
+    return time_median(lambda: gstcudavision.detect(image, layout="chw"), 20), 0
 
 
 def time_batch() -> Figures:
@@ -122,6 +143,8 @@ CASES = {
     f"python/warp/RGB/{WIDTH}x{HEIGHT}": time_warp,
     f"python/crop/{N_CROPS}": time_crop,
     f"python/batch/{N_CAMERAS}": time_batch,
+    "python/to-tensor/256x500x375": time_photographs,
+    f"python/detect/float32/{WIDTH}x{HEIGHT}": time_detect,
 }
 
 
@@ -137,7 +160,7 @@ def main() -> None:
     for name, measure in CASES.items():
         if any(fnmatch.fnmatch(name, pattern) for pattern in arguments.patterns):
             us, peer_us = measure()
-            peer = f"{peer_us:9.1f} grid_sample {peer_us / us:5.2f}" if peer_us else ""
+            peer = f"{peer_us:9.1f} PyTorch {peer_us / us:5.2f}" if peer_us else ""
             print(f"{name:44} {us:9.1f} {peer}")
             cases.append({"name": name, "us": round(us, 2), "peer_us": round(peer_us, 2) or None})
     if arguments.json and arguments.json.exists():

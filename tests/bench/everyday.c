@@ -28,6 +28,9 @@ typedef enum {
   TENSOR,
   SCALED_TENSOR,
   SPHERE,
+  WIDE_VIEW,
+  FLOOR,
+  HORIZON,
   PQ
 } Kind;
 
@@ -55,6 +58,10 @@ static const Case cases[] = {
   { "everyday/auto/NV12-float32/1080p-to-224", "NV12", "RGBP", NULL, HD, { 224, 224 }, AUTO, SCALED_TENSOR },
   { "everyday/auto/NV12-float32/net-1080p", "NV12", "RGBP", NULL, HD, NET, AUTO, SCALED_TENSOR },
   { "everyday/auto/fisheye/equirectangular-360", "NV12", "NV12", NULL, UHD, UHD, AUTO, SPHERE },
+  { "everyday/auto/fisheye/view-120/to-640x360", "NV12", "NV12", NULL, UHD, { 640, 360 }, AUTO, WIDE_VIEW },
+  { "everyday/auto/NV12/floor", "NV12", "NV12", "I420", HD, HD, AUTO, FLOOR },
+  { "everyday/auto/NV12/horizon", "NV12", "NV12", "I420", HD, HD, AUTO, HORIZON },
+  { "everyday/auto/RGBA/to-640x360", "RGBA", "RGBA", "RGBA", UHD, { 640, 360 }, AUTO, STRETCH },
   { "everyday/auto/PQ-to-SDR/3840x2160", "P010_10LE", "NV12", NULL, UHD, UHD, AUTO, PQ },
   { "everyday/linear/NV12-RGBP/net-4K", "NV12", "RGBP", "RGB", UHD, NET, LINEAR, STRETCH },
   { "everyday/linear/NV12-RGBP/net-1080p", "NV12", "RGBP", "RGB", HD, NET, LINEAR, STRETCH },
@@ -99,16 +106,33 @@ make_lens (Kind kind, CuvSize size)
   return cuv_lens_from_params (&params);
 }
 
-/* An equidistant fisheye with a focal length of 1100 pixels, into a view of 360 degrees. */
+/* An equidistant fisheye with a focal length of 1100 pixels, into a view of 360 degrees or a
+ * perspective one of 120. */
 static CuvLens
-make_sphere (CuvSize size)
+make_view (const Case *self)
 {
-  const double x = (size.width - 1) / 2.0, y = (size.height - 1) / 2.0,
-               radius = size.width / (2 * G_PI);
+  const CuvSize src = self->src, dst = self->dst;
+  const double focal = dst.width / (2 * (self->kind == SPHERE ? G_PI : tan (G_PI / 3)));
 
   return cuv_lens_from_params (&(CuvLensParams){ CUV_LENS_FISHEYE,
-      { { 1100, 0, x, 0, 1100, y, 0, 0, 1 } }, { 0 }, CUV_MATRIX_IDENTITY,
-      { { radius, 0, x, 0, radius, y, 0, 0, 1 } }, CUV_VIEW_EQUIRECTANGULAR });
+      { { 1100, 0, (src.width - 1) / 2.0, 0, 1100, (src.height - 1) / 2.0, 0, 0, 1 } }, { 0 },
+      CUV_MATRIX_IDENTITY,
+      { { focal, 0, (dst.width - 1) / 2.0, 0, focal, (dst.height - 1) / 2.0, 0, 0, 1 } },
+      self->kind == SPHERE ? CUV_VIEW_EQUIRECTANGULAR : CUV_VIEW_PERSPECTIVE });
+}
+
+/* As the elements do with dst-quad="45%,50% 55%,50% 100%,100% 0,100%". */
+static void
+lay_on_floor (CuvWarpParams *params, CuvSize size)
+{
+  const CuvQuad frame = cuv_quad_from_bounds (cuv_bounds_from_size (size, 1));
+
+  params->border = CUV_BORDER_REPLICATE;
+  params->map.clips = TRUE;
+  params->map.clip = frame;
+  params->map.clip.corner[0] = (CuvPoint){ 0.45 * size.width, 0.5 * size.height };
+  params->map.clip.corner[1] = (CuvPoint){ 0.55 * size.width, 0.5 * size.height };
+  MUST (cuv_map_from_quads (&params->map.matrix, &frame, &params->map.clip, &error));
 }
 
 static gboolean
@@ -142,8 +166,12 @@ make_params (const Case *self)
     params.map.matrix = (CuvMatrix){ { 50, 0, 0, 0, 50, 0, 0, 0, 1 } };
   else if (self->kind == PINHOLE || self->kind == FISHEYE)
     params.map.lens = make_lens (self->kind, self->src);
-  else if (self->kind == SPHERE)
-    params.map.lens = make_sphere (self->src);
+  else if (self->kind == SPHERE || self->kind == WIDE_VIEW)
+    params.map = (CuvMap){ CUV_MATRIX_IDENTITY, make_view (self) };
+  else if (self->kind == FLOOR)
+    lay_on_floor (&params, self->src);
+  else if (self->kind == HORIZON)
+    params.map.matrix = (CuvMatrix){ { 1, 0, 0, 0, 1, 0, 0, -0.002, 1 } };
   else if (is_tensor (self))
     params.store = (CuvStore){ CUV_STORE_FLOAT32, { 1.0f / 255, 1.0f / 255, 1.0f / 255 } };
 
