@@ -65,15 +65,15 @@ mark_clipped (const Tile *tile, int y, CuvRunInts *restrict marks)
   return is_shown;
 }
 
-/* Whether every tap of every channel is in the input. */
+/* Whether every tap of every channel is in the input, going by every `stride`th sample. */
 CUV_INLINE bool
-is_well_inside (const CuvImage *image, const CuvRunPositions *at)
+is_well_inside (const CuvImage *image, const CuvRunPositions *at, int stride)
 {
   const float middle_x = (float) (image->width - 1) / 2, middle_y = (float) (image->height - 1) / 2;
   const float x = (float) at->x - middle_x, y = (float) at->y - middle_y;
   int inside = -1;
 
-  CUV_FOR_RUN (i) {
+  for (int i = 0; i < CUV_RUN; i += stride) {
     inside &= -(fabsf (x + at->dx.at[i]) < middle_x - BORDER_REACH)
         & -(fabsf (y + at->dy.at[i]) < middle_y - BORDER_REACH);
   }
@@ -121,7 +121,10 @@ filter (const Tile *tile, int y, CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunIn
   else if (!cuv_run_locate_by_matrix (&grid->map.matrix, tile->left, y, &at))
     return UNSUITED;
 
-  const bool is_inside = is_well_inside (&args->sampler.image, &at);
+  /* A straight run lies between its ends. */
+  const bool is_inside = args->map_kind == CUV_MAP_CURVED
+      ? is_well_inside (&args->sampler.image, &at, 1)
+      : is_well_inside (&args->sampler.image, &at, CUV_RUN - 1);
 
   if (!is_inside)
     mark_outside (&args->sampler, &at, marks);

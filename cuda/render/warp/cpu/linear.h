@@ -68,8 +68,8 @@ cuv_run_load (const uint8_t *address, int bytes)
   return word;
 }
 
-/* `step` is a constant. No byte is read that is not a tap's, so the right word of 3-byte pixels
- * starts one byte early. */
+/* `step` is a constant up to 3. No byte is read that is not a tap's, so the right word of 3-byte
+ * pixels starts one byte early. */
 CUV_INLINE void
 cuv_run_fetch_by (const uint8_t *top, const uint8_t *bottom, const CuvRunInts *restrict offsets,
     int step, CuvRunWords *restrict words)
@@ -80,10 +80,32 @@ cuv_run_fetch_by (const uint8_t *top, const uint8_t *bottom, const CuvRunInts *r
 
     words->tap[0].at[i] = cuv_run_load (top + offset, 2 * step);
     words->tap[2].at[i] = cuv_run_load (bottom + offset, 2 * step);
-    if (step > 2) {
-      words->tap[1].at[i] = cuv_run_load (top + offset + (2 * step - 4), 4);
-      words->tap[3].at[i] = cuv_run_load (bottom + offset + (2 * step - 4), 4);
+    if (step == 3) {
+      words->tap[1].at[i] = cuv_run_load (top + offset + 2, 4);
+      words->tap[3].at[i] = cuv_run_load (bottom + offset + 2, 4);
     }
+  }
+}
+
+/* For pixels of a whole word, of which one load takes two. `volatile` keeps the first loop scalar,
+ * which is faster than building vectors from its loads. */
+CUV_INLINE void
+cuv_run_fetch_pairs (const uint8_t *top, const uint8_t *bottom, const volatile CuvRunInts *offsets,
+    CuvRunWords *restrict words)
+{
+  _Alignas(64) int32_t pairs[2][CUV_RUN][2];
+
+#pragma GCC unroll 8
+  CUV_FOR_RUN (i) {
+    const size_t offset = (uint32_t) offsets->at[i];
+
+    memcpy (pairs[0][i], top + offset, sizeof pairs[0][i]);
+    memcpy (pairs[1][i], bottom + offset, sizeof pairs[1][i]);
+  }
+  CUV_FOR_RUN (i) {
+    CUV_UNROLL_EVERYWHERE
+    for (int k = 0; k < 4; k++)
+      words->tap[k].at[i] = pairs[k / 2][i][k % 2];
   }
 }
 
@@ -110,7 +132,7 @@ cuv_run_fetch (const uint8_t *plane, const CuvChannel channel, const CuvRunTaps 
   else if (channel.step == 3)
     cuv_run_fetch_by (plane, plane + channel.pitch, &offsets, 3, words);
   else
-    cuv_run_fetch_by (plane, plane + channel.pitch, &offsets, 4, words);
+    cuv_run_fetch_pairs (plane, plane + channel.pitch, &offsets, words);
 }
 
 /* Where a channel's taps are in the words. */
@@ -120,17 +142,16 @@ typedef struct {
   uint32_t mask;
 } CuvRunLayout;
 
+/* `bit` is the channel's lowest in a sample of `step` bytes. */
 CUV_INLINE CuvRunLayout
-cuv_run_get_layout (const CuvWarpRunArgs *args, int c, const CuvRunWords *words)
+cuv_run_get_layout (const CuvRunWords *words, int step, int bit, uint32_t mask)
 {
-  const CuvImage *image = &args->general.sampler.image;
-  const int step = image->channel[c].step, shift = 8 * args->byte[c] + image->shift,
-            right = step > 2;
+  const int right = step > 2;
+  const CuvRunLayout layout = { { &words->tap[0], &words->tap[right], &words->tap[2],
+                                    &words->tap[2 + right] },
+    { bit, bit + 8 * (right ? 4 - step : step) }, mask };
 
-  return (
-      CuvRunLayout){ { &words->tap[0], &words->tap[right], &words->tap[2], &words->tap[2 + right] },
-    { shift, shift + 8 * (right ? 4 - step : step) },
-    image->depth > 8 ? 0xffffu >> image->shift : 0xff };
+  return layout;
 }
 
 CUV_INLINE float
@@ -175,14 +196,49 @@ cuv_run_weigh_by_alpha (
   }
 }
 
+CUV_INLINE void
+cuv_run_blend_as (const CuvRunLayout layout, bool is_weight, CuvRunTaps *taps, CuvRunFloats *to)
+{
+  if (is_weight)
+    cuv_run_weigh_by_alpha (layout, taps, to);
+  else
+    cuv_run_blend (layout, taps, to);
+}
+
+/* A shift by a constant costs half as much or nothing, so the usual layouts have their own code. */
+CUV_INLINE void
+cuv_run_blend_channel (
+    const CuvWarpRunArgs *args, int c, const CuvRunWords *words, CuvRunTaps *taps, CuvRunFloats *to)
+{
+  static const struct {
+    int step, byte;
+  } usual[] = { { 1, 0 }, { 2, 0 }, { 2, 1 }, { 4, 0 }, { 4, 1 }, { 4, 2 }, { 4, 3 } };
+  const CuvImage *image = &args->general.sampler.image;
+  const bool is_weight = c == CUV_ALPHA && args->general.sampler.weighs_alpha;
+  const int step = image->channel[c].step, byte = args->byte[c];
+  bool is_done = false;
+
+  CUV_UNROLL_EVERYWHERE
+  for (size_t k = 0; k < G_N_ELEMENTS (usual); k++) {
+    if (image->depth == 8 && step == usual[k].step && byte == usual[k].byte) {
+      cuv_run_blend_as (
+          cuv_run_get_layout (words, usual[k].step, 8 * usual[k].byte, 0xff), is_weight, taps, to);
+      is_done = true;
+    }
+  }
+  if (!is_done)
+    cuv_run_blend_as (cuv_run_get_layout (words, step, 8 * byte + image->shift,
+                          image->depth > 8 ? 0xffffu >> image->shift : 0xff),
+        is_weight, taps, to);
+}
+
 /* Filters the channels in the mask `reads`, as if the input's edge were repeated. `is_clamped`
  * marks the samples for which that matters, and is NULL if there can be none. */
 CUV_INLINE void
 cuv_run_filter_linear (const CuvWarpRunArgs *args, unsigned reads, const CuvRunPositions *at,
     CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *is_clamped)
 {
-  const CuvImageSampler *sampler = &args->general.sampler;
-  const CuvChannel *channels = sampler->image.channel;
+  const CuvChannel *channels = args->general.sampler.image.channel;
   int located = -1, fetched = -1; /* the channels for which that was last done */
   CuvRunWords words;
   CuvRunTaps taps;
@@ -203,9 +259,6 @@ cuv_run_filter_linear (const CuvWarpRunArgs *args, unsigned reads, const CuvRunP
     }
     if (!cuv_run_shares_samples (args, c, fetched))
       cuv_run_fetch (cuv_run_get_plane (args, c), channels[fetched = c], &taps, &words);
-    if (c == CUV_ALPHA && sampler->weighs_alpha)
-      cuv_run_weigh_by_alpha (cuv_run_get_layout (args, c, &words), &taps, &values[c]);
-    else
-      cuv_run_blend (cuv_run_get_layout (args, c, &words), &taps, &values[c]);
+    cuv_run_blend_channel (args, c, &words, &taps, &values[c]);
   }
 }

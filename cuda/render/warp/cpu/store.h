@@ -106,15 +106,17 @@ cuv_run_store_words (const CuvWarpGeneralArgs *args, int left, int y,
     const CuvRunFloats values[CUV_MAX_CHANNELS], int count)
 {
   const CuvImage *dst = &args->dst;
+  const CuvRunFloats *bytes[CUV_MAX_CHANNELS];
   uint32_t words[CUV_RUN];
 
+  for (int c = 0; c < CUV_MAX_CHANNELS; c++)
+    bytes[dst->channel[c].data - args->dst_words] = &values[c];
   CUV_FOR_RUN (i) {
     uint32_t word = 0;
 
     CUV_UNROLL_EVERYWHERE
-    for (int c = 0; c < CUV_MAX_CHANNELS; c++)
-      word |= (uint32_t) cuv_sample_quantize (dst, values[c].at[i])
-          << 8 * (int) (dst->channel[c].data - args->dst_words);
+    for (int k = 0; k < CUV_MAX_CHANNELS; k++)
+      word |= (uint32_t) cuv_sample_quantize (dst, bytes[k]->at[i]) << 8 * k;
     words[i] = word;
   }
   cuv_run_scatter (
