@@ -50,6 +50,28 @@ cuv_limit (float value, float low, float high)
   return value < high ? value : high;
 }
 
+/* fminf() and fmaxf() for a `b` that is not NaN. On a CPU those two are calls into the C library.
+ */
+CUV_INLINE float
+cuv_min (float a, float b)
+{
+#ifdef __CUDA_ARCH__
+  return fminf (a, b);
+#else
+  return a < b ? a : b;
+#endif
+}
+
+CUV_INLINE float
+cuv_max (float a, float b)
+{
+#ifdef __CUDA_ARCH__
+  return fmaxf (a, b);
+#else
+  return a > b ? a : b;
+#endif
+}
+
 /* Rounds to the nearest integer, with ties to even. */
 CUV_INLINE int
 cuv_round (float value)

@@ -55,9 +55,9 @@ CUV_INLINE CuvJacobian
 cuv_jacobian_clamp (CuvJacobian j)
 {
   const float limit = 1 << 20;
-  const CuvJacobian clamped = { fminf (fmaxf (j.xx, -limit), limit),
-    fminf (fmaxf (j.xy, -limit), limit), fminf (fmaxf (j.yx, -limit), limit),
-    fminf (fmaxf (j.yy, -limit), limit) };
+  const CuvJacobian clamped = { cuv_min (cuv_max (j.xx, -limit), limit),
+    cuv_min (cuv_max (j.xy, -limit), limit), cuv_min (cuv_max (j.yx, -limit), limit),
+    cuv_min (cuv_max (j.yy, -limit), limit) };
 
   return clamped;
 }

@@ -36,10 +36,10 @@ typedef struct {
 CUV_INLINE float
 cuv_area_get_waste (CuvJacobian j)
 {
-  const float longest = fmaxf (fmaxf (cuv_length (j.xx, j.yx), cuv_length (j.xy, j.yy)), 1);
+  const float longest = cuv_max (cuv_max (cuv_length (j.xx, j.yx), cuv_length (j.xy, j.yy)), 1);
 
-  return fmaxf (cuv_length (j.xx, j.xy), 1) * fmaxf (cuv_length (j.yx, j.yy), 1)
-      * cuv_reciprocal (fmaxf (fabsf (cuv_jacobian_determinant (j)), longest));
+  return cuv_max (cuv_length (j.xx, j.xy), 1) * cuv_max (cuv_length (j.yx, j.yy), 1)
+      * cuv_reciprocal (cuv_max (fabsf (cuv_jacobian_determinant (j)), longest));
 }
 
 CUV_INLINE CuvBoxes
@@ -49,9 +49,10 @@ cuv_area_find_boxes (CuvJacobian j)
 
   if (cuv_area_get_waste (j) > CUV_AREA_MAX_WASTE) {
     const float across = cuv_length (j.xx, j.yx), down = cuv_length (j.xy, j.yy);
-    const float ratio = fmaxf (across, down) * cuv_reciprocal (fmaxf (fminf (across, down), 1));
+    const float ratio =
+        cuv_max (across, down) * cuv_reciprocal (cuv_max (cuv_min (across, down), 1));
     /* The margin keeps a whole ratio from being rounded up. */
-    const float count = ceilf (fminf (0.9999f * ratio, CUV_AREA_MAX_PIECES));
+    const float count = ceilf (cuv_min (0.9999f * ratio, CUV_AREA_MAX_PIECES));
     const float share = cuv_reciprocal (count);
 
     boxes.count = (int) count;
@@ -73,7 +74,7 @@ cuv_area_find_boxes (CuvJacobian j)
 CUV_INLINE float
 cuv_area_get_shrink (CuvJacobian j, float per_x, float per_y)
 {
-  return fmaxf (cuv_length (j.xx, j.yx) * per_x, cuv_length (j.xy, j.yy) * per_y);
+  return cuv_max (cuv_length (j.xx, j.yx) * per_x, cuv_length (j.xy, j.yy) * per_y);
 }
 
 /* The automatic filter is the area filter over a footprint that is scaled by this. For a small
@@ -83,7 +84,7 @@ CUV_INLINE float
 cuv_area_get_auto_scale (CuvJacobian j, float shrink)
 {
   const float to_one_pixel =
-      cuv_reciprocal (fmaxf (fmaxf (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)), 1));
+      cuv_reciprocal (cuv_max (cuv_max (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)), 1));
   const float share = cuv_saturate (
       (shrink - CUV_AUTO_LINEAR_SHRINK) * (1 / (CUV_AUTO_AREA_SHRINK - CUV_AUTO_LINEAR_SHRINK)));
 
@@ -100,7 +101,7 @@ typedef struct {
 CUV_INLINE CuvSpan
 cuv_span_new (int whole, float part, float width)
 {
-  width = fmaxf (width, 1);
+  width = cuv_max (width, 1);
 
   const float start = part + 0.5f - width / 2, first = floorf (start);
   const CuvSpan span = { whole + (int) first, (int) ceilf (start - first + width), start - first,
@@ -111,7 +112,7 @@ cuv_span_new (int whole, float part, float width)
 CUV_INLINE float
 cuv_span_weigh (CuvSpan span, int i)
 {
-  return (fminf (span.end, (float) (i + 1)) - fmaxf (span.start, (float) i)) * span.scale;
+  return (cuv_min (span.end, (float) (i + 1)) - cuv_max (span.start, (float) i)) * span.scale;
 }
 
 /* The span of a box in the samples of one channel of the input. */
@@ -136,7 +137,7 @@ cuv_span_in_copy (int whole, float part, float width, int reduced, int size)
 CUV_INLINE int
 cuv_area_choose_copy (const CuvImageSampler *sampler, CuvBoxes boxes)
 {
-  float width = fmaxf (boxes.width, boxes.height);
+  float width = cuv_max (boxes.width, boxes.height);
   int copy = -1;
 
   /* The margin keeps a shrink of exactly the limit exact, whatever the rounding. */
@@ -184,8 +185,8 @@ cuv_span_trim (CuvSpan span, int size, CuvBorder border)
 
     span.count = cuv_clamp (size - span.first, skipped, span.count) - skipped;
     span.first += skipped;
-    span.start = fmaxf (span.start - (float) skipped, 0);
-    span.end = fminf (span.end - (float) skipped, (float) span.count);
+    span.start = cuv_max (span.start - (float) skipped, 0);
+    span.end = cuv_min (span.end - (float) skipped, (float) span.count);
   }
   return span;
 }
@@ -194,7 +195,7 @@ cuv_span_trim (CuvSpan span, int size, CuvBorder border)
 CUV_INLINE float
 cuv_span_get_share (CuvSpan span)
 {
-  return fmaxf (span.end - span.start, 0) * span.scale;
+  return cuv_max (span.end - span.start, 0) * span.scale;
 }
 
 typedef struct {
@@ -361,8 +362,8 @@ cuv_sample_area_as (const CuvImageSampler *sampler, unsigned reads, CuvPosition 
     cuv_sample_border (sampler, mean);
     return;
   }
-  boxes.width = fminf (boxes.width, widest);
-  boxes.height = fminf (boxes.height, widest);
+  boxes.width = cuv_min (boxes.width, widest);
+  boxes.height = cuv_min (boxes.height, widest);
   for (int i = 0; i < boxes.count; i++) {
     const float offset = (float) i - 0.5f * (float) (boxes.count - 1);
     CuvPosition at = centre;

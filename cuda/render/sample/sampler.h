@@ -66,7 +66,7 @@ cuv_filter_unweigh (const CuvImageSampler *sampler, CuvFiltered *sample)
 {
   if (sampler->weighs_alpha) {
     const float scale =
-        cuv_reciprocal (fmaxf (sample->value[CUV_ALPHA] + CUV_ALPHA_FLOOR, CUV_ALPHA_FLOOR / 2));
+        cuv_reciprocal (cuv_max (sample->value[CUV_ALPHA] + CUV_ALPHA_FLOOR, CUV_ALPHA_FLOOR / 2));
 
     CUV_UNROLL
     for (int c = 0; c < CUV_ALPHA; c++)

@@ -14,7 +14,7 @@ cuv_warp_get_kept_share (const CuvWarpGrid *grid, int x, int y)
   CUV_UNROLL
   for (int i = 0; i < 4; i++) {
     const CuvEdge edge = grid->clip[i];
-    kept *= fminf (fmaxf (edge.a * (float) x + edge.b * (float) y + edge.c, 0), 1);
+    kept *= cuv_min (cuv_max (edge.a * (float) x + edge.b * (float) y + edge.c, 0), 1);
   }
   return kept;
 }
@@ -96,7 +96,7 @@ cuv_warp_store_float (const CuvStore *store, int c, uint8_t *address, float leve
 CUV_INLINE float
 cuv_warp_clamp_level (float level)
 {
-  return fminf (fmaxf (level, 0), 255);
+  return cuv_min (cuv_max (level, 0), 255);
 }
 
 /* Stores the channels in the mask `writes`. */
