@@ -42,6 +42,8 @@ measure_output (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
   const CuvMap map = cuv_map_without_mesh (&grid->map);
   const gboolean has_lens = map.lens.model != CUV_LENS_NONE;
   const int probes = has_lens ? LENS_PROBES : HOMOGRAPHY_PROBES;
+  /* A probe's own footprint would not tell whether it is border: behind a fisheye it is huge. */
+  const CuvJacobian widest = { CUV_AREA_MAX_BOX, 0, 0, CUV_AREA_MAX_BOX };
   Extremes largest = { 0 };
 
   for (int i = 0; i < probes * probes; i++) {
@@ -50,10 +52,8 @@ measure_output (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
     CuvPosition at;
 
     if (cuv_map_locate (&map, x, y, &at)) {
-      const CuvJacobian j = cuv_map_get_footprint (&map, x, y, at);
-
-      if (!has_lens || !cuv_area_is_border (&args->sampler, at, j))
-        include (&largest, grid, j);
+      if (!has_lens || !cuv_area_is_border (&args->sampler, at, widest))
+        include (&largest, grid, cuv_map_get_footprint (&map, x, y, at));
     } else if (!has_lens) {
       return (Extremes){ INFINITY, INFINITY };
     }

@@ -25,6 +25,9 @@
 #define LARGE_BOX_TILE_HEIGHT 32
 #define NARROWEST_TILE_LOG2 3
 
+/* Boxes too large to stage take longer still, so there each thread gets one sample. */
+#define UNSTAGED_TILE_HEIGHT 4
+
 /* A view through a lens is small if this many of the tiles that fit its sharpest bend span it. */
 #define SMALL_VIEW_TILES 32
 
@@ -164,9 +167,9 @@ widen_tiles (const CuvTiling *tiling, CuvWarpGrid *grid)
     grid->tile_width_log2++;
 }
 
-/* Narrows the tiles where that lets most of them be staged, and returns their greatest height. */
-static int
-suit_tiles_to_large_boxes (CuvTiling *tiling, CuvWarpGrid *grid)
+/* Narrows the tiles where that lets most of them be staged. */
+static void
+narrow_tiles (CuvTiling *tiling, CuvWarpGrid *grid)
 {
   const gboolean has_lens = grid->map.lens.model != CUV_LENS_NONE;
   /* A wide view bends most in its middle, which is much of a small output. */
@@ -182,10 +185,6 @@ suit_tiles_to_large_boxes (CuvTiling *tiling, CuvWarpGrid *grid)
           || (!cuv_tiling_can_stage_centre (tiling, 1 << grid->tile_width_log2)
               && cuv_tiling_can_stage_centre (tiling, 1 << NARROWEST_TILE_LOG2))))
     grid->tile_width_log2--;
-
-  /* A tile that is not staged is slow, and a tall one would be left running alone. */
-  return cuv_tiling_can_stage_all (tiling, 1 << grid->tile_width_log2) ? LARGE_BOX_TILE_HEIGHT
-                                                                       : CUV_TILE_HEIGHT_STEP;
 }
 
 static void
@@ -194,7 +193,6 @@ choose_tile_shape (const CuvDevice *device, const CuvWarpGeneralArgs *args,
 {
   const gboolean is_area = interpolation == CUV_INTERPOLATION_AREA;
   CuvTiling tiling = cuv_tiling_new (&grid->map, grid->width, grid->height);
-  int tallest = CUV_MAX_TILE_HEIGHT;
   CuvQuad inset;
 
   grid->runs_upwards = is_area && cuv_tiling_shrinks_most_below (&tiling);
@@ -216,11 +214,19 @@ choose_tile_shape (const CuvDevice *device, const CuvWarpGeneralArgs *args,
           > SMALL_BOX * (grid->channels == CUV_CHANNELS_CHROMA ? 1 << args->source.sub_x : 1);
 
   if (has_large_boxes)
-    tallest = suit_tiles_to_large_boxes (&tiling, grid);
+    narrow_tiles (&tiling, grid);
   else
     widen_tiles (&tiling, grid);
-  grid->tile_height = cuv_tiling_balance_height (&tiling, device, 1 << grid->tile_width_log2,
-      tallest, has_large_boxes ? 1 : CUV_GENERAL_BATCH,
+
+  const int width = 1 << grid->tile_width_log2;
+
+  if (has_large_boxes && !cuv_tiling_can_stage_all (&tiling, width)) {
+    grid->tile_height = UNSTAGED_TILE_HEIGHT;
+    return;
+  }
+  grid->tile_height = cuv_tiling_balance_height (&tiling, device, width,
+      has_large_boxes ? LARGE_BOX_TILE_HEIGHT : CUV_MAX_TILE_HEIGHT,
+      has_large_boxes ? 1 : CUV_GENERAL_BATCH,
       (int) lround (WANTED_TILES * get_share_of_work (args, grid)));
 }
 
