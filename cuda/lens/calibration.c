@@ -236,7 +236,7 @@ cuv_calibration_set_size (Calibration *self, double width, double height, GError
 
 gboolean
 cuv_calibration_make_pair (
-    Calibration *first, Calibration *second, const CuvPose *pose, GError **error)
+    Calibration *first, Calibration *second, const CuvStereoPose *pose, GError **error)
 {
   CuvStereoPair pair = { { first->camera, second->camera }, .pose = *pose };
   const double baseline = cuv_vector_length (pose->translation);

@@ -57,7 +57,7 @@ gboolean cuv_calibration_set_size (
 
 /* Checks the pose, and lets both cameras be rectified with each other. */
 gboolean cuv_calibration_make_pair (
-    CuvCalibration *first, CuvCalibration *second, const CuvPose *pose, GError **error);
+    CuvCalibration *first, CuvCalibration *second, const CuvStereoPose *pose, GError **error);
 
 /* Checks that the principal point lies inside a picture of that size. */
 gboolean cuv_calibration_check_centre (const CuvCalibration *self, CuvSize size, GError **error);

@@ -76,7 +76,7 @@ get_side (const char *name)
 
 /* OpenCV's R and T lead from the first camera to the second. R may be a rotation vector. */
 static gboolean
-read_pose (const Node *rotation, const Node *translation, CuvPose *pose, GError **error)
+read_pose (const Node *rotation, const Node *translation, CuvStereoPose *pose, GError **error)
 {
   CuvNumbers r, t;
 
@@ -94,7 +94,7 @@ read_pose (const Node *rotation, const Node *translation, CuvPose *pose, GError 
 
 /* ORB-SLAM 3's Stereo.T_c1_c2 leads from the second camera to the first. */
 static gboolean
-read_inverse_pose (const Node *transform, CuvPose *pose, GError **error)
+read_inverse_pose (const Node *transform, CuvStereoPose *pose, GError **error)
 {
   CuvNumbers t;
 
@@ -110,7 +110,7 @@ read_inverse_pose (const Node *transform, CuvPose *pose, GError **error)
 
 /* Returns FALSE without an error if the map has no pose. */
 static gboolean
-find_pose (const Node *map, CuvLensModel model, CuvPose *pose, GError **error)
+find_pose (const Node *map, CuvLensModel model, CuvStereoPose *pose, GError **error)
 {
   const CuvKeys keys = { &(CuvGroup){ map } };
   const Node *inverse = cuv_document_node_get (map, "stereotc1c2");
@@ -170,7 +170,7 @@ read_pair (Calibration cameras[2], const CuvKeys *first, GError **error)
   Calibration *left = &cameras[step < 0], *right = &cameras[step >= 0];
   g_autoptr (GPtrArray) maps = list_shared_maps (first);
   CuvKeys keys[2];
-  CuvPose pose;
+  CuvStereoPose pose;
 
   for (guint i = 0; i < maps->len; i++) {
     const CuvGroup group = { maps->pdata[i] };

@@ -21,7 +21,7 @@ rotate_about (CuvVector axis, double angle)
 /* Turns each camera half way to the other, and then both until the baseline lies along a side of
  * the picture. Returns whether that side is vertical. */
 static gboolean
-find_rotations (const CuvPose *pose, gboolean may_be_vertical, CuvMatrix rotations[2])
+find_rotations (const CuvStereoPose *pose, gboolean may_be_vertical, CuvMatrix rotations[2])
 {
   const double *r = pose->rotation.m;
   const CuvVector axis = { r[7] - r[5], r[2] - r[6], r[3] - r[1] };

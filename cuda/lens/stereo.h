@@ -9,12 +9,12 @@
 typedef struct {
   CuvMatrix rotation;
   CuvVector translation;
-} CuvPose;
+} CuvStereoPose;
 
 typedef struct {
   CuvMatrix camera[2];
   double distortion[2][CUV_MAX_DISTORTION];
-  CuvPose pose;
+  CuvStereoPose pose;
 } CuvStereoPair;
 
 /* Gives each camera's rotation, and the ideal camera that both share. That holds NaN if the

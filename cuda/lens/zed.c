@@ -52,7 +52,7 @@ cuv_zed_detect (const Node *root)
 
 /* RX, CV and RZ are a rotation vector. Some files give TY and TZ once for all modes. */
 static gboolean
-read_pose (const Node *stereo, const char *mode, CuvPose *pose, GError **error)
+read_pose (const Node *stereo, const char *mode, CuvStereoPose *pose, GError **error)
 {
   static const char *const names[] = { "rx", "cv", "rz", "baseline", "ty", "tz" };
   double v[G_N_ELEMENTS (names)] = { 0 };
@@ -64,15 +64,15 @@ read_pose (const Node *stereo, const char *mode, CuvPose *pose, GError **error)
             own ? own : cuv_document_node_get (stereo, names[i]), "pair's pose", &v[i], error))
       return FALSE;
   }
-  *pose =
-      (CuvPose){ cuv_rotation_from_vector ((CuvVector){ v[0], v[1], v[2] }), { v[3], v[4], v[5] } };
+  *pose = (CuvStereoPose){ cuv_rotation_from_vector ((CuvVector){ v[0], v[1], v[2] }),
+    { v[3], v[4], v[5] } };
   return TRUE;
 }
 
 static gboolean
 read_mode (const Node *root, gsize mode, GArray *cameras, GError **error)
 {
-  CuvPose pose;
+  CuvStereoPose pose;
 
   for (int side = 0; side < 2; side++) {
     const char *start = side ? "RIGHT_CAM_" : "LEFT_CAM_";
