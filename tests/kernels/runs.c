@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CPU's quick way to warp, against the plain sampler, on seeded random cases. */
 
+#include "cuda/common/sample.h"
 #include "cuda/geometry/geometry.h"
 #include "cuda/render/warp/cpu/cpu.h"
+#include "cuda/render/warp/plain.h"
 #include "cuda/render/warp/plan.h"
-#include "cuda/render/warp/resample.h"
 #include "cuda/runtime/device.h"
 #include "tests/kernels/picture.h"
 
@@ -106,10 +107,7 @@ test_runs_equal_the_plain_sampler (void)
     if (!cuv_warp_suits_runs (&args))
       continue;
     MUST (cuv_warp_in_runs (stream, &args, &error));
-    for (int row = 0; row < args.grid[0].height + args.grid[1].height; row++) {
-      for (int block = 0; block * CUV_WARP_THREADS < args.grid[0].width; block++)
-        cuv_warp_plain (&reference, block, row);
-    }
+    MUST (cuv_warp_plainly (stream, &reference, &error));
     g_test_message ("seed %d", seed);
     g_assert_cmpint (find_largest_difference (&quick->image, &plain->image), <=, 1);
     compared[args.sampler.reads_wide_boxes]++;

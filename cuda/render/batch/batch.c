@@ -6,6 +6,7 @@
 #include "cuda/render/batch/steps.h"
 #include "cuda/render/warp/cpu/cpu.h"
 #include "cuda/render/warp/gpu-general.h"
+#include "cuda/render/warp/plain.h"
 #include "cuda/render/warp/plan.h"
 #include "cuda/render/warp/warp.h"
 #include "cuda/runtime/scratch.h"
@@ -244,7 +245,7 @@ warp_block_on_cpu (const void *data, int block, int slot)
     }
     for (int y = tile.y; y < tile.y + tile.height; y++) {
       for (int x = tile.x; x < tile.x + tile.width; x++)
-        cuv_warp_one_sample (args, args->grid, x, y, args->interpolation, args->converts);
+        cuv_warp_make_plain_sample (args, args->grid, x, y);
     }
   }
 }

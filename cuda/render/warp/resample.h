@@ -110,6 +110,16 @@ cuv_warp_one_sample (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, in
   cuv_warp_finish_sample (args, grid, x, y, sample, converts);
 }
 
+/* Passing the commonest case as constants lets the compiler unroll its loops. */
+CUV_STEP void
+cuv_warp_any_sample (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid, int x, int y)
+{
+  if (args->interpolation == CUV_INTERPOLATION_LINEAR && !args->converts)
+    cuv_warp_one_sample (args, grid, x, y, CUV_INTERPOLATION_LINEAR, false);
+  else
+    cuv_warp_one_sample (args, grid, x, y, args->interpolation, args->converts);
+}
+
 /* A thread makes one sample. The rows of the second grid follow those of the first. */
 CUV_STEP void
 cuv_warp_plain (const void *data, int block, int row)
@@ -122,12 +132,7 @@ cuv_warp_plain (const void *data, int block, int row)
   CUV_FOR_THREADS (thread, CUV_WARP_THREADS) {
     const int x = block * CUV_WARP_THREADS + thread;
 
-    if (x >= grid->width)
-      break;
-    /* Passing the commonest case as constants lets the compiler unroll its loops. */
-    if (args->interpolation == CUV_INTERPOLATION_LINEAR && !args->converts)
-      cuv_warp_one_sample (args, grid, x, y, CUV_INTERPOLATION_LINEAR, false);
-    else
-      cuv_warp_one_sample (args, grid, x, y, args->interpolation, args->converts);
+    if (x < grid->width)
+      cuv_warp_any_sample (args, grid, x, y);
   }
 }

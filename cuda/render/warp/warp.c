@@ -3,11 +3,12 @@
 #include "cuda/render/warp/warp.h"
 
 #include "cuda/geometry/geometry.h"
+#include "cuda/render/sample/area.h"
 #include "cuda/render/warp/cpu/cpu.h"
 #include "cuda/render/warp/gpu.h"
 #include "cuda/render/warp/mesh-copy.h"
+#include "cuda/render/warp/plain.h"
 #include "cuda/render/warp/plan.h"
-#include "cuda/render/warp/resample.h"
 #include "cuda/runtime/scratch.h"
 #include "cuda/runtime/step.h"
 
@@ -22,9 +23,7 @@ run (CuvStream *stream, CuvWarpGeneralArgs *args, GError **error)
     return cuv_launch (stream, &launch, error);
   if (!cuv_device_is_cuda (stream->device) && cuv_warp_suits_runs (args))
     return cuv_warp_in_runs (stream, args, error);
-  return CUV_RUN_STEP (stream, cuv_warp_plain,
-      cuv_divide_up (args->grid[0].width, CUV_WARP_THREADS),
-      args->grid[0].height + args->grid[1].height, CUV_WARP_THREADS, *args, error);
+  return cuv_warp_plainly (stream, args, error);
 }
 
 static CuvImage

@@ -7,6 +7,7 @@
 #include "cuda/render/warp/cpu/area.h"
 #include "cuda/render/warp/cpu/linear.h"
 #include "cuda/render/warp/cpu/store.h"
+#include "cuda/render/warp/plain.h"
 
 /* Beyond this many pixels outside the input, no tap of chroma reaches it. */
 #define BORDER_REACH 3
@@ -27,12 +28,10 @@ typedef struct {
 /* What a sample needs, as flags. The border comes first. */
 enum { ON_EDGE = 1, IN_BORDER = 2 };
 
-static __attribute__ ((noinline)) void
+static void
 make_plain_sample (const Tile *tile, int i, int y)
 {
-  const CuvWarpGeneralArgs *args = &tile->args->general;
-
-  cuv_warp_one_sample (args, tile->grid, tile->left + i, y, args->interpolation, args->converts);
+  cuv_warp_make_plain_sample (&tile->args->general, tile->grid, tile->left + i, y);
 }
 
 CUV_INLINE int
@@ -204,7 +203,7 @@ changes_colors (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
 }
 
 /* A curve that fits has no jump, and the margin allows for what else lies between the probes. */
-static bool
+static __attribute__ ((noinline)) bool
 is_linear (const Tile *tile, int top)
 {
   const CuvWarpGeneralArgs *args = &tile->args->general;
