@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include <glib/gstdio.h>
+#include <unistd.h>
 #include <yaml.h>
 
 #include "cuda/text/refuse.h"
@@ -54,12 +55,12 @@ cuv_text_file_decode (const char *bytes, gsize size, GError **error)
       text + (g_str_has_prefix (text, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0));
 }
 
-static gboolean
-check_file (const char *path, int max_mib, GError **error)
+gboolean
+cuv_file_check (const char *path, gsize *size, GError **error)
 {
   GStatBuf status;
 
-  if (g_stat (path, &status) != 0)
+  if (g_stat (path, &status) != 0 || g_access (path, R_OK) != 0)
     return REFUSE (error, "%s", g_strerror (errno));
 
   /* Reading a pipe might never end. */
@@ -68,8 +69,7 @@ check_file (const char *path, int max_mib, GError **error)
         error, S_ISDIR (status.st_mode) ? "it is a directory" : "it is not a regular file");
   if (status.st_size == 0)
     return REFUSE (error, "the file is empty");
-  if ((gsize) status.st_size > (gsize) max_mib << 20)
-    return REFUSE (error, "it is larger than %d MiB", max_mib);
+  *size = status.st_size;
   return TRUE;
 }
 
@@ -79,7 +79,13 @@ cuv_text_file_read (const char *path, int max_mib, GError **error)
   g_autofree char *bytes = NULL;
   gsize size;
 
-  if (!check_file (path, max_mib, error) || !g_file_get_contents (path, &bytes, &size, error))
+  if (!cuv_file_check (path, &size, error))
+    return NULL;
+  if (size > (gsize) max_mib << 20) {
+    (void) REFUSE (error, "it is larger than %d MiB", max_mib);
+    return NULL;
+  }
+  if (!g_file_get_contents (path, &bytes, &size, error))
     return NULL;
   return cuv_text_file_decode (bytes, size, error);
 }

@@ -10,3 +10,6 @@ char *cuv_text_file_read (const char *path, int max_mib, GError **error);
 
 /* The same for a file's bytes. */
 char *cuv_text_file_decode (const char *bytes, gsize size, GError **error);
+
+/* Checks that a path is a regular file that can be read and is not empty, of text or not. */
+gboolean cuv_file_check (const char *path, gsize *size, GError **error);

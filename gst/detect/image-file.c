@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/detect/image-file.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
-
-#include <glib/gstdio.h>
 
 #include "cuda/common/luma.h"
+#include "cuda/text/text-file.h"
 #include "gst/common/compat.h"
 #include "gst/common/format.h"
 #include "gst/detect/image-decode.h"
@@ -39,22 +36,15 @@ struct GstCudaVisionImageFile {
 static gboolean
 check_file (const char *path, GError **error)
 {
-  GstResourceError code = GST_RESOURCE_ERROR_OPEN_READ;
-  const char *cause;
-  GStatBuf status;
+  g_autoptr (GError) cause = NULL;
+  gsize size;
 
-  if (g_stat (path, &status) != 0 || g_access (path, R_OK) != 0) {
-    code = errno == ENOENT ? GST_RESOURCE_ERROR_NOT_FOUND : code;
-    cause = g_strerror (errno);
-  } else if (!S_ISREG (status.st_mode)) {
-    /* Reading a pipe might never end. */
-    cause = S_ISDIR (status.st_mode) ? "it is a directory" : "it is not a regular file";
-  } else if (status.st_size == 0) {
-    cause = "the file is empty";
-  } else {
+  if (cuv_file_check (path, &size, &cause))
     return TRUE;
-  }
-  g_set_error_literal (error, GST_RESOURCE_ERROR, code, cause);
+  g_set_error_literal (error, GST_RESOURCE_ERROR,
+      g_file_test (path, G_FILE_TEST_EXISTS) ? GST_RESOURCE_ERROR_OPEN_READ
+                                             : GST_RESOURCE_ERROR_NOT_FOUND,
+      cause->message);
   return FALSE;
 }
 
