@@ -63,6 +63,7 @@ endforeach
 
 user_programs = [examples, doctor, api_lib, have_python ? python_package : []]
 
+alone_names = []
 foreach group : programs
   traits = group[0]
   foreach source : group[1]
@@ -85,6 +86,7 @@ foreach group : programs
             'analytics' in traits ? gst_analytics_dep : []])
       endif
 
+      alone_names += 'alone' in traits ? name : []
       foreach place, env : environments
         is_emulated = place.startswith('emulated')
         if place not in traits or (is_emulated and suffix != '' and 'emulate-one-detector' in traits)
@@ -105,3 +107,6 @@ foreach group : programs
     endforeach
   endforeach
 endforeach
+
+# For run-prebuilt, which works without Meson.
+configure_file(output: 'alone.txt', command: ['echo', alone_names], capture: true)
