@@ -30,7 +30,7 @@ void gst_cuda_vision_bad_frames_clear (GstCudaVisionBadFrames *self);
 
 void gst_cuda_vision_bad_frames_note_good (GstCudaVisionBadFrames *self);
 
-/* For an owner of several inputs, one of which has dropped a frame. */
+/* Records a dropped frame without a warning. It is for an element with several inputs. */
 void gst_cuda_vision_bad_frames_note_dropped (GstCudaVisionBadFrames *self, const GError *cause);
 
 /* Returns TRUE if `owner`, an element or a pad, is to drop the frame and go on. It may then post a

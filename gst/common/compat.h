@@ -12,7 +12,7 @@
 /* From 1.24 on, metas can be sent to other processes. */
 #define GST_CUDA_VISION_HAVE_META_SERIALIZATION GST_CHECK_VERSION (1, 24, 0)
 
-/* From 1.26 on, an analytics detection can be turned. */
+/* From 1.26 on, an analytics detection can be rotated. */
 #define GST_CUDA_VISION_HAVE_ORIENTED_DETECTIONS GST_CHECK_VERSION (1, 26, 0)
 
 /* From 1.28 on, a meta can be asked to follow a matrix. */

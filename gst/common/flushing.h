@@ -3,8 +3,8 @@
 
 #include <gst/gst.h>
 
-/* Whether a seek or a stop is waiting for the streaming thread. Long work asks this of its source
- * pad, which flushes before anyone waits. */
+/* Whether a seek or a stop is waiting for the streaming thread. Long work polls this on its source
+ * pad, which is set to flushing before that wait begins. */
 static inline gboolean
 gst_cuda_vision_pad_is_flushing (GstPad *pad)
 {

@@ -7,7 +7,7 @@
 
 #include "cuda/common/image.h"
 
-/* The frames a second that are assumed for a variable rate, as compositor does. */
+/* The frame rate that is assumed for a variable rate, as in compositor. */
 #define GST_CUDA_VISION_USUAL_RATE 25
 
 /* One plane: `rows` rows of `row_bytes` bytes, `pitch` bytes apart, starting at byte `offset`. */
@@ -23,7 +23,7 @@ typedef struct {
 } GstCudaVisionPlaneLayout;
 
 /* Like gst_video_info_from_caps(), but always keeps the chroma siting of the caps, and takes an
- * unknown pixel shape, 0/1, as square. */
+ * unknown pixel aspect ratio, 0/1, as square. */
 gboolean gst_cuda_vision_format_parse_caps (GstVideoInfo *info, const GstCaps *caps);
 
 /* Changes the strides, offsets and size in `info` to those of a device frame, whose rows are

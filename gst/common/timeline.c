@@ -3,7 +3,8 @@
 
 #define FALLBACK_SECONDS (1.0 / 30)
 
-/* An interval between these limits is taken to mean that frames were dropped, and is no break. */
+/* An interval between these limits is taken to mean that frames were dropped, which does not count
+ * as a discontinuity. */
 #define MIN_DROP_FRAMES 1.5
 #define MAX_DROP_SECONDS 1.0
 

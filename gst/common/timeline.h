@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the time between consecutive frames, and the breaks in a stream, from the timestamps. */
+/* Finds the time between consecutive frames, and a stream's discontinuities, from the
+ * timestamps. */
 #pragma once
 
 #include <gst/video/video.h>

@@ -23,7 +23,7 @@ typedef struct {
 
   /* The streaming thread writes these under the object lock, and so may read them freely. */
   GstCaps *caps;       /* the newest, or NULL */
-  GstClockTime period; /* of one frame by those, or GST_CLOCK_TIME_NONE */
+  GstClockTime period; /* of one frame at the caps' rate, or GST_CLOCK_TIME_NONE */
   GstCudaVisionOrientation orientation;
 
   /*< private >*/
@@ -98,6 +98,7 @@ void gst_cuda_vision_aggregator_pad_stop (GstCudaVisionAggregatorPad *self);
 gboolean gst_cuda_vision_aggregator_pad_note_event (
     GstCudaVisionAggregatorPad *self, GstEvent *event);
 
-/* Takes each buffer in turn and returns it. One without a timestamp follows the one before. */
+/* Takes each buffer in turn and returns it. A buffer without a timestamp gets the end time of the
+ * previous one. */
 GstBuffer *gst_cuda_vision_aggregator_pad_stamp (
     GstCudaVisionAggregatorPad *self, GstBuffer *buffer);

@@ -11,7 +11,8 @@
 
 #define PAD_PREFIX "sink_"
 
-/* The frames that wait in a pad without any `latency`, and the most that a decoder is asked for. */
+/* The frames that a pad queues when `latency` is 0, and the most surfaces that a decoder is asked
+ * to reserve. */
 #define QUEUED_FRAMES 2
 #define MAX_HELD_FRAMES 32
 
@@ -187,7 +188,7 @@ settle (GstCudaVisionAggregator *self)
 {
   g_autoptr (GError) error = NULL;
 
-  /* A pad that has been released can outlast the stop. */
+  /* A released pad can still get events after the element has stopped. */
   g_mutex_lock (&self->device_lock);
   const gboolean ok =
       self->session.stream && gst_cuda_vision_session_settle (&self->session, &error);
@@ -313,7 +314,7 @@ gst_cuda_vision_aggregator_sink_query (
   if (GST_QUERY_TYPE (query) != GST_QUERY_CAPS && GST_QUERY_TYPE (query) != GST_QUERY_ACCEPT_CAPS)
     return PARENT_CLASS->sink_query (aggregator, pad, query);
 
-  /* Each pad takes all of its template. */
+  /* Each pad accepts any caps of its template. */
   gst_cuda_vision_port_explain_refusal (&self->refusals, GST_PAD (pad), query);
   return gst_pad_query_default (GST_PAD (pad), GST_OBJECT (self), query);
 }

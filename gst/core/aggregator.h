@@ -15,13 +15,13 @@
 typedef struct {
   GstAggregator parent;
 
-  /* It is settled before any camera's caps reach the streaming thread. */
+  /* Its GPU is final before any camera's caps reach the streaming thread. */
   GstCudaVisionSession session;
 
   /*< private >*/
   GMutex device_lock; /* the cameras' threads hold it to settle the session and to make pools */
   GstCudaVisionPort refusals;
-  GPtrArray *pads;             /* under the object lock; replaced and never changed */
+  GPtrArray *pads;             /* under the object lock; copied on write */
   GstClockTime camera_latency; /* the longest of a live camera so far, or GST_CLOCK_TIME_NONE */
 } GstCudaVisionAggregator;
 

@@ -40,7 +40,8 @@ gst_cuda_vision_array_import (GstCudaVisionSession *session, GstAllocator **allo
   gsize size = count * item_bytes, copied = 0;
   GstMapInfo map;
 
-  /* An empty array also counts towards giving back large spare blocks, if there can be any. */
+  /* If the allocator exists, an empty array is allocated too, so that its oversized spare blocks
+   * expire (cuda/runtime/capacity.h). */
   if (size == 0 && !*allocator)
     return gst_buffer_new ();
   if (size > 0 && gst_cuda_vision_memory_peek (array, session->device, CUV_MEMORY_DEVICE))

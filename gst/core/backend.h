@@ -10,7 +10,7 @@
 
 gboolean gst_cuda_vision_backend_is_cpu_only (void);
 
-/* If the CPU stands in for GPU `ordinal` unasked, *fallback says why. */
+/* If it falls back to the CPU instead of opening GPU `ordinal`, *fallback says why. */
 CuvDevice *gst_cuda_vision_backend_open (int ordinal, GError **fallback, GError **error);
 
 /* On the CPU, the stream has as many threads as the environment asks for. */

@@ -6,7 +6,7 @@
 
 #define RAW_VIDEO "video/x-raw"
 
-/* A source with a free choice takes its own favourite from the first structure of our caps, and
+/* A source with a free choice picks its preferred format from the first structure of our caps, and
  * often prefers 16 bits. So the common formats, which have the fastest kernels, get a structure of
  * their own in front. */
 #define COMMON_FORMATS                                                                            \

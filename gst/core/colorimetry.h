@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses the transfer function and the primaries of an output whose input is HDR or of wide gamut.
  *
- * What downstream names is what it gets. Otherwise they are kept, unless the frames end in 8 bits
- * or RGB: displays, image files and 8-bit video are shown as SDR BT.709, whatever the caps say. */
+ * If downstream names them, they are used. Otherwise the input's are kept, unless the final format
+ * is 8-bit or RGB: displays, image files and 8-bit video are shown as SDR BT.709, whatever the caps
+ * say. */
 #pragma once
 
 #include <gst/video/video.h>

@@ -74,9 +74,10 @@ typedef struct {
    * follow `input`. The port `in` still has its old caps. */
   void (*fixate) (GstCudaVisionFilter *filter, const GstCaps *input, GstCaps **choices);
 
-  /* Set this if the output is not video, with PIXELS_NEW_FRAME and a source template of its own.
-   * `fixate` then chooses video caps for the port `out`, regardless of downstream. This returns the
-   * fixed caps of the source pad for that choice. Buffers pass on as `process` gives them. */
+  /* Set this if the output is not video. The element then needs PIXELS_NEW_FRAME and its own source
+   * template. `fixate` then chooses video caps for the port `out`, regardless of downstream. This
+   * returns the fixed caps of the source pad for that choice. Buffers pass on as `process` gives
+   * them. */
   GstCaps *(*describe_output) (GstCudaVisionFilter *filter);
 
   /* Runs when both ports have new caps. */

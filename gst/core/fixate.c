@@ -143,7 +143,8 @@ prefer_colorimetry (GstCaps **choices, const GstCaps *input, const GstVideoInfo 
       choices, input, "colorimetry", gst_video_colorimetry_to_string (&colorimetry), spell_out);
 }
 
-/* The metadata describes the input's light, so it is passed on only if that is not converted. */
+/* HDR metadata describes the input, so it is passed on only if the transfer function and the
+ * primaries are kept. */
 static void
 prefer_hdr_metadata (GstCaps **choices, const GstCaps *input, const GstVideoInfo *in)
 {

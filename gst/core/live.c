@@ -127,9 +127,9 @@ gst_cuda_vision_live_stop (GstCudaVisionLive *self)
 }
 
 /* GObject dispatches notifications after the last property of a g_object_set(), but another thread
- * may have begun its next call by then. GObject holds notifications back for as long as any call
- * lasts. So we send one of our own, the probe, and see whether it arrives at once. If it does not,
- * it arrives when that call ends, and we try again. */
+ * may have begun its next call by then. Notifications are frozen while any such call lasts. So we
+ * notify a dummy property, `probe`, and see whether it is dispatched at once. If not, it is
+ * dispatched when that call ends, and we try again. */
 static gboolean
 probe_arrives (GstObject *owner)
 {
@@ -252,7 +252,7 @@ gst_cuda_vision_live_path_reject (GstCudaVisionLivePath *self, GstCudaVisionLive
   }
   GST_OBJECT_UNLOCK (live->owner);
 
-  /* Whoever hears of the warning can already read the old path. */
+  /* The path is restored first, so that a handler of the warning reads the old one. */
   if (restores)
     g_object_notify (G_OBJECT (live->owner), property);
   gst_cuda_vision_live_warn (live, outcome, cause->message);

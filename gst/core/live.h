@@ -6,7 +6,7 @@
  *    good value stays. g_object_set() cannot fail, so the error waits for live_check().
  * 2. Properties that are set in one g_object_set() take effect on the same frame, if the owner has
  *    a publish function, and its frames read only the copy which that function makes.
- * 3. A file that cannot be used gives its property the last good path back.
+ * 3. If a file cannot be used, its property reverts to the last good path.
  *
  *   set_property:  gst_cuda_vision_live_begin_set (&self->live);
  *                  parse_size (&self->properties.size, value, &error);
@@ -69,7 +69,8 @@ gboolean gst_cuda_vision_live_is_running (GstCudaVisionLive *self);
 void gst_cuda_vision_live_warn (GstCudaVisionLive *self, const char *outcome, const char *message);
 
 /* For a value that only the streaming thread can find invalid. Returns TRUE, with a copy of `cause`
- * in `error`, if there has been no frame yet or the cause is an interruption. Otherwise warn. */
+ * in `error`, if there has been no frame yet or the cause is an interruption. On FALSE, the caller
+ * should warn. */
 gboolean gst_cuda_vision_live_must_fail (
     GstCudaVisionLive *self, const GError *cause, GError **error);
 

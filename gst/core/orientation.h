@@ -14,11 +14,11 @@ typedef struct {
   gboolean is_followed; /* downstream has been told that the frames are upright */
 } GstCudaVisionOrientation;
 
-/* Reads an event from upstream. If the orientation is followed, it removes it from *event. */
+/* Reads an event from upstream. With `is_followed`, it removes the orientation tag from *event. */
 void gst_cuda_vision_orientation_edit_event (GstCudaVisionOrientation *self, GstEvent **event);
 
-/* Returns the turn that the property `direction` stands for. If that has changed to or from "auto"
- * since a tag went by, it sends the tag again from `element`, as it should now read. */
+/* Returns the rotation or flip that the property `direction` stands for. If that has changed to or
+ * from "auto" since a tag went by, it sends the tag again from `element`, as it should now read. */
 CuvDirection gst_cuda_vision_orientation_update (
     GstCudaVisionOrientation *self, GstBaseTransform *element, GstVideoOrientationMethod direction);
 

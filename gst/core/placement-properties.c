@@ -100,7 +100,7 @@ gst_cuda_vision_last_placement_solve (GstCudaVisionLastPlacement *self, GstCudaV
 {
   g_autoptr (GError) cause = NULL;
 
-  /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): other padding only costs time. */
+  /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): differing padding only costs time. */
   if (self->is_solved && memcmp (wanted, &self->placement, sizeof *wanted) == 0
       && memcmp (frames, &self->frames, sizeof *frames) == 0) {
     /* NOLINTEND(bugprone-suspicious-memory-comparison) */

@@ -36,7 +36,7 @@ void gst_cuda_vision_placement_properties_set_coordinate (GstCudaVisionPlacement
 /* The last placement that could be solved. It is for the streaming thread. */
 typedef struct {
   CuvPlacement placement;
-  gboolean is_in_use; /* in place of a newer one, which has had its warning */
+  gboolean is_in_use; /* it replaces a newer, invalid one, which has been reported */
 
   /*< private >*/
   gboolean is_solved; /* for these frames */

@@ -130,8 +130,8 @@ can_apply_crop (const GstCudaVisionPort *self, GstBuffer *buffer)
   return visible.w == self->info.width && visible.h == self->info.height;
 }
 
-/* A copy that cuts rows off the top may put the fields in the other order, in luma, in chroma or in
- * both. GStreamer's flag cannot say that, so these two hold the lowest bits of the rows cut off. */
+/* Cropping rows off the top may swap the field order of luma, chroma or both. The TFF flag cannot
+ * express that, so these two flags hold the number of cropped rows, modulo 4. */
 #define CUT_FLAG GST_VIDEO_BUFFER_FLAG_LAST
 #define CUT_FLAGS (3 * CUT_FLAG)
 

@@ -34,7 +34,7 @@ gst_cuda_vision_region_choice_clear (GstCudaVisionRegionChoice *self)
   g_clear_pointer (&self->rectangles, g_array_unref);
 }
 
-/* A label may have a comma in it, so the whole text is one too. */
+/* A label may contain a comma, so the whole text also counts as a label. */
 static GArray *
 parse_labels (const char *text)
 {

@@ -181,7 +181,7 @@ gst_cuda_vision_frame_get_image (const GstCudaVisionFrame *frame)
       &frame->video.info, frame->planes, frame->region.w, frame->region.h);
 }
 
-/* To a copy, nvcodec's memory within our context is the same as ours. */
+/* For copies, nvcodec's memory in our context counts as our device memory. */
 static GstCudaVisionLocation
 locate_for_copy (const GstCudaVisionFrame *frame)
 {

@@ -207,9 +207,9 @@ resolve_size (const GstMemory *memory, gssize offset, gssize size)
   return size >= 0 ? size : MAX ((gssize) memory->size - offset, 0);
 }
 
-/* A whole device memory, even a share, is copied on the device, because a map for writing
- * makes this copy after its caller has seen that the frame is on the device. Everything else is
- * copied to system memory: kernels cannot use it, and pinned memory is scarce. */
+/* A whole device memory, even one from gst_memory_share(), is copied on the device, because a map
+ * for writing makes this copy after its caller has seen that the frame is on the device. Everything
+ * else is copied to system memory: kernels cannot use it, and pinned memory is scarce. */
 static GstMemory *
 memory_copy (GstMemory *memory, gssize offset, gssize size)
 {

@@ -4,7 +4,7 @@
  * Our kernels work in place on nvcodec's memory if it is in our CUDA context. CUDA does not promise
  * that they can read another context's memory, so that is copied on the device, in the other
  * context's default stream, which is ordered after nvcodec's work. Decoders have few surfaces, so a
- * filter must not keep one of their frames after the call that brought it. */
+ * filter must not keep one of their frames after its chain function returns. */
 #pragma once
 
 #include <gst/video/video.h>
