@@ -70,7 +70,7 @@ get_or_add_meta (GstBuffer *buffer)
   if (meta)
     return meta;
 
-  /* It would mark itself to stay on a pool's buffer. */
+  /* This meta flags itself as pooled, which would keep it on a recycled buffer. */
   meta = gst_buffer_add_analytics_relation_meta (buffer);
   GST_META_FLAG_UNSET (meta, GST_META_FLAG_POOLED);
   return meta;
@@ -136,7 +136,7 @@ copy_plain_item (GstAnalyticsRelationMeta *to, GstAnalyticsMtd *item)
   return copy.id;
 }
 
-/* The class of a detection that is gone would pass for that of the whole frame. */
+/* Without its detection, a classification would seem to describe the whole frame. */
 static void
 drop_attributes (GstAnalyticsRelationMeta *meta, guint detection, guint *new_ids)
 {
@@ -167,7 +167,7 @@ copy_relations (
   }
 }
 
-/* No detection can be changed or removed, so the meta is built anew. */
+/* The analytics API cannot change or remove a detection, so the meta is built anew. */
 void
 gst_cuda_vision_analytics_move (
     GstBuffer *dst, GstMeta *meta, GstVideoRectangle visible, const CuvMapInverse *map)
@@ -178,7 +178,7 @@ gst_cuda_vision_analytics_move (
   g_autofree guint *new_ids = g_new0 (guint, count);
   GstAnalyticsMtd item;
 
-  /* A transform of GStreamer's that failed may have left one. */
+  /* If GStreamer's own transform has failed, it may have left a partial meta. */
   if (unfinished)
     gst_buffer_remove_meta (dst, (GstMeta *) unfinished);
 

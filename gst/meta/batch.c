@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/meta/batch.h"
 
-/* A type of its own tells our slots from any other array. */
+/* A boxed type distinguishes our slots from any other GArray. */
 typedef GArray GstCudaVisionSlots;
 GType gst_cuda_vision_slots_get_type (void);
 G_DEFINE_BOXED_TYPE (GstCudaVisionSlots, gst_cuda_vision_slots, g_array_ref, g_array_unref)

@@ -31,7 +31,7 @@ void gst_cuda_vision_batch_meta_add (GstBuffer *buffer, GArray *slots, guint siz
 /* Returns the slots, which belong to the meta, or NULL. */
 const GArray *gst_cuda_vision_batch_meta_get (GstBuffer *buffer, guint *size);
 
-/* A kept frame has left its stream's tags behind, so its sample's info has the orientation. */
+/* A sample has no tags, so the orientation of a kept frame goes into its info structure. */
 GstSample *gst_cuda_vision_slot_sample_new (
     GstBuffer *frame, GstCaps *caps, const GstSegment *segment, CuvDirection orientation);
 CuvDirection gst_cuda_vision_slot_sample_get_orientation (GstSample *sample);

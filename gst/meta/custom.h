@@ -31,7 +31,7 @@ typedef struct {
 } GstCudaVisionArraysMeta;
 
 /* From 1.24 on, the first field of those two metas, with a NULL object. GStreamer does not
- * serialise a custom meta that has an object, so it sends no second copy in hexadecimal. */
+ * serialise a custom meta that has an object, so the arrays are not sent a second time as text. */
 #define GST_CUDA_VISION_NO_TEXT_FIELD "no-text-serialization"
 
 /* Returns the arrays meta of a custom meta, or NULL. One that an application has added with
@@ -54,7 +54,7 @@ GstStructure *gst_cuda_vision_custom_meta_set (
 /* Records the visible region's corner, unless there is one, for a buffer whose caps are unknown. */
 void gst_cuda_vision_custom_meta_record_corner (GstStructure *fields, GstBuffer *buffer);
 
-/* Returns the region that the meta was made for. What it has not recorded is as in `visible`. */
+/* Returns the region that the meta was made for. Missing fields are taken from `visible`. */
 GstVideoRectangle gst_cuda_vision_custom_meta_get_region (
     const GstStructure *fields, GstVideoRectangle visible);
 

@@ -52,7 +52,8 @@ keeps_pixels (GstElement *element, GstElementFactory *factory)
   if (!GST_IS_BASE_TRANSFORM (element))
     return FALSE;
 
-  /* A lens does not pass those of our filters that move pixels. */
+  /* Our filters that move pixels drop the lens event, so any of ours that occurs here keeps them in
+   * place. */
   return gst_base_transform_is_passthrough (GST_BASE_TRANSFORM (element))
       || gst_base_transform_is_in_place (GST_BASE_TRANSFORM (element))
       || g_strcmp0 (gst_plugin_feature_get_plugin_name (GST_PLUGIN_FEATURE (factory)), "cudavision")

@@ -7,7 +7,8 @@
 
 #include "cuda/geometry/geometry.h"
 
-/* The pixels of one frame in those of a later one, with pixel centres at integers. */
+/* Maps a frame's pixels to those of the same frame further downstream, with pixel centres at
+ * integers. */
 typedef struct {
   CuvMatrix matrix;
   CuvSize input;

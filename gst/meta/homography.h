@@ -32,7 +32,7 @@ typedef struct {
 gboolean gst_cuda_vision_registration_is_cut (const GstCudaVisionRegistration *registration);
 
 /* Adds the meta to a writable buffer, in place of any earlier one. The meta takes its own
- * references to the two buffers. */
+ * references to `inlier_flags` and `local_motion`. */
 void gst_cuda_vision_homography_meta_set (
     GstBuffer *buffer, const GstVideoInfo *info, const GstCudaVisionRegistration *registration);
 
@@ -41,7 +41,7 @@ void gst_cuda_vision_homography_meta_set (
  *
  * The matrix is finite and invertible if the result is valid, and the identity otherwise. If the
  * meta gives no reference size, that of the visible region is used when `info` is given.
- * The two buffers belong to the meta. */
+ * `inlier_flags` and `local_motion` belong to the meta. */
 gboolean gst_cuda_vision_homography_meta_get (
     GstBuffer *buffer, const GstVideoInfo *info, GstCudaVisionRegistration *registration);
 

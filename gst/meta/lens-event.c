@@ -75,7 +75,7 @@ get_input (GstPad *src)
 /* What lies between cudalens and a pad at present. */
 typedef struct {
   gboolean has_lens;    /* FALSE if cudalens is gone: a sticky event outlives a change of links */
-  gboolean has_changed; /* since the frame passed, which then waited in a queue */
+  gboolean has_changed; /* the route has changed while the frame was queued */
   char *obstacle;       /* the name of the nearest element that the lens cannot pass, or NULL */
   GstCudaVisionGeometry geometry;
 } Route;

@@ -8,11 +8,11 @@
 /* `size` is that of the frames which the lens is for. */
 GstEvent *gst_cuda_vision_lens_event_new (const CuvLensParams *params, CuvSize size);
 
-/* An element that uses up or replaces the lens must drop these events. */
+/* An element that applies or replaces the lens must drop these events. */
 gboolean gst_cuda_vision_is_lens_event (GstEvent *event);
 
-/* Finds the lens of a frame that has arrived at `sink`, which is NULL for a lone sample. The model
- * is CUV_LENS_NONE if there is none. It fails with CUV_ERROR_INVALID if the frame had a lens that
- * cannot follow it. */
+/* Finds the lens of a frame that has arrived at `sink`, which is NULL for a sample outside a
+ * pipeline. The model is CUV_LENS_NONE if there is none. It fails with CUV_ERROR_INVALID if the
+ * frame had a lens that cannot follow it. */
 gboolean gst_cuda_vision_lens_find (GstPad *sink, GstBuffer *buffer, const GstVideoInfo *info,
     CuvLensParams *params, GError **error);

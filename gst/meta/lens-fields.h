@@ -16,7 +16,7 @@ void gst_cuda_vision_lens_fields_write_nested (
 /* The model is CUV_LENS_NONE if the fields are incomplete or not valid. */
 CuvLensParams gst_cuda_vision_lens_fields_read (const GstStructure *fields);
 
-/* Says that a lens will be written for many frames. Making its 41 GValues takes as long as a small
- * frame's kernel, so they are then made once, and kept for the life of the process, as an interned
- * string is. Beyond a few hundred lenses this does nothing. Any thread may call it. */
+/* Interns the fields of a lens that will be written for many frames: they are made once, and kept
+ * for the life of the process. Making the 41 GValues takes as long as a small frame's kernel.
+ * Beyond a few hundred lenses this does nothing. Any thread may call it. */
 void gst_cuda_vision_lens_fields_intern (const CuvLensParams *params);

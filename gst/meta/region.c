@@ -31,7 +31,8 @@ gst_cuda_vision_box_round_outwards (CuvBounds b)
     ceil (b.right - EDGE_TOLERANCE), ceil (b.bottom - EDGE_TOLERANCE) };
 }
 
-/* Finds the box around the moved corners that has the direction of the moved top side. */
+/* Finds an oriented bounding box of the moved corners. Its direction is the mean of their top and
+ * bottom sides. */
 static gboolean
 move_turned_box (GstCudaVisionRegion *region, CuvQuad quad, const CuvMapInverse *map)
 {

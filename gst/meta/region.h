@@ -10,7 +10,7 @@
 
 typedef struct {
   CuvBounds box;
-  double angle; /* by which the box is turned about its centre: radians, from +x towards +y */
+  double angle; /* the box's rotation about its centre: radians, from +x towards +y */
   GQuark label;
   int id;
   const GValue *landmarks; /* NULL, or the array, which belongs to the buffer */
@@ -19,7 +19,7 @@ typedef struct {
 /* The corners, with pixel centres at integers. */
 CuvQuad gst_cuda_vision_region_get_corners (const GstCudaVisionRegion *region);
 
-/* The least box of whole pixels around a box. */
+/* The smallest box of whole pixels that contains `box`. */
 CuvBounds gst_cuda_vision_box_round_outwards (CuvBounds box);
 
 /* Moves a region from a warp's input, of which `visible` is the visible region, to whole pixels of

@@ -3,7 +3,7 @@
  * analytics detections.
  *
  * GStreamer has no meta for landmarks. Ours are a parameter of a region of interest, named
- * "landmarks", whose field "points" is an array of doubles: x and y in turn, as shares of the
+ * "landmarks", whose field "points" is an array of doubles: x and y in turn, as fractions of the
  * region's width and height. So they stay right through any element that scales or crops. */
 #pragma once
 
@@ -16,8 +16,8 @@ void gst_cuda_vision_regions_collect (GstBuffer *buffer, GArray *regions);
  */
 guint gst_cuda_vision_region_get_landmarks (const GstCudaVisionRegion *region, CuvPoint *points);
 
-/* Adds a region of interest to a writable buffer, which holds the box in whole pixels that are not
- * negative. Landmarks are as above. One that is not finite or has no area is added as 0x0. */
+/* Adds a region of interest to a writable buffer, with the box in whole, non-negative pixels.
+ * Landmarks are as above. A box that is not finite or has no area is added as 0x0. */
 GstVideoRegionOfInterestMeta *gst_cuda_vision_region_attach (
     GstBuffer *buffer, const GstCudaVisionRegion *region, const CuvPoint *landmarks, guint count);
 

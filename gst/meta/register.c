@@ -59,8 +59,8 @@ scale_lens (GstBuffer *dst, GstBuffer *src, const GstVideoMetaTransform *scale)
 
 #if GST_CUDA_VISION_HAVE_META_MATRIX
 
-/* Returns FALSE if nothing moves, upon which the element asks for a scale transform. It must not
- * ask otherwise, since a flip would then pass for no change. */
+/* Returns FALSE only if nothing moves. The element then falls back to a scale transform, in which a
+ * flip would look like no change. */
 static gboolean
 follow_matrix (
     GstBuffer *dst, GstBuffer *src, const GstVideoMetaTransformMatrix *transform, gboolean is_lens)
@@ -144,8 +144,8 @@ is_size_of_raw_frame (gsize size, int width, int height)
   return FALSE;
 }
 
-/* Where the arrays meta cannot have its tag, only the buffer tells a packet from a raw frame. That
- * has a video meta, or else the default layout of its format. */
+/* On GStreamer 1.20 the arrays meta cannot have its own tag, so an encoded packet has to be
+ * recognised by its buffer. A raw frame has a video meta, or the default size of its format. */
 static gboolean
 is_packet (GstBuffer *dst, GstBuffer *src, const GstStructure *fields)
 {
