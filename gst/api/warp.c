@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* The private part of a GstCudaVisionWarpInfo. That may be moved, so the map here points to no
- * mesh. */
+/* The private part of a GstCudaVisionWarpInfo. Applications may copy that struct, so the map here
+ * holds no pointer to the mesh. */
 typedef struct {
   CuvMap map;
   CuvMesh mesh;

@@ -11,10 +11,11 @@
 #include "gst/meta/batch.h"
 #include "gst/meta/lens-event.h"
 
-/* A loan takes microseconds. This many bytes hold all the scratch of a usual call. */
+/* Borrowing memory from the caller takes microseconds, so borrow enough for a typical call at
+ * once. */
 #define LEAST_LOAN ((gsize) 2 << 20)
 
-/* For each thread, so that several cameras in turn each find their lens. */
+/* For each thread. Calls that alternate between cameras then do not evict each other's lens. */
 #define N_LENS_CACHES 32
 
 typedef struct {

@@ -21,9 +21,9 @@ typedef struct {
   /*< private >*/
   const GstCudaVisionPlace *place;
   GstCudaVisionSession session;
-  GSList *memories[2]; /* that have been begun, by their CuvAccess */
+  GSList *memories[2]; /* on which begin was called, by CuvAccess */
   GSList *frames;      /* that are open */
-  guint8 *spare;       /* the rest of the last loan */
+  guint8 *spare;       /* the unused part of the last borrowed memory */
   gsize spare_bytes;
 } GstCudaVisionCall;
 
@@ -52,8 +52,8 @@ gboolean gst_cuda_vision_call_is_remote (
 gboolean gst_cuda_vision_call_open_array (
     GstCudaVisionCall *self, const GstCudaVisionArray *array, CuvAccess access);
 
-/* Opens a picture that is an array for reading. `items` is on the device and suits the kernels. It
- * is a copy if the array does not, or if it shares memory with `output`. */
+/* Opens an array picture for reading, and describes it in `items`. The array is first copied if it
+ * is on the host, has strides that the kernels cannot read, or overlaps `output`. */
 gboolean gst_cuda_vision_call_stage (GstCudaVisionCall *self, const GstCudaVisionPicture *picture,
     const GstCudaVisionArray *output, CuvArray *items);
 
@@ -62,7 +62,8 @@ gboolean gst_cuda_vision_call_open_input (GstCudaVisionCall *self,
     const GstCudaVisionPicture *picture, const GstCudaVisionArray *output,
     GstCudaVisionInput *input);
 
-/* Opens a contiguous array. *data is where kernels write it, and closing brings it from there. */
+/* Opens a contiguous array. Kernels write to *data, and closing downloads that if the array is on
+ * the host. */
 gboolean gst_cuda_vision_call_open_output (
     GstCudaVisionCall *self, const GstCudaVisionArray *array, guint8 **data);
 gboolean gst_cuda_vision_call_close_output (

@@ -24,7 +24,7 @@ stays_on_device (const Work *work)
   return work->records && work->frame.params.map.lens.model == CUV_LENS_NONE;
 }
 
-/* Only the host can place a crop through a lens, so the regions then have to come to it. */
+/* Only the host can place a crop through a lens, so the regions are then downloaded. */
 static gboolean
 crop_batch (Work *work)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Matches two sets of features, and gives indices where the matcher gives positions. */
+/* Matches two sets of features, and returns the matches as indices. */
 #include "cuda/features/match/match.h"
 
 #include "cuda/runtime/copy.h"
@@ -16,7 +16,8 @@ upload (GstCudaVisionCall *call, gconstpointer bytes, gsize size)
       : NULL;
 }
 
-/* Each keypoint's x becomes its index, which a float holds exactly. */
+/* The matcher returns positions, so each keypoint's x is replaced by its index, which a float holds
+ * exactly. */
 static gboolean
 open_features (GstCudaVisionCall *call, const GstCudaVisionKeypoint *keypoints,
     const GstCudaVisionArray *descriptors, CuvFeatures *features)

@@ -17,8 +17,8 @@ typedef struct {
   GstBuffer *buffer; /* that holds it in our memory, or NULL; its work is then ordered by events */
 } GstCudaVisionArray;
 
-/* Where a call works. Its scratch memory is borrowed, so it allocates nothing and keeps nothing,
- * and a CUDA graph can capture it. */
+/* A call's device, stream and allocator. Scratch memory is borrowed, so a call allocates nothing
+ * and keeps nothing, and a CUDA graph can capture it. */
 typedef struct {
   gint device_id;
   gpointer stream;
@@ -100,8 +100,8 @@ typedef struct {
       const GstCudaVisionGeometry *geometry, const GstCudaVisionArray *tensor,
       const GstCudaVisionPicture *pictures, GstCudaVisionWarpInfo *warps, GError **error);
 
-  /* If the regions stay on a GPU, it sets *cropping and not `warps`. Those then follow from the
-   * records, once these are on the host. */
+  /* If the regions stay on a GPU, it sets *cropping and not `warps`. describe_crops() then makes
+   * the warps from the downloaded records. */
   gboolean (*crop) (const GstCudaVisionPlace *place, const GstCudaVisionOptions *options,
       const GstCudaVisionCrops *crops, const GstCudaVisionArray *tensor,
       const GstCudaVisionPicture *picture, GstCudaVisionWarpInfo *warps, GBytes **cropping,

@@ -156,7 +156,7 @@ GST_CUDA_VISION_API gboolean gst_cuda_vision_attach_meta (
 typedef struct {
   /* Row-major; maps the input to the output, with a positive w on the side of the horizon that is
    * shown. With `has_lens` it starts from the ideal picture, and it leaves out the small
-   * bends of a stabiliser's mesh, so use the functions below. */
+   * displacements of a stabiliser's mesh, so use the functions below. */
   gdouble matrix[9];
   gboolean has_lens;
   gint input_width, input_height, output_width, output_height;

@@ -47,7 +47,7 @@ class DeviceArray:
     """
 
     def __init__(self, array: _native.Array, place: Place | None = None) -> None:
-        """`place` is that of the call which made the array."""
+        """`place` is the device, stream and allocator of the call that made the array."""
         self._array = array
         self._place = place
 

@@ -57,7 +57,7 @@ class Slot:
 class Batch:
     """A tensor of several pictures. torch.from_dlpack() takes the batch, or its tensor.
 
-    copy.copy() shares the tensor. Deep copies and pickles need one of NumPy, but `slots` never do.
+    copy.copy() shares the tensor. Deep copies and pickles work for NumPy tensors, and for `slots`.
 
     Attributes:
         tensor: (N, C, H, W) or (N, H, W, C). It is a DeviceArray, or NumPy's if the image was.

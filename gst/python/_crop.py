@@ -68,7 +68,7 @@ def crop(
         size: The width and height of each crop.
         boxes: (N, 4): left, top, right and bottom, with pixel edges at integers.
         quads: (N, 4, 2): corners, clockwise from the top left, with pixel centres at integers.
-        landmarks: (N, K, 2). Each region is turned, scaled and moved onto the template.
+        landmarks: (N, K, 2). Each region is aligned to the template by a similarity transform.
         template: (K, 2), in the crop.
         margin: The share of its size by which a box or quad grows on every side.
         **options: These and the other arguments are as for to_tensor().

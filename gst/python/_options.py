@@ -65,7 +65,7 @@ def make_element(factory: str, options: Mapping[str, Any]) -> object:
 
 
 def rename(message: str, options: Mapping[str, Any]) -> str:
-    """Makes a message name the keywords, where it has the properties."""
+    """Replaces the property names in a message by the keywords."""
     for name in options:
         message = message.replace(name.replace("_", "-"), name)
     return message

@@ -26,7 +26,7 @@ class Output:
         out: Any = None,
         spare_bytes: int = 0,
     ) -> None:
-        """A result is where `first_input` is. `spare` has that many more bytes on the device."""
+        """The result goes where `first_input` is. `spare` gets `spare_bytes` on the device."""
         self._host_out: NDArray[Any] | None = None
         size = -(-math.prod(shape) * ITEM_BYTES[dtype] // 16) * 16
         if out is not None:

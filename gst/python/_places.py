@@ -37,7 +37,7 @@ def from_numpy(array: NDArray[Any]) -> _native.Array:
 
 
 class _HostMemory:
-    """Shows NumPy an array of another library. Older versions have no from_dlpack()."""
+    """Exposes a host array by `__array_interface__`, since older NumPy has no from_dlpack()."""
 
     def __init__(self, array: _native.Array) -> None:
         self._array = array
@@ -51,7 +51,7 @@ class _HostMemory:
 
 
 class Place:
-    """The default stream, and the plugin's own memory."""
+    """A device and a stream, by default the legacy one. Memory comes from the plugin."""
 
     def __init__(self, device_id: int, stream: int = LEGACY_STREAM) -> None:
         self.address = (device_id, stream)
@@ -76,7 +76,7 @@ class Place:
         return array.__dlpack__()
 
     def open(self, name: str, array: Any) -> _native.Array:
-        """Takes an array where it is. On a GPU, the stream then waits for its contents."""
+        """Opens an array without a copy. On a GPU, the stream then waits for its contents."""
         if isinstance(array, DeviceArray):
             opened = array._array
         elif not hasattr(array, "__dlpack__"):
@@ -141,7 +141,7 @@ class _TorchPlace(Place):
         return _native.from_dlpack(torch.to_dlpack(memory), stream)
 
     def lend(self, size: int) -> _native.Array:
-        """A thread keeps one small loan for its next call on that stream. A graph needs its own."""
+        """Each thread reuses one small buffer on the same stream, except in a graph's capture."""
         is_first, self._has_lent = not self._has_lent, True
         if not is_first or size > _MAX_KEPT_LOAN or self._torch.cuda.is_current_stream_capturing():
             return self.allocate(size)
@@ -183,7 +183,7 @@ class _CupyPlace(Place):
 
 @cache
 def _get_library(kind: type) -> str:
-    """The package that a class comes from, or its base class if that is an array."""
+    """The array library that a class derives from, or else the class's own package."""
     packages = [base.__module__.partition(".")[0] for base in kind.__mro__]
     return next((name for name in packages if name in ("torch", "cupy", "numpy")), packages[0])
 
@@ -198,7 +198,7 @@ def _get_default_device() -> int:
 
 
 def find_place(arguments: Iterable[Any]) -> Place:
-    """The first argument that is on a GPU gives the device, and the first of a library the rest."""
+    """The first GPU argument sets the device, the first of PyTorch or CuPy also the stream."""
     device_id = None
     for argument in arguments:
         library = _get_library(type(argument))  # type: ignore[arg-type]
@@ -224,7 +224,7 @@ def _find_device(argument: Any) -> int | None:
 
 
 def to_numpy(name: str, values: Any) -> NDArray[Any]:
-    """Takes numbers from anywhere. It waits for those on a GPU."""
+    """Converts a sequence or any library's array. It waits for an array on a GPU."""
     if isinstance(values, np.ndarray) or not hasattr(values, "__dlpack__"):
         try:
             array = np.asarray(values)

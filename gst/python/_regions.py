@@ -30,7 +30,7 @@ class Regions:
         boxes: (N, 4): left, top, right and bottom, with pixel edges at integers.
         labels: Each is None if the region has none.
         landmarks: An array of the shape (K, 2) for each region, with pixel centres at integers.
-        angles: By which each box is turned about its centre: radians, from +x towards +y.
+        angles: Each box's rotation about its centre: radians, from +x towards +y.
     """
 
     boxes: NDArray[np.float64]

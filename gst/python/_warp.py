@@ -48,7 +48,7 @@ class Warp:
 
     Points have the shape (..., 2), with pixel centres at integers. Boxes have the shape (..., 4):
     left, top, right and bottom, with pixel edges at integers, as detectors give them. A moved box
-    bounds the part of it that both pictures show. What has no place on the other side becomes NaN.
+    bounds the part of it that both pictures show. Anything that cannot be mapped becomes NaN.
 
     Attributes:
         matrix: 3x3, from the input to the output. With a lens it starts from the ideal picture.

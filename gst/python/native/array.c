@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The type Array: the description of an array, and a hold on its memory. */
+/* The type Array: the description of an array, and a reference to its memory. */
 #include <string.h>
 
 #include "gst/python/native/native.h"

@@ -223,8 +223,8 @@ push_sample (Runner *self, GstSample *sample)
   return output ? gst_sample_new (output, caps, NULL, NULL) : NULL;
 }
 
-/* The element's warnings become Python's, or the cause if it has made nothing and given no other.
- */
+/* Raises the element's error, and turns its warnings into Python warnings. If it gave no output,
+ * its first message is raised even if that is a warning. */
 static gboolean
 report_messages (Runner *self, gboolean has_output)
 {

@@ -17,7 +17,7 @@ native_raise (GError *error)
   const int code = error->domain == GST_CUDA_VISION_ERROR ? error->code : -1;
   const char *name = code == GST_CUDA_VISION_ERROR_NOT_ON_DEVICE ? "NotOnDeviceError" : "Error";
 
-  /* An exception of Python's own, such as a lender's, is the cause. */
+  /* A pending Python exception, such as one from Place.lend(), is the real cause, so it stays. */
   if (!PyErr_Occurred ())
     native_raise_named (
         code == GST_CUDA_VISION_ERROR_NO_META ? "MissingMetaError" : name, error->message);

@@ -73,7 +73,7 @@ typedef struct {
 
   gpointer foreign; /* of another library's memory */
   GDestroyNotify free_foreign;
-  gpointer stream; /* whose work the foreign memory follows, or NULL */
+  gpointer stream; /* on which the foreign memory is written, or NULL */
 
   gboolean is_writable;
   gboolean is_copy; /* of a frame in nvcodec's memory */
