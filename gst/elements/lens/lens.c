@@ -51,7 +51,7 @@ struct _GstCudaVisionLens {
   CuvLensParams params;    /* before yaw, pitch and roll */
   CuvSize size;            /* that `params` are for, or 0x0 after new caps */
   CuvLensParams announced; /* in the last event, or all zeros if one is due */
-  gboolean is_interned;    /* whether that lens is */
+  gboolean is_interned;    /* whether `announced` has been interned */
   GstCudaVisionBadFrames bad_frames;
 };
 
@@ -151,8 +151,8 @@ update (GstCudaVisionLens *self, CuvSize size, CuvLensTurn *turn, GError **error
   return cuv_size_equal (size, self->size) || make_params (self, &self->settings, size, error);
 }
 
-/* Sends an event for a lens that has changed. One that stays for a second frame is interned, which
- * leaves out the passing views of an animation. */
+/* Sends an event for a lens that has changed. A lens is interned only when a second frame uses it,
+ * so that an animated view does not fill the table. */
 static void
 announce (GstCudaVisionLens *self, const CuvLensParams *params)
 {

@@ -26,5 +26,6 @@ typedef struct {
 gboolean gst_cuda_vision_steering_update (GstCudaVisionSteering *steering, GstBuffer *buffer,
     const GstVideoInfo *info, GstCudaVisionOnLost on_lost);
 
-/* Forgets the held matrix. The reference's size and pixel shape stay, and with them the caps. */
+/* Forgets the held matrix. The reference's size and pixel aspect ratio stay, and with them the
+ * caps. */
 void gst_cuda_vision_steering_flush (GstCudaVisionSteering *steering);

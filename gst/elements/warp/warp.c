@@ -115,7 +115,8 @@ gst_cuda_vision_warp_open_output (
   return gst_cuda_vision_scope_open_frame (scope, output, &self->parent.out.info, CUV_ACCESS_WRITE);
 }
 
-/* Bars around a stabilised picture stand still. */
+/* Letterbox bars around a stabilised picture are warped without the correction, so that they stay
+ * still. */
 static gboolean
 render (GstCudaVisionWarp *self, const CuvImage *dst, const CuvImage *src,
     const CuvWarpParams *sampling, const CuvSolvedPlacement *solution,
@@ -203,8 +204,8 @@ steer (GstCudaVisionWarp *self, const GstCudaVisionWarpSettings *settings, GstBu
   return keeps;
 }
 
-/* Whether the input has just turned on its side, or the reference has changed to a size or pixel
- * shape that the output does not have. */
+/* Whether the orientation has just swapped the axes, or the reference has changed to a size or
+ * pixel aspect ratio that the output does not have. */
 static gboolean
 needs_new_caps (GstCudaVisionWarp *self, const GstCudaVisionSteering *before, gboolean was_on_side)
 {
