@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The factor is L D L', without square roots. L has a unit diagonal, whose place holds 1 / D. */
+/* The factor is L D L', without square roots. L has a unit diagonal, so 1 / D is stored there. */
 #include "cuda/common/cholesky.h"
 
 #include "cuda/common/inline.h"
 
-/* A pivot that has lost all but this share of its value is rounding error. */
+/* A pivot below this fraction of its diagonal entry counts as 0. */
 #define LEAST_PIVOT 1e-13
 
 /* The stabiliser solves this band several times for each frame. Calls with a constant reach get

@@ -11,8 +11,8 @@
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffu;
 
-/* Returns its argument, but keeps the compiler from merging the sum that made it with later ones,
- * which would undo what was moved out of a loop. */
+/* An optimisation barrier. It returns its argument, but keeps the compiler from merging the sum
+ * that made it with later ones, which would undo what was moved out of a loop. */
 CUV_DEVICE uint32_t
 keep_apart (uint32_t value)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Converts a colour between transfer functions and primaries, by way of the light that a display
- * gives for it. color.h works out the parameters. Kernels include this file.
+/* Converts a colour between transfer functions and primaries, by way of linear display light.
+ * color.h works out the parameters. Kernels include this file.
  *
  * Light is 1 at reference white, which is 203 nits (ITU-R BT.2408). SDR is shown with a gamma
  * of 2.4 (BT.1886), and HLG on a display of 1000 nits (BT.2100). A colour outside the new gamut is
@@ -26,8 +26,8 @@ typedef struct {
   float to_rgb[3][4]; /* from stored values to signals from 0 to 1; the last column is added */
   CuvTransfer from, to;
 
-  /* BT.2390's tone curve. For a PQ signal past the knee, the new light is a polynomial in the share
-   * of the way to the input's peak. That share is signal * per_signal + at_black. */
+  /* BT.2390's tone curve. For a PQ signal past the knee, the new light is a polynomial in t, which
+   * runs from 0 at the knee to 1 at the input's peak: t = signal * per_signal + at_black. */
   float per_signal, at_black, shoulder[CUV_SHOULDER_TERMS];
 
   float gamut[3][3];

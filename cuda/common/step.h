@@ -36,8 +36,8 @@
     step (&args, blockIdx.x, blockIdx.y);                \
   }
 
-/* For a step of a few blocks that does its own waiting, before it touches global memory. Several in
- * a row run side by side until then. */
+/* For a step of a few blocks that calls CUV_WAIT_FOR_PREVIOUS_STEP() itself, before it touches
+ * global memory. Consecutive steps of this kind overlap up to that call. */
 #define CUV_WAIT_FOR_PREVIOUS_STEP() wait_for_previous_kernel ()
 #define CUV_DEFINE_EAGER_STEP_KERNEL(step, Args, threads) \
   extern "C" __global__ void __launch_bounds__ (threads)  \

@@ -42,8 +42,8 @@ cuv_team_any (bool condition)
   return __syncthreads_or (condition);
 }
 
-/* Replaces each member's two sets of bits by the unions over the block. It is also a barrier, and
- * may be called once in a kernel. */
+/* Replaces each member's two bit masks by their bitwise OR over the block. It is also a barrier,
+ * and may be called once in a kernel. */
 CUV_INLINE void
 cuv_team_unite (uint32_t *first, uint32_t *second)
 {

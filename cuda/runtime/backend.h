@@ -18,10 +18,11 @@ typedef struct {
   guint blocks_x, blocks_y, threads;
   const void *args; /* the kernel's one argument, a struct */
   gsize args_size;
-  /* The kernel calls wait_for_previous_kernel(), so it may start before that one has ended. */
+  /* Allows a programmatic dependent launch, which may start the kernel before the previous one has
+   * ended. The kernel must call wait_for_previous_kernel(). */
   gboolean starts_early;
   CuvBlockFunc run_block;
-  gboolean blocks_overlap; /* so the CPU must not run two at once */
+  gboolean blocks_overlap; /* they write the same memory, so the CPU runs them in turn */
 } CuvLaunch;
 
 /* One launch of a graph (graph.h). */
@@ -65,7 +66,7 @@ typedef struct {
   void (*events_free) (CuvDevice *device, gpointer *events, guint count);
   /* Marks the work queued on `stream` so far. */
   gboolean (*event_record) (CuvStream *stream, gpointer event, GError **error);
-  /* If the query fails, the event's work is over too. */
+  /* If the query fails, it waits for the event before it returns. */
   gboolean (*event_query) (CuvDevice *device, gpointer event, gboolean *done, GError **error);
   /* Makes later work on `stream`, which is not CUV_ALL_STREAMS, wait for the event. */
   gboolean (*stream_wait_event) (CuvStream *stream, gpointer event, GError **error);
@@ -123,8 +124,7 @@ cuv_launch (CuvStream *stream, const CuvLaunch *launch, GError **error)
   return TRUE;
 }
 
-/* Launches a kernel that calls wait_for_previous_kernel(), which hides most of the gap before it.
- */
+/* Launches a kernel with `starts_early`, which hides most of its launch latency. */
 #define CUV_LAUNCH_EARLY(stream, kernel, blocks_x, blocks_y, threads, args, error)             \
   cuv_launch (stream,                                                                          \
       &(CuvLaunch){                                                                            \

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The rule by which memory follows a demand that changes from frame to frame. It grows at once, and
- * shrinks only after a while, so that a demand that wavers or recurs allocates nothing. */
+ * shrinks only after a while, so that a fluctuating demand allocates nothing (hysteresis). */
 #pragma once
 
 #include <glib.h>
 
-/* A block is given up once it has not suited this many requests in a row. */
+/* A block is freed once it has had the wrong size for this many requests in a row. */
 #define CUV_CAPACITY_PATIENCE 32
 
-/* The items to make room for: the least power of two that is at least `count` and `minimum`. */
+/* The capacity to allocate: the smallest power of two that is at least `count` and `minimum`. */
 static inline gsize
 cuv_capacity_for (gsize count, gsize minimum)
 {

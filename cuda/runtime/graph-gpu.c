@@ -6,7 +6,7 @@
 #include "cuda/runtime/context.h"
 #include "cuda/runtime/pace.h"
 
-/* The graph stays, since its nodes name those of the executable. */
+/* The graph is kept, since the executable is updated through the handles of its nodes. */
 typedef struct {
   CUgraph graph;
   CUgraphExec executable;

@@ -4,13 +4,13 @@
 /* A pipeline with a queue has one thread that uploads and one that downloads. */
 #define MAX_UNCROWDED 2
 
-/* All times are in microseconds. A longer wait hardly notices the time that it takes to wake. */
+/* All times are in microseconds. After a longer wait, the latency of waking up is negligible. */
 #define MAX_SPIN 2000
 
-/* A sleep lasts this long for each thread in the crowd, which bounds the rate of all polls. */
+/* A sleep lasts this long for each waiting thread, which bounds the total rate of polls. */
 #define SLEEP_PER_THREAD 25
 
-/* It also grows with the wait, by a part that is small enough to go unnoticed. */
+/* Back-off: a sleep also lasts at least the time waited so far, divided by this. */
 #define WAITED_PER_SLEEP 32
 #define MAX_SLEEP 2000
 

@@ -9,7 +9,7 @@
 
 #include <glib.h>
 
-/* One thread's time of waiting for the device or uploading to it. */
+/* A period in which one thread waits for the device or uploads to it. */
 typedef struct {
   gint64 since; /* on the monotonic clock, in microseconds */
 } CuvPace;
@@ -23,7 +23,8 @@ gboolean cuv_pace_is_crowded (void);
 /* Call this between two polls of the device. It returns at once or sleeps. */
 void cuv_pace_pause (const CuvPace *pace);
 
-/* The microseconds of such a sleep, or 0, after waiting for `waited` as one of `threads`. */
+/* The length of that sleep in microseconds, or 0, for a thread that has waited for `waited` while
+ * `threads` are waiting in all. */
 gint64 cuv_pace_choose_sleep (gint64 waited, int threads);
 
 /* A driver call that creates, frees or loads something needs the driver's lock exclusively, and can

@@ -55,7 +55,8 @@ cuv_gpu_is_in_system_files (const char *root)
           || has_file (root, "/sys/bus/pci/devices/*/modalias", PCI_GPU));
 }
 
-/* Under WSL only the driver knows. One that fails in any other way has not ruled a GPU out. */
+/* Under WSL only the driver knows. Any error but "no device" or the stub's may still mean that
+ * there is a GPU. */
 static gboolean
 is_known_to_driver (void)
 {

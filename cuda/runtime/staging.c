@@ -42,7 +42,7 @@ clear_upload (gpointer upload)
 }
 
 #ifdef __SSE2__
-/* Only the device reads these bytes, so they are written past the caches. */
+/* Only the device reads these bytes, so they are written with non-temporal stores. */
 static void
 stage_bytes (guint8 *dst, const guint8 *src, gsize size)
 {

@@ -28,7 +28,7 @@ timeline_new (CuvDevice *device, guint ring_size, guint n_events, GError **error
   self->device = device;
   self->ring_size = ring_size;
   self->n_events = n_events;
-  /* The first lap then finds its events free, like any other. */
+  /* Starting at ring_size makes the first pass over the ring like any later one. */
   self->reached = self->recorded = ring_size;
   return device->backend->events_new (device, self->events, n_events, error)
       ? g_steal_pointer (&self)
@@ -200,7 +200,8 @@ cuv_mark_record (CuvStream *stream, CuvMark *mark, GError **error)
   if (stream->borrowed && stream->device->backend->is_cuda)
     return record_on_borrowed (stream, mark, error);
 
-  /* So all the blocks of one kernel share one event. */
+  /* Without new work the latest mark is reused, so the blocks that one kernel uses share an
+   * event. */
   if (!self || !stream->has_unmarked_work)
     return TRUE;
 

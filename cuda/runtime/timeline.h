@@ -3,10 +3,10 @@
  * cuda/runtime/.
  *
  * A timeline is a ring of events, which is made with its stream. So a running stream creates
- * nothing in the driver, however many blocks it meets: creating needs the driver's lock
+ * nothing in the driver, however many blocks it uses: creating needs the driver's lock
  * exclusively, and busy threads hardly ever leave it free. An event is recorded again only after it
  * has completed, which also limits how far the CPU runs ahead of the GPU. Without that limit a
- * launch would wait for room in the driver's queue, inside the driver.
+ * launch would block inside the driver once its queue is full.
  *
  * A timeline lasts as long as its device and passes from one stream to the next, so a mark stays
  * valid after its stream is freed. Any thread may wait for a mark. */

@@ -76,7 +76,7 @@ wake_workers (CuvDevice *device, Job *job, int count)
     g_thread_pool_set_max_threads (device->workers, count, NULL);
   g_mutex_unlock (&lock);
 
-  /* While the workers are behind with other streams' launches, they would come too late. */
+  /* Jobs that are still queued count towards `count`, since further ones would start too late. */
   for (int i = (int) g_thread_pool_unprocessed (device->workers); i < count; i++)
     g_thread_pool_push (device->workers, g_atomic_rc_box_acquire (job), NULL);
 }
