@@ -54,7 +54,7 @@ determinant (const CuvMatrix *matrix)
   return m[0] * adjugate.m[0] + m[1] * adjugate.m[3] + m[2] * adjugate.m[6];
 }
 
-/* The inverse times the size of the determinant. */
+/* The inverse times the absolute value of the determinant. */
 static CuvMatrix
 invert_unscaled (const CuvMatrix *matrix)
 {
@@ -155,7 +155,7 @@ check_corners_differ (const CuvPoint p[4], GError **error)
   return TRUE;
 }
 
-/* It is positive if the way from a over b to c turns right. */
+/* The cross product, which is positive if the path a, b, c turns right. */
 static double
 get_turn (CuvPoint a, CuvPoint b, CuvPoint c)
 {

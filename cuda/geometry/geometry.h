@@ -149,7 +149,7 @@ CuvMatrix cuv_matrix_conjugate (const CuvMatrix *matrix, const CuvMatrix *change
 /* The inverse times a positive number, so a point's w has the same sign in both directions. */
 CuvMatrix cuv_matrix_invert (const CuvMatrix *matrix);
 
-/* A matrix must be finite and regular, whatever its scale. A quad must be finite and convex. */
+/* A matrix must be finite and invertible, whatever its scale. A quad must be finite and convex. */
 gboolean cuv_matrix_check (const CuvMatrix *matrix, GError **error);
 gboolean cuv_quad_check (const CuvQuad *quad, GError **error);
 

@@ -78,7 +78,7 @@ cuv_jacobian_get_ellipse (CuvJacobian j)
   return ellipse;
 }
 
-/* The Jacobian that stretches a circle into the ellipse without turning it. */
+/* The Jacobian that stretches a circle into the ellipse without rotating it. */
 CUV_INLINE CuvJacobian
 cuv_jacobian_from_ellipse (CuvEllipse e)
 {

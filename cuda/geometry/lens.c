@@ -28,7 +28,7 @@ const char *const cuv_view_projection_names[] = {
   [CUV_VIEW_EQUIRECTANGULAR] = "equirectangular",
 };
 
-/* The limit is sought in this many steps of the angle, and then by halving. */
+/* The limit is found by a scan of the angle in this many steps, and then by bisection. */
 #define SCAN_STEPS 128
 #define BISECTIONS 16
 
@@ -37,8 +37,9 @@ const char *const cuv_view_projection_names[] = {
 /* A pinhole sees nothing at 90 degrees, and stops short of it here, in radians. */
 #define MAX_PINHOLE_ANGLE 1.56
 
-/* How far, as a share of its radius, a pole that cancels may disturb the curve to each side. It
- * spans those of cv2.calibrateCamera()'s fits, and not that of cuv_rig_camera_get_params(). */
+/* The half-width of the ring that a nearly cancelled pole may disturb, as a fraction of its radius.
+ * It is wide enough to skip the poles of cv2.calibrateCamera()'s fits, but not the real one of
+ * cuv_rig_camera_get_params(). */
 #define POLE_WIDTH 0.07
 
 /* The formula that the unified, double sphere and extended unified models share. */
@@ -46,7 +47,7 @@ typedef struct {
   double k1, k2, p1, p2, xi, alpha, beta;
 } Sphere;
 
-/* For another model, it changes nothing. */
+/* Any other model gets the neutral coefficients. */
 static Sphere
 get_sphere (CuvLensModel model, const double *k)
 {
@@ -164,7 +165,7 @@ get_max_angle (const CuvLensParams *params)
   if (params->model != CUV_LENS_DOUBLE_SPHERE)
     return params->model == CUV_LENS_PINHOLE ? MAX_PINHOLE_ANGLE : G_PI;
 
-  /* The paper's bound can lie a degree before the place where the radius stops growing. */
+  /* The bound of Usenko et al. can lie a degree before the place where the radius stops growing. */
   const Sphere s = get_sphere (params->model, params->distortion);
   const double w = fmin (s.alpha, 1 - s.alpha) / fmax (s.alpha, 1 - s.alpha);
 
@@ -216,8 +217,8 @@ turn_pair (const CuvMatrix *turn, double *x, double *y)
   *y = turned.y;
 }
 
-/* Flips or turns the camera's axes with its frame, so that its focal lengths stay positive and on
- * the diagonal. The coefficients that are not radial are pairs, which turn like a point. */
+/* Flips or rotates the camera's axes with its frame, so that its focal lengths stay positive and on
+ * the diagonal. The coefficients that are not radial are pairs, which transform like a point. */
 static void
 turn_camera (CuvLensParams *params, const CuvMatrix *turn)
 {
@@ -237,7 +238,7 @@ turn_camera (CuvLensParams *params, const CuvMatrix *turn)
     turn_pair (turn, &k[4], &k[3]);
   }
 
-  /* The view is mirrored with the camera, so that the rotation remains one. */
+  /* The view is mirrored with the camera, so that `rotation` keeps a positive determinant. */
   const CuvMatrix mirror = { { t[0] * t[4] - t[1] * t[3], 0, 0, 0, 1, 0, 0, 0, 1 } };
 
   params->rotation = cuv_matrix_multiply (mirror, cuv_matrix_multiply (params->rotation, back));

@@ -36,10 +36,10 @@ gboolean cuv_lens_check_distortion (CuvLensModel model, const double *distortion
 double cuv_lens_get_focal (const CuvLensParams *params);
 
 /* The coefficients have passed the check above. All numbers are finite, and the three matrices are
- * regular with a positive determinant. */
+ * invertible, with a positive determinant. */
 CuvLens cuv_lens_from_params (const CuvLensParams *params);
 
-/* Makes the lens suit a frame that has been cropped, scaled, flipped or turned by the affine
+/* Makes the lens suit a frame that has been cropped, scaled, flipped or rotated by the affine
  * `matrix`. The ideal picture changes in the same way. */
 void cuv_lens_move (CuvLensParams *params, const CuvMatrix *matrix);
 

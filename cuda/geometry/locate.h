@@ -147,8 +147,7 @@ cuv_map_project (const CuvMap *map, double x, double y, CuvSpot *spot)
   return cuv_lens_project_ideal (&map->lens, u, v, w, spot);
 }
 
-/* A mesh hardly changes what a map's footprints are like, so whatever estimates those leaves it
- * out. */
+/* A mesh hardly changes a map's footprints, so estimates of them use the map without it. */
 CUV_INLINE CuvMap
 cuv_map_without_mesh (const CuvMap *map)
 {

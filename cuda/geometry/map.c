@@ -6,21 +6,22 @@
 #include "cuda/common/image.h"
 #include "cuda/geometry/clip.h"
 
-/* A curved line is followed in this many steps, which miss about 1/4000 of its bulge. */
+/* A curve is sampled in this many steps. The error is about 1/4000 of its distance from its
+ * chord. */
 #define STEPS 64
 #define BISECTIONS 16
 
 /* The rows and columns along which the limit of a lens is sought inside a box. */
 #define GRID_LINES 16
 
-/* A box's side is halved until its middle lies within this many pixels of its chord, which leaves a
- * quarter of that. It is halved at most MAX_DEPTH times, and at least until it is this share of its
- * picture, since an S-curve has its middle on its chord. */
+/* Adaptive subdivision: a box's side is halved, at most MAX_DEPTH times, until its middle lies
+ * within MAX_BULGE pixels of its chord. That leaves an error of a quarter as much. An S-curve has
+ * its middle on its chord, so no piece may exceed the fraction LONGEST_PIECE of its picture. */
 #define MAX_BULGE 0.2
 #define MAX_DEPTH 4
 #define LONGEST_PIECE 0.1
 
-/* Three times those of an outline, to leave room for cutting it. */
+/* Three times the corners of an outline, since clipping adds some. */
 #define MAX_CORNERS (3 * 8 << MAX_DEPTH)
 
 CuvMapInverse
@@ -140,7 +141,7 @@ visit (Search *search, CuvMapDirection side, CuvPoint point)
   return TRUE;
 }
 
-/* Visits points along a line, and closes in on each place where it stops being shown. Returns
+/* Visits points along a line, and finds each change of visibility by bisection. Returns
  * whether all of it is shown. */
 static gboolean
 trace_line (Search *search, CuvMapDirection side, CuvPoint from, CuvPoint to)
@@ -176,7 +177,7 @@ trace_quad (Search *search, CuvMapDirection side, CuvQuad quad)
   return all_shown;
 }
 
-/* Moves the corners inwards by a hair, so that rounding leaves the edges inside the quad. */
+/* Moves the corners slightly inwards, so that rounding leaves the edges inside the quad. */
 static CuvQuad
 shrink (CuvQuad quad)
 {
@@ -340,8 +341,8 @@ follow_side (Outline *self, CuvPoint a, CuvPoint b, CuvVector from, CuvVector to
       && follow_side (self, half, b, middle, to, depth + 1);
 }
 
-/* Keeps the part where the dot product with `line` is positive, as Sutherland and Hodgman do. FALSE
- * if there is no room for that. */
+/* One Sutherland-Hodgman step: keeps the part whose dot product with `line` is not negative. FALSE
+ * if the result might exceed MAX_CORNERS. */
 static gboolean
 cut_outline (Outline *self, CuvVector line)
 {
@@ -387,8 +388,9 @@ cut_to_quad (Outline *self, const CuvQuad *quad)
   return TRUE;
 }
 
-/* The quick way through a lens: moves the box's outline, and cuts it to what is shown. FALSE for a
- * large box, and one that meets the lens's limit, a panorama's seam or, in the output, the clip. */
+/* The fast path for a curved map: moves the box's outline, and clips it to what is shown. FALSE for
+ * a large box, and one that meets the lens's limit, a panorama's seam or, in the output, the
+ * clip. */
 static gboolean
 search_by_outline (Search *search, CuvMapDirection direction)
 {

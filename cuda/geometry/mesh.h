@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A small, smooth displacement of each point of a frame, which undoes what no homography can. It is
- * the sum of two uniform cubic B-splines: one down the frame, for the rows of a rolling shutter,
- * and a coarse one across all of it, for parallax. Kernels include this file. */
+/* A small, smooth displacement of each point of a frame, which corrects motion that a homography
+ * cannot describe. It is the sum of two uniform cubic B-splines: one down the frame, for the rows
+ * of a rolling shutter, and a coarse one across all of it, for parallax. Kernels include this
+ * file. */
 #pragma once
 
 #include "cuda/common/inline.h"

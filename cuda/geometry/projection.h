@@ -31,8 +31,9 @@ typedef struct {
   float k[12];       /* the coefficients. The three sphere models have k1 k2 p1 p2 xi alpha beta */
   float camera[9];   /* from distorted coordinates to the frame's pixels, with the sensor's tilt */
 
-  /* Beyond this the model turns back on itself, and would show a ghost. It is the squared radius
-   * for a pinhole, the angle from the axis for a fisheye, and its cosine for a sphere model. */
+  /* Beyond this the distorted radius no longer grows, so the picture would appear a second time. It
+   * is the squared radius for a pinhole, the angle from the axis for a fisheye, and its cosine for
+   * a sphere model. */
   float limit;
 } CuvLens;
 
