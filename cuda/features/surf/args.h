@@ -55,7 +55,7 @@ typedef struct {
   CuvCandidateList list; /* each contender's slot becomes its rank */
   const CuvWavelet *wavelets;
   bool upright;
-  bool sorted; /* the network has put the keys in their final order */
+  bool sorted; /* the sorting network has put the keys in their final order */
 } CuvSurfOrientArgs;
 
 typedef struct {

@@ -99,8 +99,8 @@ find_angle (
 
 } // namespace orient
 
-/* The host launches this before it knows the count. If the list has overflowed or a bucket is
- * crowded, it does nothing, and the host launches it again after dealing with that. */
+/* The host launches this before it knows the count. If the list has overflowed or a bucket is too
+ * full, it does nothing, and the host launches it again after dealing with that. */
 extern "C" __global__ void
 __launch_bounds__ (CUV_SURF_ORIENT_THREADS, orient::MIN_RESIDENT_BLOCKS)
     cuv_surf_rank_and_orient (const CuvSurfOrientArgs __grid_constant__ args)

@@ -125,8 +125,8 @@ make_plan (CuvBatcher *self, const CuvTensor *tensor, const CuvWarpJob *job, Pla
   return ok;
 }
 
-/* Returns the plan that has gone unused the longest, or a new one unless that has no further use.
- */
+/* Returns a plan that cannot be reused and is not in this launch, or else a new one. If the table
+ * is full, it returns the least recently used. */
 static guint
 choose_free_plan (CuvBatcher *self)
 {
@@ -145,8 +145,8 @@ choose_free_plan (CuvBatcher *self)
   return self->entries->len - 1;
 }
 
-/* Gives a slot of the launch its frame and its plan, which is made unless there is one. If only the
- * padding of two keys differs, that merely makes another. */
+/* Gives a slot of the launch its frame and its plan, which is made unless there is one. Keys that
+ * differ only in their padding just cost an extra plan. */
 static gboolean
 assign_slot (CuvBatcher *self, const CuvTensor *tensor, const CuvWarpJob *job,
     const float *crop_box, CuvBatchArgs *batch, int slot, GError **error)
@@ -198,7 +198,7 @@ static void
 choose_gpu_tiles (const CuvDevice *device, CuvSize size, int n_slots, CuvBatchArgs *batch)
 {
   const int wanted = WANTED_TILES * device->multiprocessors;
-  /* A narrow tile wastes fewer lanes at the end of a row, and a turned one reads fewer rows. */
+  /* A narrow tile wastes fewer lanes at the end of a row, and a rotated one reads fewer rows. */
   const int width_log2 = size.width < 256 ? 4 : 5;
 
   for (int samples = MAX_SAMPLES;; samples /= 2) {

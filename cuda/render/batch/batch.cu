@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel of a batch: many warps into the slots of one tensor. Each CUDA warp takes a tile, and
  * each of its threads a column. Networks' inputs are small, so most input pixels are read once or
- * not at all, and staging them would gain nothing. They are read in place (window.cuh). What that
- * does not suit is done by the plain code of resample.h. */
+ * not at all, and staging them would gain nothing. They are read in place (window.cuh). Other tiles
+ * take the plain code of resample.h. */
 #include "cuda/render/batch/slot.h"
 #include "cuda/render/batch/window.cuh"
 #include "cuda/render/warp/column.cuh"
@@ -61,7 +61,7 @@ struct Finish {
   static constexpr int BATCH = ROWS;
 };
 
-/* A copy of the output's description spares reading it again after each store. */
+/* The output's description is copied, so that the compiler need not reload it after each store. */
 template <int ROWS>
 CUV_DEVICE void
 finish (const Job &job, const int (&rows)[ROWS], CuvFiltered *samples, bool at_edge, bool converts)
@@ -108,7 +108,7 @@ struct Reader {
   {
     const int last = job.column.get_last_row (job.tile);
 
-    /* The lanes share out the rows, so that only the first batch waits for memory. */
+    /* Each lane prefetches a different row, so that only the first batch waits for memory. */
     if (job.prefetches) {
       const Spot ahead = locate<(N > 2)> (job, threadIdx.x % job.tile.height);
 
@@ -186,8 +186,8 @@ struct Reader {
   }
 };
 
-/* Measures the boxes at the ends of the tile's columns. Returns false if the plain code would cut
- * them into pieces, or read them from a reduced copy. All lanes must call it. */
+/* Measures the boxes at the ends of the tile's columns. Returns false if the plain code would split
+ * them, or read them from a reduced copy. All lanes must call it. */
 CUV_DEVICE bool
 measure_boxes (Job &job)
 {

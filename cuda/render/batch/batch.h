@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Many warps into the slots of one tensor, in one launch: whole frames, or crops of one frame. Each
- * slot gets what cuv_warp() would give it, to a level. */
+ * slot gets what cuv_warp() would give it, to within one level. */
 #pragma once
 
 #include "cuda/render/batch/regions.h"

@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The area filter of the plain sampler: an image's mean over the footprint of an output sample.
  *
- * A footprint is replaced by an upright box of the same spread, whose mean is a separable sum. A
- * box is at least one sample wide, and is then the linear filter. A long and slanted footprint,
- * which one box would blur, is cut into a row of pieces. A large box is read from a reduced copy of
- * the input, so the cost is bounded at any shrink. */
+ * A footprint is replaced by an axis-aligned box of the same variance along x and y, whose mean is
+ * a separable sum. A box is at least one sample wide, and is then the linear filter. A long and
+ * slanted footprint, which one box would blur, is split into a row of boxes, as in anisotropic
+ * filtering. A large box is read from a reduced copy of the input (a mipmap), so the cost is
+ * bounded at any shrink. */
 #pragma once
 
 #include "cuda/render/sample/point.h"
 
-/* Boxes up to this many pixels wide are read from the image itself. For larger ones there are
- * reduced copies, each this many times smaller than the one before, with rows aligned to this. */
+/* Boxes up to MAX_BOX pixels wide are read from the image itself, and larger ones from reduced
+ * copies. Each copy is REDUCTION times smaller than the one before, with rows aligned to
+ * COPY_ALIGNMENT bytes. */
 #define CUV_AREA_MAX_BOX 16
 #define CUV_AREA_REDUCTION 4
 #define CUV_AREA_COPY_ALIGNMENT 128
@@ -22,7 +24,8 @@
 #define CUV_AUTO_LINEAR_SHRINK 1.5f
 #define CUV_AUTO_AREA_SHRINK 1.75f
 
-/* A footprint is cut if its box is this many times its area, into at most this many pieces. */
+/* A footprint is split, into at most MAX_PIECES boxes, if one box would exceed MAX_WASTE times its
+ * area. */
 #define CUV_AREA_MAX_WASTE 1.5f
 #define CUV_AREA_MAX_PIECES 8
 
@@ -32,7 +35,7 @@ typedef struct {
   int count;
 } CuvBoxes;
 
-/* How many times the box of a footprint exceeds it, where neither is thinner than a pixel. */
+/* The area of a footprint's box over its own. Both count as at least one pixel thick. */
 CUV_INLINE float
 cuv_area_get_waste (CuvJacobian j)
 {

@@ -19,14 +19,14 @@ typedef struct {
    * instead, and takes in the border colour in the same proportion as luma does. */
   bool chroma_follows_luma;
 
-  /* A colour counts in proportion to its alpha, or what is transparent would leave a fringe. It
+  /* Colours are filtered with premultiplied alpha, so that transparent pixels leave no fringe. It
    * needs an alpha for each sample of chroma. */
   bool weighs_alpha;
 
   /* area.h reads boxes up to CUV_AREA_MAX_WIDE_BOX from the image itself. */
   bool reads_wide_boxes;
 
-  /* Ever smaller copies of the image for area.h, one after the other. There may be none. */
+  /* The reduced copies (mipmap levels) for area.h, one after the other. There may be none. */
   int n_copies;
   uint8_t *copies;
 
@@ -60,7 +60,7 @@ cuv_filter_weigh (const CuvImageSampler *sampler, float alpha)
   return sampler->weighs_alpha ? alpha + CUV_ALPHA_FLOOR : 1;
 }
 
-/* Ends a sum whose colours were multiplied by their weights. A cubic filter can undershoot. */
+/* Undoes the premultiplication by alpha in a finished sum. A cubic filter can undershoot. */
 CUV_INLINE void
 cuv_filter_unweigh (const CuvImageSampler *sampler, CuvFiltered *sample)
 {
@@ -74,7 +74,7 @@ cuv_filter_unweigh (const CuvImageSampler *sampler, CuvFiltered *sample)
   }
 }
 
-/* Adds `share` of a sample to a sum that cuv_filter_unweigh() is to end. */
+/* Adds `share` of a sample to a sum that is later passed to cuv_filter_unweigh(). */
 CUV_INLINE void
 cuv_filter_add (
     const CuvImageSampler *sampler, CuvFiltered *sum, const CuvFiltered *sample, float share)

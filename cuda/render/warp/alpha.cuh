@@ -5,7 +5,7 @@
 
 #include "cuda/render/warp/filter.cuh"
 
-/* Taps that are all opaque need no weighting. This gives the bits that they all have, and shares
+/* Taps that are all opaque need no weighting. This gives their bitwise AND, and shares
  * its loads with filter(). */
 template <CuvInterpolation INTERPOLATION>
 CUV_DEVICE uint32_t

@@ -79,7 +79,7 @@ typedef struct {
 } CuvOutput;
 
 /* What the GPU's fast path reads comes first and lies together, since each line of the constant
- * cache that a kernel touches costs it a wait. */
+ * cache that a kernel touches costs a cache miss. */
 typedef struct {
   int n_grids;
   CuvBorder border; /* the sampler's */
@@ -87,7 +87,7 @@ typedef struct {
   bool clips;
   bool is_auto;            /* the area filter fades into the linear one where the shrink is small */
   bool converts;           /* `curve` comes before `color` */
-  bool border_needs_share; /* staging a constant border as pixels is not all that it takes */
+  bool border_needs_share; /* an edge sample also needs its fraction of border */
   CuvWarpGrid grid[2];
   CuvSource source; /* only for the GPU */
   CuvOutput output; /* likewise */

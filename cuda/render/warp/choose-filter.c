@@ -35,14 +35,16 @@ measure_corners (const CuvWarpGrid *grid, const CuvQuad *quad, Extremes *largest
   return TRUE;
 }
 
-/* A horizon has footprints of any size, and so may a lens of which no probe shows anything. */
+/* Returns infinity if the output has a horizon, where footprints are unbounded, or if no probe
+ * through a lens hits the input. */
 static Extremes
 measure_output (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
 {
   const CuvMap map = cuv_map_without_mesh (&grid->map);
   const gboolean has_lens = map.lens.model != CUV_LENS_NONE;
   const int probes = has_lens ? LENS_PROBES : HOMOGRAPHY_PROBES;
-  /* A probe's own footprint would not tell whether it is border: behind a fisheye it is huge. */
+  /* The test for border uses this in place of a probe's own footprint, which is huge behind a
+   * fisheye. */
   const CuvJacobian widest = { CUV_AREA_MAX_BOX, 0, 0, CUV_AREA_MAX_BOX };
   Extremes largest = { 0 };
 

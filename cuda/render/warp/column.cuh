@@ -14,7 +14,7 @@
 /* The samples that one thread makes: (x, y) of the tile, and every `step` rows below. */
 struct Column {
   int x, y, step;
-  bool fades; /* its footprints are those of the automatic filter, and not all of them the whole */
+  bool fades; /* the automatic filter scales some of its footprints down */
 
   __device__ __forceinline__ int get_last_row (const Rect &tile) const
   {
@@ -23,7 +23,7 @@ struct Column {
 };
 
 /* Positions along a column, relative to the footprint's corner. Through a lens they are cubics, and
- * under a homography they are lines, over the line w. */
+ * under a homography they are linear functions divided by the linear w. */
 struct ColumnMap {
   bool is_curved;
   Cubic u, v;
@@ -125,8 +125,8 @@ struct Axis {
   }
 };
 
-/* One of the two taps at an edge has next to no weight. In place it must lie inside the input, and
- * otherwise outside, since that is the one which was staged. */
+/* At an edge, one of the two taps has almost no weight. When reading in place, that tap must lie
+ * inside the input. When staging it must lie outside, since only that side is sure to be staged. */
 template <typename P>
 CUV_DEVICE float
 clamp_to (float position, Range range)
@@ -153,7 +153,8 @@ struct Sampler {
         clamps (map.footprint == Footprint::EDGE && P::CAN_CLAMP && args.source.clamps),
         touches_border (map.footprint == Footprint::EDGE && args.border == CUV_BORDER_CONSTANT)
   {
-    /* A footprint has room for chroma taps, and luma's linear taps keep this far within it. */
+    /* A footprint includes a margin for chroma taps, so luma's linear taps stay this far inside
+     * it. */
     constexpr int BEFORE = 2, AFTER = 1;
 
     if constexpr (P::N == 2) {
@@ -304,7 +305,8 @@ warp_column (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect
       convert_inside<P> (args.output, grid.writes, samples, units);
     }
     writer.store<P::CHANNELS> (rows, units);
-    /* Such a tile is one batch high, and without a loop the set-up is that of one packing alone. */
+    /* An in-place tile is one batch high. Without the loop, the compiler does the set-up only for
+     * the packing in use. */
     if constexpr (P::IN_PLACE)
       break;
   }

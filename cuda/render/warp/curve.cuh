@@ -70,7 +70,7 @@ interpolate_lanes (float value, int stride)
   return { { v[0], d1 - d2 / 2 + d3 * (1.0f / 3), (d2 - d3) / 2, d3 * (1.0f / 6) } };
 }
 
-/* Coefficient `index` of the cubic in the variable x, where its own is start + scale * x. */
+/* Coefficient `index` of cubic (start + scale * x), as a polynomial in x. */
 CUV_DEVICE float
 get_coefficient (const Cubic &cubic, int index, float start, float scale)
 {
@@ -129,7 +129,7 @@ CUV_DEVICE TileMap
 fit_curve (const CuvMap &exact, Rect tile, int src_width, int src_height, FilterSupport support,
     CuvBorder border, TileCurve &curve)
 {
-  /* The fit may miss by this many pixels, plus what rounding does to a float of that size. A mesh
+  /* The fit's error may be this many pixels, plus the position's relative rounding error. A mesh
    * is measured far less precisely than a lens, and is a different cubic between each two nodes. */
   constexpr float LENS_TOLERANCE = 0.002f, MESH_TOLERANCE = 0.125f, ROUNDING = 5e-7f;
   const float tolerance = exact.mesh.nodes ? MESH_TOLERANCE : LENS_TOLERANCE;

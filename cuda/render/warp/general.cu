@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The general kernels, which warp between any two formats. A block takes one tile of one grid. It
  * stages the tile's footprint in shared memory, or reads it in place where most of it would go
- * unused. What neither way suits is done by the plain code of resample.h. */
+ * unused. Other tiles take the plain code of resample.h. */
 #include "cuda/render/warp/column.cuh"
 #include "cuda/render/warp/resample.h"
 #include "cuda/render/warp/stage.cuh"
@@ -98,9 +98,8 @@ warp_any_channels (CuvChannelSet channels, const Arguments &...arguments)
 /* Boxes of up to one sample are the linear filter, and those of up to two have three taps. */
 enum class Boxes { TINY, SMALL, ANY, REDUCED };
 
-/* Which kind of filter the boxes of a CUDA warp's columns need, going by their ends. Its lanes all
- * take one path, or it would take each in turn. It also sets a Column's `fades`. All must call it.
- */
+/* Which kind of filter the boxes of a CUDA warp's columns need, going by their ends. All its lanes
+ * get the same answer, to avoid divergence. It also sets a Column's `fades`. All must call it. */
 CUV_DEVICE Boxes
 classify_boxes (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect &tile,
     const ColumnMap &column, bool &fades)
@@ -158,7 +157,7 @@ warp_staged (const CuvWarpGeneralArgs &args, const CuvWarpGrid &grid, const Rect
   return true;
 }
 
-/* TOO_LARGE holds for the whole block, and a lower tile may do better. */
+/* TOO_LARGE holds for the whole block, and a shorter tile may fit. */
 enum class Outcome { DONE, UNSUITED, TOO_LARGE };
 
 template <bool IN_PLACE>

@@ -19,8 +19,8 @@
 #define WANTED_TILES 8
 #define CHROMA_COST 1.5
 
-/* Boxes wider than this take several times as long as others, and a block of many would be left
- * running alone. */
+/* Boxes wider than this take several times as long as others, so their tiles are kept short, or the
+ * last blocks would run alone. */
 #define SMALL_BOX 2.01
 #define LARGE_BOX_TILE_HEIGHT 32
 #define NARROWEST_TILE_LOG2 3
@@ -28,7 +28,8 @@
 /* Boxes too large to stage take longer still, so there each thread gets one sample. */
 #define UNSTAGED_TILE_HEIGHT 4
 
-/* A view through a lens is small if this many of the tiles that fit its sharpest bend span it. */
+/* A view through a lens counts as small if it is narrower than this many times CuvTiling's
+ * `max_side`. */
 #define SMALL_VIEW_TILES 32
 
 static CuvOutputKind
@@ -176,7 +177,8 @@ narrow_tiles (CuvTiling *tiling, CuvWarpGrid *grid)
   const double max_side =
       has_lens && grid->width < SMALL_VIEW_TILES * tiling->max_side ? tiling->max_side : INFINITY;
 
-  /* Its middle and its rim also shrink very differently. The kernel cuts the tiles that do not fit.
+  /* Its middle and its rim also shrink very differently. The kernel splits the tiles that do not
+   * fit.
    */
   if (has_lens)
     cuv_tiling_heed_only_typical (tiling);

@@ -83,7 +83,7 @@ plan_plane (const CuvWarpGeneralArgs *general, int first, CuvWarpPlane *plane, C
                                         : plane->order;
   plane->selector = values + (values & 0x2222);
 
-  /* The last matrix on the way to the input is made to give this plane's samples. */
+  /* The map's last matrix is changed so that it gives this plane's samples, not pixels. */
   *map = general->grid[to->sub_x || to->sub_y].map;
   for (int i = 0; i < 3; i++) {
     double *m = map->matrix.m;

@@ -24,7 +24,7 @@ struct Path {
   static constexpr bool IS_FIXED = N == 2 && sizeof (Sample) == 1 && SET != CUV_CHANNELS_FOUR;
   static constexpr float BIAS = IS_FIXED ? FIXED_POINT_BIAS : 0;
 
-  /* Only these paths heed CuvSource's `clamps`. The mere test would slow the others by a tenth. */
+  /* Only these paths read CuvSource's `clamps`. The mere test would slow the others by a tenth. */
   static constexpr bool CAN_CLAMP = IS_FIXED && SET != CUV_CHANNELS_FIRST;
 
   /* Samples in a batch, which share the tests for the packing and the kind of output. */

@@ -17,7 +17,7 @@ struct ProjectiveLocator {
   int first; /* the pixel that comes first */
   float u0, v0, w0, offset[PIXELS];
 
-  /* In a turned tile, adjacent threads read rows of the footprint that are PIXELS apart, and those
+  /* In a rotated tile, adjacent threads read rows of the footprint that are PIXELS apart, and those
    * lie in few banks. So the threads take their pixels in different orders. */
   __device__ __forceinline__ ProjectiveLocator (
       const TileMap &tile_map, const TileCurve &, float x, float, bool is_turned)

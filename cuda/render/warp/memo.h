@@ -26,7 +26,7 @@ static inline bool
 cuv_memo_find (CuvMemo *self, const CuvMemoKey *key, int *slot)
 {
   for (*slot = 0; *slot < CUV_MEMO_SLOTS; ++*slot) {
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): other padding only costs time. */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): differing padding only costs time. */
     if (memcmp (&self->key[*slot], key, sizeof *key) == 0)
       return true;
   }

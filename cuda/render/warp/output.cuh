@@ -70,7 +70,8 @@ convert_at_edge (const CuvWarpGeneralArgs &args, const CuvFiltered &sample, bool
   return units;
 }
 
-/* The least and the most that the clip keeps of the tile's samples, as far as one edge tells. */
+/* The range, over the tile, of the fraction of a sample that the clip keeps. Each edge is tested on
+ * its own. */
 CUV_DEVICE Range
 get_clip_range (const CuvWarpGrid &grid, const Rect &tile)
 {

@@ -118,8 +118,9 @@ struct Window {
   bool is_staged;
 };
 
-/* Filters a tile. WHOLE means that every thread has pixels to write in every pass. Unless it
- * WEIGHS, a kernel for alpha takes all taps as opaque, and returns whether this thread's were. */
+/* Filters a tile. WHOLE means that every thread has pixels to write in every pass. Without WEIGHS,
+ * an alpha kernel assumes that all taps are opaque, and returns whether that was true for this
+ * thread. */
 template <int C, typename V, bool WHOLE, bool WEIGHS>
 CUV_DEVICE bool
 filter_tile (const CuvWarpPlanesArgs &args, const CuvWarpPlane &plane, Window from,

@@ -13,7 +13,7 @@ static_assert (CHUNK == 1 << CHUNK_LOG2);
 /* Adding this many pixels makes any offset positive, so that division rounds down. */
 constexpr int POSITIVE_BIAS = 1 << 20;
 
-/* The blocks to ask room for on a multiprocessor, where `wanted` would suit the largest GPUs.
+/* The minimum blocks per multiprocessor for __launch_bounds__. `wanted` suits the largest GPUs.
  * Others have shared memory for fewer, and each block may then have more registers. */
 constexpr int
 resident_blocks (int wanted)

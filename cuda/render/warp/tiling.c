@@ -18,11 +18,11 @@
 /* A staged row has up to one chunk of padding at each end, and one more for an odd count. */
 #define ROW_PADDING_BYTES (3 * CUV_SOURCE_ALIGNMENT)
 
-/* A bicubic misses a lens by about its focal length times the fourth power of the angle that a tile
- * spans, over 250. This is that product for a miss that the kernels accept. */
+/* The error of a bicubic fit to a lens is about f a^4 / 250, for the focal length f and the angle a
+ * that a tile spans. This is the value of f a^4 for an error that the kernels accept. */
 #define CURVE_BUDGET 0.36
 
-/* A bicubic follows a mesh over this many spans between its nodes, to a hundredth of its bulge. */
+/* Over this many intervals between a mesh's nodes, a bicubic fits it to 1% of its amplitude. */
 #define SPANS_PER_TILE 1.5
 
 #define NOTHING_SHOWN ((CuvJacobian){ INFINITY, INFINITY, INFINITY, INFINITY })

@@ -14,11 +14,10 @@
 typedef struct {
   int width, height; /* of the output */
 
-  /* How far a step right and a step down move in the input's x and y, as sizes. They are infinite
-   * where nothing is shown. */
+  /* The absolute values of the map's Jacobian. They are infinite where nothing is shown. */
   struct {
     float xx, xy, yx, yy;
-    double max_side; /* of a tile that a lens's curve fits there */
+    double max_side; /* of a tile over which a bicubic fits the lens there */
   } probe[CUV_TILING_PROBES];
   double max_side; /* the least of those, which also allows for a mesh */
 
@@ -34,7 +33,7 @@ CuvTiling cuv_tiling_new (const CuvMap *map, int width, int height);
 /* Moves the probes of a homography into a quad of the output. */
 void cuv_tiling_heed_only_quad (CuvTiling *tiling, const CuvMatrix *matrix, const CuvQuad *quad);
 
-/* Makes every probe the same as one that stands for most of the output. */
+/* Replaces every probe by the median one, or by the centre's if that shrinks less. */
 void cuv_tiling_heed_only_typical (CuvTiling *tiling);
 
 /* Whether, at the centre, an output row crosses the input at a slope under `slope`. */
@@ -48,7 +47,8 @@ double cuv_tiling_get_longest_step (const CuvTiling *tiling);
 
 gboolean cuv_tiling_shrinks_most_below (const CuvTiling *tiling);
 
-/* Whether the lowest tile of that width fits in shared memory at the centre, or at every probe. */
+/* Whether the shortest tile of that width fits in shared memory at the centre, or at every
+ * probe. */
 gboolean cuv_tiling_can_stage_centre (const CuvTiling *tiling, int tile_width);
 gboolean cuv_tiling_can_stage_all (const CuvTiling *tiling, int tile_width);
 

@@ -19,13 +19,13 @@ typedef struct {
   const CuvWarpGrid *grid;
   int left, count;
   bool changes_colors;
-  bool is_linear;                 /* or the automatic filter is the same as that here */
+  bool is_linear;                 /* also if the automatic filter is linear in this tile */
   float border[CUV_MAX_CHANNELS]; /* in the output's channels */
   CuvTileCurve curve;
   CuvTileBoxes boxes;
 } Tile;
 
-/* What a sample needs, as flags. The border comes first. */
+/* The flags that mark a sample. IN_BORDER takes precedence. */
 enum { ON_EDGE = 1, IN_BORDER = 2 };
 
 static void

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The CPU's quick way to warp, for the linear filter, for plain scaling, and for the parts of other
+/* The CPU's vectorised warp, for the linear filter, for plain scaling, and for the parts of other
  * warps where the automatic filter is linear. Its results are the plain sampler's, but for
  * rounding. Private to cuda/render/. */
 #pragma once

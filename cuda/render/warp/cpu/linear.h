@@ -10,7 +10,7 @@ typedef struct {
   CuvRunFloats weight[4]; /* top left, top right, bottom left, bottom right */
 } CuvRunTaps;
 
-/* If two samples fit in a word, the right taps are in those of the left ones. */
+/* If two samples fit in a word, each left tap's word holds the right tap too. */
 typedef struct {
   CuvRunInts tap[4];
 } CuvRunWords;
@@ -119,7 +119,8 @@ cuv_run_fetch (const uint8_t *plane, const CuvChannel channel, const CuvRunTaps 
     offsets.at[i] =
         (int32_t) ((uint32_t) taps->y.at[i] * channel.pitch + taps->x.at[i] * channel.step);
 
-  /* A tile reads more rows at once than a CPU follows by itself. This is for the next tile. */
+  /* A tile reads more rows at once than the hardware prefetcher follows. This prefetches for the
+   * next tile. */
   const uint8_t *ahead = plane + channel.pitch + (uint32_t) offsets.at[CUV_RUN - 1];
 
   for (size_t line = 1; line <= (size_t) channel.step; line++)

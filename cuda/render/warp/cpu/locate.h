@@ -5,13 +5,13 @@
 
 #include "cuda/render/warp/cpu/run.h"
 
-/* A fit may miss by this many pixels, plus what rounding does to a float of that size. These are
+/* A fit's error may be this many pixels, plus the position's relative rounding error. These are
  * within the kernels' tolerances (curve.cuh). */
 #define CUV_RUN_LENS_TOLERANCE 0.001f
 #define CUV_RUN_MESH_TOLERANCE 0.03f
 #define CUV_RUN_ROUNDING 2e-7f
 
-/* Positions are within this distance of 0, or count as being there. */
+/* Positions are clamped to this distance from 0. */
 #define CUV_RUN_FAR 1e6f
 
 /* Sample i is at (x + dx[i], y + dy[i]). dx is NaN where the map shows nothing. */
@@ -27,8 +27,8 @@ typedef struct {
   CuvRunFloats across[4]; /* the weight of each column of nodes */
 } CuvTileCurve;
 
-/* The nodes stand at 0, 1/4, 3/4 and 1 of the tile's side, which are Chebyshev's points. These are
- * Lagrange's weights for a point at `t`. */
+/* Gives the Lagrange weights at `t` for the Chebyshev-Lobatto nodes 0, 1/4, 3/4 and 1 of the tile's
+ * side. */
 CUV_INLINE void
 cuv_tile_weigh_nodes (float t, float weight[4])
 {
@@ -96,7 +96,7 @@ cuv_tile_place_nodes (CuvTileCurve *self, const CuvMap *map, int left, int top)
 CUV_INLINE void
 cuv_tile_fit_curve (CuvTileCurve *self, const CuvMap *map, int left, int top)
 {
-  /* In eighths of the sides. A fit misses most halfway between its nodes. */
+  /* In eighths of the sides. A fit's error is largest halfway between its nodes. */
   static const int checks[][2] = { { 4, 4 }, { 1, 4 }, { 7, 1 }, { 4, 7 } };
   const float tolerance = map->mesh.nodes ? CUV_RUN_MESH_TOLERANCE : CUV_RUN_LENS_TOLERANCE;
 

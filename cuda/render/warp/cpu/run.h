@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The CPU's quick way to warp works on runs: neighbouring samples of one row. Each of its loops
+/* The CPU's vectorised warp works on runs: neighbouring samples of one row. Each of its loops
  * goes over a whole run, also past the row's end, so that it has no remainder and no branch. */
 #pragma once
 
