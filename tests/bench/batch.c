@@ -40,7 +40,7 @@ typedef struct {
   CuvCropQuad quads[MAX_CROPS]; /* a whole frame's is the first */
 } Batches;
 
-/* Squares that are turned by up to 0.3 rad and shrunk by 1 to 2.2. */
+/* Squares that are rotated by up to 0.3 rad and shrunk by 1 to 2.2. */
 static void
 place_crops (Batches *self)
 {

@@ -39,7 +39,7 @@ warp_frames (Bench *bench, int index, gpointer data)
   const Frames *frames = data;
   CuvImage dst = pool_pick (frames->dst, index)->image;
 
-  /* Floats are laid over the planes of a picture that is four times as wide. */
+  /* A float image uses the memory of an 8-bit picture that is four times as wide. */
   if (frames->params.store.type == CUV_STORE_FLOAT32) {
     dst.width /= 4;
     for (int c = 0; c < dst.n_channels; c++) {

@@ -26,7 +26,7 @@ find_sift_features (Bench *bench, CuvSift *sift, const Picture *frame, const Cuv
   MUST (cuv_stream_wait (bench->stream, &error));
 }
 
-/* The peer's time is a stated one. */
+/* The peer's time is a constant, and is not measured here. */
 static void
 bench_case (
     Bench *bench, const char *variant, CuvSize size, const CuvSiftParams *params, Figures figures)

@@ -16,7 +16,7 @@
 #define CAMERA_STEP 1412
 #define KEYSTONE 0.000005
 
-/* Shrinks a frame to that width, with a slight turn and keystone, and moves it to `left`. */
+/* Shrinks a frame to that width, with a slight rotation and keystone, and moves it to `left`. */
 static char *
 describe_matrix (int left)
 {

@@ -23,7 +23,7 @@ GST_START_TEST (test_agrees_with_opencv)
 }
 GST_END_TEST;
 
-/* The tests below are worth only as much as this one shows. */
+/* This validates the reference detector, on which the tests below rely. */
 GST_START_TEST (test_reference_agrees_with_opencv)
 {
   g_autoptr (Frame) shapes = rig_load_picture (DATA_DIR, "shapes.png");

@@ -262,7 +262,7 @@ test_surf_periodic (void)
   pair_make_periodic (&frame, random, 12);
   g_assert_cmpuint (compare_surf (&frame, &params), >, CUV_RANK_CROWDED_BUCKET);
 
-  /* The limit falls within the crowd. */
+  /* The limit falls among those equal responses. */
   params.max_features = 300;
   g_assert_cmpuint (compare_surf (&frame, &params), ==, 300);
 }

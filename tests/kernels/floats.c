@@ -170,7 +170,7 @@ warp (int side, Frame *dst, const Frame *src, const CuvWarpParams *params)
     g_assert_true (i % pitch < used || dst->bytes[i] == FILL);
 }
 
-/* A tilted turn and scaling about the centres. */
+/* A rotation and a scaling about the centres, with some perspective. */
 static CuvMatrix
 random_matrix (GRand *random, double largest_shrink, CuvSize dst, CuvSize src)
 {

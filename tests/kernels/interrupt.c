@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Work on the CPU asks often whether it may go on, and stops at once when it may not. */
+/* Work on the CPU polls often for an interruption, and then stops at once. */
 #include "cuda/features/luma/pyramid.h"
 #include "cuda/render/warp/warp.h"
 #include "tests/kernels/picture.h"
@@ -7,7 +7,7 @@
 #define WIDTH 40
 #define HEIGHT 64
 
-/* The most rows that may pass between two questions. */
+/* The most rows that may pass between two polls. */
 #define MAX_ROWS 16
 
 typedef gboolean (*Work) (CuvStream *stream, const CuvImage *image, GError **error);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* When a thread that waits sleeps, and that uploads and waits are right both alone and in a crowd.
- */
+/* The choice between spinning and sleeping, and uploads and waits with one thread and with many. */
 #include "cuda/runtime/copy.h"
 #include "cuda/runtime/pace.h"
 #include "tests/kernels/sides.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The CPU's quick way to warp, against the plain sampler, on seeded random cases. */
+/* The CPU's vectorised warp, against the plain sampler, on seeded random cases. */
 
 #include "cuda/common/sample.h"
 #include "cuda/geometry/geometry.h"

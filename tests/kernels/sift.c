@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Compares SIFT's kernels with the CPU back end. The two round differently, which can swap
  * keypoints of nearly equal strength or tip one over a threshold. So they are paired by position
- * and angle, and a few may have no twin. 98% of keypoints must agree both ways within 0.01 px, with
- * descriptors within 0.01. */
+ * and angle, and a few may have no counterpart. 98% of keypoints must agree both ways within 0.01
+ * px, with descriptors within 0.01. */
 #include <math.h>
 
 #include "cuda/features/rank/order.h"
@@ -170,7 +170,7 @@ test_tiles (void)
   device->multiprocessors = multiprocessors;
 }
 
-/* The pattern has far more keypoints than the list first has room for, and thousands of equal
+/* The pattern has far more keypoints than the list's first capacity, and thousands of equal
  * responses crowd one bucket. */
 static void
 test_periodic (void)
@@ -190,7 +190,7 @@ test_periodic (void)
     ties += all.points[i].response == all.points[in_crowd].response;
   g_assert_cmpuint (ties, >, CUV_RANK_CROWDED_BUCKET);
 
-  /* The limit falls within the crowd. */
+  /* The limit falls among those equal responses. */
   params.max_features = (int) in_crowd;
   g_auto (Found) some = find (GPU, &frame, &params);
   g_assert_true (some.result.truncated);

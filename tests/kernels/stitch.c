@@ -7,7 +7,8 @@
 #include "cuda/render/warp/warp.h"
 #include "tests/kernels/studio.h"
 
-/* Seeded rows of turned and scaled cameras, in any formats. They cover the output's middle rows. */
+/* Seeded rows of rotated and scaled cameras, in any formats. They cover the output's middle
+ * rows. */
 static void
 test_scene_comes_back (void)
 {
@@ -250,7 +251,7 @@ test_local_alignment (void)
   g_assert_cmpfloat (steps[1], <=, 4);
 }
 
-/* When one camera's exposure jumps, the others glide. */
+/* When one camera's exposure jumps, the others' gains change smoothly. */
 static void
 test_exposure_is_smooth (void)
 {

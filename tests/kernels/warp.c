@@ -40,7 +40,7 @@ random_size (GRand *random)
       CuvSize){ width, g_rand_int_range (random, 1, g_rand_int_range (random, 0, 4) ? 330 : 6) };
 }
 
-/* A turn and a scaling about the centres, tilted so that the horizon is sometimes in view. */
+/* A rotation and a scaling about the centres, tilted so that the horizon is sometimes in view. */
 static CuvMatrix
 random_map (GRand *random, double largest_turn, double least_shrink, double largest_shrink,
     CuvSize dst, CuvSize src)
@@ -59,7 +59,7 @@ random_map (GRand *random, double largest_turn, double least_shrink, double larg
       -b * x - a * y + v * w, g, h, w } };
 }
 
-/* Upright maps get tiles of another shape, so a quarter are. */
+/* Upright maps get tiles of another shape, so a quarter of the maps are upright. */
 static Case
 random_case (GRand *random, int seed)
 {
@@ -401,8 +401,8 @@ get_rounding_error (const Case *self)
   return 3 * FLT_EPSILON * farthest;
 }
 
-/* A tile's curve may miss the lens by 0.003 pixels, which on noise is nearly a level of 8 bits. At
- * the rim of what a lens shows, a few samples may fall on the other side. */
+/* A tile's fit to the lens may be off by 0.003 pixels, which on noise is nearly a level of 8 bits.
+ * At the rim of what a lens shows, a few samples may fall on the other side. */
 static void
 test_lens (void)
 {
@@ -439,8 +439,8 @@ random_mesh (GRand *random, CuvSize size)
   return mesh;
 }
 
-/* A tile's curve may miss a mesh by an eighth of a pixel, so the input is smooth, and its edge is
- * repeated. A mesh that was left out would show as up to 25 levels. */
+/* A tile's fit to a mesh may be off by an eighth of a pixel, so the input is smooth, and its edge
+ * is repeated. A mesh that was left out would show as up to 25 levels. */
 static void
 test_mesh (void)
 {
@@ -487,7 +487,7 @@ test_sphere (void)
   }
 }
 
-/* A large input in a small quad, or in a wide view. Both get narrow or low tiles. */
+/* A large input in a small quad, or in a wide view. Both get narrow or short tiles. */
 static void
 test_large_boxes (void)
 {

@@ -19,7 +19,7 @@ start (GstHarness *stream, gboolean is_live)
   gst_harness_set_src_caps (stream, gst_caps_ref (gst_sample_get_caps (sample)));
 }
 
-/* The frames start after the pad is there, which so learns that one thread runs both streams. */
+/* The frames start after the pad exists, so that it can tell that one thread runs both streams. */
 static void
 set_up_pads (gboolean is_live)
 {
@@ -102,7 +102,8 @@ push_references (gpointer unused)
   return NULL;
 }
 
-/* The frames wait for the references, and those for room. Stopping ends that wait. */
+/* The frames wait for the references, and the references for space in the queue. Stopping ends that
+ * wait. */
 GST_START_TEST (test_streams_that_are_not_live_keep_in_step)
 {
   set_up_pads (FALSE);
@@ -116,7 +117,7 @@ GST_START_TEST (test_streams_that_are_not_live_keep_in_step)
 }
 GST_END_TEST;
 
-/* More than there is room for. */
+/* More than the queue holds. */
 static gpointer
 push_many_references (gpointer unused)
 {

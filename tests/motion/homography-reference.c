@@ -134,7 +134,7 @@ GST_START_TEST (test_file_while_playing_and_after_a_restart)
   rig_set (rig, "matcher", "reference-location", DATA_DIR "/shapes.png");
   assert_described_alike (rig, shapes);
 
-  /* What was refused does not rule after the restart either. */
+  /* A refused value does not take effect after the restart either. */
   rig_set (rig, "matcher", "reference-location", "no such file.png");
   assert_described_alike (rig, shapes);
   set_reference (rig, gst_sample_new (NULL, NULL, NULL, NULL));

@@ -16,7 +16,7 @@ PHOTOGRAPHS = "starry_night.jpg", "board.jpg", "aero3.jpg"
 SIZE = (512, 384)
 DRAWS = 3
 
-# The turn in degrees, the zoom, and what then happens to the picture.
+# The rotation in degrees, the zoom, and what then happens to the picture.
 DAMAGE = {
     "zoom in": (5, 1.6, lambda frame, _: frame),
     "zoom out": (5, 0.6, lambda frame, _: frame),

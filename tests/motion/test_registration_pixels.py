@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""What the pixels add to the features, what they leave as it was, and how honest the result is."""
+"""What the pixels add to the features, what they leave as it was, and the stated uncertainty."""
 
 from itertools import pairwise
 from pathlib import Path

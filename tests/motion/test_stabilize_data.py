@@ -111,7 +111,7 @@ def test_jolt_without_look_ahead(walks):
 
 @pytest.mark.parametrize(("name", "limit"), [("ahead", 0.295), ("live", 0.385)])
 def test_other_clips(clips, name, limit):
-    """The limits lie just above today's figures, which docs/accuracy.md has."""
+    """The limits lie just above the figures in docs/accuracy.md."""
     assert get_mean_jitter([each for clip, each in clips.items() if clip != JELLO], name) <= limit
     assert clips[JELLO][name].jitter <= 0.9
     assert max(clips[clip][name].zoom for clip in STEADY) <= 1.03

@@ -77,7 +77,7 @@ do_damage (GstBuffer *buffer, Damage damage)
   }
 }
 
-/* The frames that are to be spoilt are marked as corrupted, which no element heeds. The copy keeps
+/* The frames that are to be spoilt are marked as corrupted, which no element checks. The copy keeps
  * the damage out of upstream's pool. */
 static GstBuffer *
 copy_if_marked (GstPadProbeInfo *info)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What every element owes to a pipeline: caps, timestamps, flags, events and queries. */
+/* What every element must handle: caps, timestamps, flags, events and queries. */
 #include "tests/support/detector.h"
 #include "tests/support/rig.h"
 #include "tests/support/suite.h"

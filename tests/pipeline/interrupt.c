@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Long work gives way to a flush or a stop, and is done again afterwards. */
+/* Long work is interrupted by a flush or a stop, and is done again afterwards. */
 #include "tests/support/detector.h"
 #include "tests/support/motion.h"
 #include "tests/support/suite.h"

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Seeded storms over every element: changes of state and caps, seeks, and branches that come and
- * go, while two threads set properties. Nothing may fail or hang, and afterwards the pipeline must
- * give the frames that it gave before. CUDAVISION_STORMS="100 200" chooses the seeds of the heavy
- * tests. A new property that is neither a boolean nor an enum needs values in support/meddler.c. */
+/* Seeded stress tests (storms) of every element: changes of state and caps, seeks, and branches
+ * that come and go, while two threads set properties. Nothing may fail or hang, and afterwards the
+ * pipeline must give the frames that it gave before. CUDAVISION_STORMS="100 200" chooses the seeds
+ * of the heavy tests. A new property that is neither a boolean nor an enum needs values in
+ * support/meddler.c. */
 #include "tests/support/detector.h"
 #include "tests/support/every-element.h"
 #include "tests/support/meddler.h"
@@ -53,7 +54,7 @@ struct Storm {
   GRand *rand;
   GstElement *branches[N_BRANCHES];
 
-  /* A storm either restarts the pipeline or sets unfit values, which are an error at a start. */
+  /* A storm either restarts the pipeline or sets invalid values, which are an error at a start. */
   gboolean restarts;
 
   int frames_in, is_over; /* atomic */
@@ -141,7 +142,7 @@ apply (Storm *storm, const Change *change)
       G_OBJECT (peek (storm, change->element)), change->property, change->value);
 }
 
-/* The first three are the calm ones. */
+/* The first three are the calm settings, which are the baseline. */
 static const Change changes[] = {
   { "input", "caps", "video/x-raw,format=NV12,width=96,height=64,framerate=50/1" },
   { "output", "caps", "video/x-raw(ANY)" },

@@ -192,7 +192,7 @@ def test_lens_of_cudalens_can_be_read_and_attached():
 
 
 def test_each_frame_keeps_its_own_lens():
-    """The frames of a lens that rests share its numbers, which must outlive the pipeline."""
+    """Frames with an unchanged lens share its fields, which must outlive the pipeline."""
     yaws = [0, 0, 0, 5, 9, 9, 9, 0]
     with Rig("cudalens name=lens camera-matrix=60,60,32,24", "GRAY8", SIZE) as rig:
         samples = []

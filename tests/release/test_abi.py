@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Programs that were linked with the last release's C library run with today's."""
+"""Programs that were linked with the last release's C library run with this one."""
 
 import re
 import shutil

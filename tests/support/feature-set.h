@@ -41,5 +41,5 @@ double features_distance (const Features *a, guint i, const Features *b, guint j
  * that of the second nearest. */
 guint features_nearest (const Features *a, guint i, const Features *b, double *ratio);
 
-/* Holds `ours` to the agreement with OpenCV that the manual promises. Prints the figures. */
+/* Asserts that `ours` agrees with OpenCV as the manual promises. Prints the figures. */
 void features_assert_parity (const Features *ours, const Features *opencv, const char *what);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Holds LeakSanitizer's check back until no thread is on its way out. gst_deinit() tells idle pool
+/* Delays LeakSanitizer's check until no thread is exiting. gst_deinit() tells idle pool
  * threads to end, and does not join them. The sanitizer forgets such a thread before the C library
  * has freed its thread-local data, and would report that data as leaked. */
 #include <stdlib.h>

@@ -4,9 +4,8 @@
 #include "tests/support/every-element.h"
 
 /* The first row whose pattern matches "element.property" or "pad.property" applies. Its values are
- * separated by "|", and the first one is the calm one. Without a row, a boolean or an enum takes
- * any of its values.
- */
+ * separated by "|", and the first one is the calm value, which is the baseline. Without a row, a
+ * boolean or an enum takes any of its values. */
 typedef struct {
   const char *pattern, *fit, *unfit;
 } Row;

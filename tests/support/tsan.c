@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GLib's locks are futexes and GStreamer's counts are atomics, in libraries that were not built
- * for ThreadSanitizer. These stand in front of the real functions, and tell it of their order. */
+ * for ThreadSanitizer. These wrappers interpose the real functions, and declare their
+ * happens-before order to it. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <gst/gst.h>

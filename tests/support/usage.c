@@ -29,8 +29,8 @@ usage_measure (void)
     .threads = process_status ("Threads:") };
 }
 
-/* The allowances are for caches and idle pool threads. Resident memory moves by several MiB of its
- * own accord, which the CPU's few rounds of a leak would not exceed. But the CPU back end has its
+/* The allowances are for caches and idle pool threads. Resident memory varies by several MiB
+ * anyway, which would hide a leak in the few rounds that the CPU runs. But the CPU back end has its
  * frames on the heap, which is counted to the byte. */
 void
 usage_assert_flat (Usage before, const char *what)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs cudawarpperspective, under the name "warp", and holds it to the reference. */
+/* Runs cudawarpperspective, under the name "warp", and compares it with the reference. */
 #pragma once
 
 #include "tests/support/rig.h"

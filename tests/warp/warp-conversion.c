@@ -85,7 +85,7 @@ GST_START_TEST (test_siting_range_and_matrix)
 }
 GST_END_TEST;
 
-/* The codes are those of the standards' colour bars, so they also hold the reference to account. */
+/* The codes are those of the standards' colour bars, so they check the reference too. */
 GST_START_TEST (test_red_by_the_book)
 {
   static const struct {

@@ -7,7 +7,7 @@
 
 GST_START_TEST (test_every_mode)
 {
-  /* The input lies turned in the middle of the output, with more than one period of border. */
+  /* The input lies rotated in the middle of the output, with more than one period of border. */
   const Warp warp = { { 0.83, -0.41, 52.3, 0.37, 0.91, 21.7, 0.0007, -0.0011, 1 },
     .color = BORDER_COLOR };
   g_autoptr (Frame) in = frame_new_noise (frame_formats[__i__], 45, 37, __i__);

@@ -137,7 +137,7 @@ keep_navigation (GstPad *pad, GstPadProbeInfo *probe, gpointer kept)
   return GST_PAD_PROBE_OK;
 }
 
-/* Moves the pointer over the output, and says whether and where the source hears of it. */
+/* Moves the pointer over the output, and says whether the source gets the event, and where. */
 static gboolean
 point_at (const char *properties, double *x, double *y)
 {

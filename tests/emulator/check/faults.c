@@ -45,11 +45,12 @@ check_fault (RunOptions options, const Run *reference, const char *function, gui
   } else {
     EXPECT (run->errors->len == 1);
     EXPECT (strstr (run->errors->pdata[0], result_name));
-    /* A lost device may first strike clean-up, and then the next call is the one to be named. */
+    /* If the device is lost during clean-up, the error names the next call instead. */
     EXPECT (strstr (run->errors->pdata[0], function)
         || (kind == EMU_FAULT_STICKY && may_be_clean_up (function)));
   }
-  /* What cannot get its context cannot be freed. A real driver frees it with the context. */
+  /* An object cannot be freed if its context cannot be made current. A real driver frees it with
+   * the context. */
   const int lost = run->leaked.events == CUV_TIMELINE_EVENTS + 1 ? run->leaked.events : 1;
   EXPECT (run_count_leaks (run) <= (g_str_equal (function, "cuCtxPushCurrent") ? lost : 0));
   EXPECT (run->leaked.retains == 0 && run->leaked.pushes == 0);
@@ -88,7 +89,7 @@ sweep (const char *function, CUresult result, EmuFaultKind kind)
   /* The fourth frame is the first to update a graph. */
   if (strstr (function, "Graph") || (kind == EMU_FAULT_ONCE && strstr (function, "Alloc")))
     sweep_run ((RunOptions){ .n_frames = 4, .deshakes = TRUE }, function, result, kind);
-  /* Matching is slow on the emulator, and a lost device or context is met by shared code. */
+  /* Matching is slow on the emulator, and shared code handles a lost device or context. */
   if (kind == EMU_FAULT_ONCE && !strstr (function, "Current")) {
     sweep_run ((RunOptions){ .n_frames = 1, .registers = TRUE }, function, result, kind);
     sweep_run ((RunOptions){ .n_frames = 1, .sift_only = TRUE }, function, result, kind);

@@ -208,7 +208,7 @@ subtract (EmuLive a, EmuLive b)
 {
   return (EmuLive){ a.allocations - b.allocations, a.streams - b.streams, a.events - b.events,
     a.textures - b.textures, a.libraries - b.libraries, a.graphs - b.graphs,
-    /* One hold on the context stays for the life of the process. */
+    /* One reference to the context stays for the life of the process. */
     a.retains - CLAMP (a.retains, 0, 1), a.pushes - b.pushes };
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The way into every driver function: the lock, the counts and the faults that tests ask for. */
+/* The prologue of every driver function: the lock, the counts and the faults that tests ask for. */
 #include "driver/driver.h"
 
 #include <pthread.h>

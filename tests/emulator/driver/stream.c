@@ -5,7 +5,7 @@
 
 #define MAX_QUEUED 1024
 
-/* A caller that polls must get there in the end. */
+/* Polling must make progress, or a caller would poll for ever. */
 #define QUERIES_UNTIL_READY 2
 
 /* Reference counted: events and waits outlive the handle, and so does queued work. */

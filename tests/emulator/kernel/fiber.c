@@ -16,7 +16,7 @@ allocate_stack (gsize *size)
 
   if (guard == MAP_FAILED || mprotect (guard + GUARD_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE))
     g_error ("CUDA emulator: no memory for a thread's stack");
-  /* Stacks that all began at the same place in a page would fight over the same cache sets. */
+  /* Stacks that all began at the same place in a page would compete for the same cache sets. */
   *size = STACK_SIZE - n_stacks++ % 64 * 320;
   return guard + GUARD_SIZE;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Stacks that take turns on one thread. */
+/* Fibers: cooperative threads with their own stacks, on one system thread. */
 #pragma once
 
 typedef struct EmuFiber EmuFiber;

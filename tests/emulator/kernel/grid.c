@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a grid: one block at a time, and in it one warp at a time from barrier to barrier. Blocks,
- * warps and lanes take their turns in changing order, so that a kernel that relies on one shows. */
+ * warps and lanes take their turns in changing order, so that a kernel that relies on any order
+ * fails. */
 #include "kernel/fiber.h"
 #include "kernel/runtime.h"
 

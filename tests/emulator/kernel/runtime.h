@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What stands between the driver and the kernels. One grid runs at a time. Kernels include this
+/* The interface between the driver and the kernels. One grid runs at a time. Kernels include this
  * file, so it uses no GLib. */
 #pragma once
 
