@@ -505,6 +505,9 @@ test_large_boxes (void)
     self.params.map.clip =
         (CuvQuad){ { { 45 - far, 9 }, { 55 + far, 10 }, { 97, 57 }, { 2, 55 } } };
     MUST (cuv_map_from_quads (&self.params.map.matrix, &frame, &self.params.map.clip, &error));
+    /* Lanes store triples together, which those of a narrow tile's last rows cannot. */
+    if (seed % 4 == 0)
+      self.to = GST_VIDEO_FORMAT_RGB;
     if (seed % 3 == 2) {
       self.params.map.matrix = CUV_MATRIX_IDENTITY;
       self.params.map.lens = cuv_lens_from_params (

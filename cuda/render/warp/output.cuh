@@ -103,12 +103,13 @@ struct ColumnWriter {
   {
   }
 
-  /* A column of triples needs its neighbours, so those are for tiles of the full width. */
+  /* A column of triples needs its neighbours, and a CUDA warp whose lanes all make the same rows.
+   * So those are for whole tiles that are at least as wide as that. */
   __device__ __forceinline__ ColumnWriter (
       const CuvOutput &described, const CuvWarpGrid &grid, const Rect &tile, int x)
       : ColumnWriter (described, grid, tile.x + x, tile.y)
   {
-    if (kind == CUV_OUTPUT_TRIPLES && tile.width == 1 << grid.tile_width_log2)
+    if (kind == CUV_OUTPUT_TRIPLES && tile.width == max (1 << grid.tile_width_log2, WARP))
       start += x % 4;
     else if (kind == CUV_OUTPUT_TRIPLES)
       kind = CUV_OUTPUT_BYTES;
