@@ -28,8 +28,8 @@ typedef struct __attribute__ ((aligned (16))) {
   CuvMatrix matrix;
   CuvEdge clip[4];
   bool clips;
-  bool replicates_edge; /* in place of the plan's border mode */
-  bool reads_wide_boxes;
+  bool replicates_edge;  /* in place of the plan's border mode */
+  bool reads_wide_boxes; /* if the plan has the area filter */
 } CuvSlotMap;
 
 typedef struct {
@@ -72,7 +72,8 @@ cuv_plan_take_map (CuvWarpGeneralArgs *args, const CuvSlotMap *map)
     return;
 
   args->clips = map->clips;
-  args->sampler.reads_wide_boxes = map->reads_wide_boxes;
+  args->sampler.reads_wide_boxes =
+      map->reads_wide_boxes && args->interpolation == CUV_INTERPOLATION_AREA;
   if (map->reads_wide_boxes)
     args->sampler.n_copies = 0;
   if (map->replicates_edge) {
