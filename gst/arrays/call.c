@@ -138,9 +138,11 @@ check_format (GstCudaVisionCall *self, const GstCudaVisionPort *port)
 
   if (g_once_init_enter (&supported))
     g_once_init_leave (&supported, gst_cuda_vision_caps_new_for_kernels ());
-  if (gst_structure_can_intersect (
-          gst_caps_get_structure (supported, 0), gst_caps_get_structure (port->caps, 0)))
-    return TRUE;
+  for (guint i = 0; i < gst_caps_get_size (supported); i++) {
+    if (gst_structure_can_intersect (
+            gst_caps_get_structure (supported, i), gst_caps_get_structure (port->caps, 0)))
+      return TRUE;
+  }
   g_set_error (&self->error, CUV_ERROR, CUV_ERROR_INVALID,
       "The sample is %s of %dx%d, which the warp does not take", GST_VIDEO_INFO_NAME (&port->info),
       port->info.width, port->info.height);

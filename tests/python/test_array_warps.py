@@ -271,6 +271,27 @@ def test_samples_equal_the_elements(library, form, more):
         assert_same_batch(library, found, crops)
 
 
+@pytest.mark.parametrize(("form", "rows"), [("I420_10LE", 144), ("A420", 120), ("BGRP", 144)])
+def test_samples_may_have_the_rarer_formats(library, form, rows):
+    pixels = noise(np.random.default_rng(1), (rows, 64))
+    sample = host_sample(pixels & 3 if "10" in form else pixels, form, (64, 48))
+    expected = run_batch([sample], (33, 21), {})
+    assert_same_batch(library, gstcudavision.to_tensor(sample, (33, 21)), expected)
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "area"])
+@pytest.mark.parametrize("side", [12, 100])
+def test_a_box_is_cropped_with_the_filter_that_is_named(library, side, interpolation):
+    image = noise(np.random.default_rng(1), (60, 60, 3))
+    options = {"interpolation": interpolation, "layout": "nhwc", "dtype": np.uint8}
+    quad = np.array([[4, 4], [55, 4], [55, 55], [4, 55]]) - 0.5
+    found = gstcudavision.crop(library.put(image), (side, side), boxes=[[4, 4, 55, 55]], **options)
+    expected = gstcudavision.warp(
+        image, None, (side, side), src_quad=quad, interpolation=interpolation
+    )
+    assert np.abs(np.int16(library.get(found.tensor)[0]) - expected).max() <= 1
+
+
 def fit_similarity(points, wanted):
     """Umeyama's least-squares fit."""
     a, b = points - points.mean(0), wanted - wanted.mean(0)

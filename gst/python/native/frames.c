@@ -151,6 +151,7 @@ describe_sample (PyObject *module, PyObject *args)
 
   g_autoptr (GstCudaVisionView) view = gst_cuda_vision_view_new (buffer, NULL, GST_MAP_READ, NULL);
   const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
+  const gboolean is_cropped = crop && crop->width > 0 && crop->height > 0;
   const gboolean is_gray = GST_VIDEO_INFO_IS_GRAY (&info);
 
   if (gst_sample_get_info (sample)) {
@@ -159,7 +160,7 @@ describe_sample (PyObject *module, PyObject *args)
   }
   return Py_BuildValue ("(N(iii)si)",
       view ? PyLong_FromLong (view->device_id) : Py_NewRef (Py_None),
-      crop ? (int) crop->height : info.height, crop ? (int) crop->width : info.width,
+      is_cropped ? (int) crop->height : info.height, is_cropped ? (int) crop->width : info.width,
       is_gray ? 1 : 3 + GST_VIDEO_INFO_HAS_ALPHA (&info),
       is_gray && info.finfo->depth[0] > 8 ? "uint16" : "uint8", direction);
 }
