@@ -83,7 +83,7 @@ recall_footprints (const CuvWarpGeneralArgs *args)
   const CuvImageSampler *sampler = &args->sampler;
   const CuvMemoKey key = { cuv_map_without_mesh (&grid->map),
     { grid->width, grid->height, sampler->image.width, sampler->image.height, sampler->border,
-        (grid->per_pixel_x < 1) + 2 * (grid->per_pixel_y < 1) } };
+        (grid->per_pixel_x < 1) + 2 * (grid->per_pixel_y < 1), args->map_kind } };
   int slot;
 
   if (!cuv_memo_find (&memo, &key, &slot))

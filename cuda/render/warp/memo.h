@@ -12,7 +12,7 @@
 
 typedef struct {
   CuvMap map;     /* without a mesh */
-  int numbers[6]; /* all else that the result depends on, and not all 0 */
+  int numbers[7]; /* all else that the result depends on, and not all 0 */
 } CuvMemoKey;
 
 /* It starts as zeros. The caller has a result for each slot. */
