@@ -10,6 +10,11 @@
 /* The frame rate that is assumed for a variable rate, as in compositor. */
 #define GST_CUDA_VISION_USUAL_RATE 25
 
+/* The buffer flags that a progressive frame must not have. */
+#define GST_CUDA_VISION_INTERLACING_FLAGS                                                   \
+  (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF \
+      | GST_VIDEO_BUFFER_FLAG_ONEFIELD)
+
 /* One plane: `rows` rows of `row_bytes` bytes, `pitch` bytes apart, starting at byte `offset`. */
 typedef struct {
   gsize offset, pitch;

@@ -268,9 +268,7 @@ deinterlace (GstCudaVisionPort *self, GstBuffer **buffer, GError **error)
 
   if (!progressive || !replace (self, buffer, progressive, deinterlace_pixels, error))
     return FALSE;
-  GST_BUFFER_FLAG_UNSET (*buffer,
-      GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF
-          | GST_VIDEO_BUFFER_FLAG_ONEFIELD | CUT_FLAGS);
+  GST_BUFFER_FLAG_UNSET (*buffer, GST_CUDA_VISION_INTERLACING_FLAGS | CUT_FLAGS);
   return TRUE;
 }
 

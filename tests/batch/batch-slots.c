@@ -44,12 +44,12 @@ assert_slot_equals (
 
   /* Through a lens, each kernel fits the map over tiles of its own. A pixel whose footprint is just
    * slanted enough to be cut into pieces may then be cut by one kernel and not by the other. */
-  int excused = slot.warp.has_lens ? 2 * 3 : 0;
+  int allowed = slot.warp.has_lens ? 2 * 3 : 0;
 
   for (gsize i = 0; i < bytes / item_bytes; i++) {
     const double error = get_level (actual, item_bytes, i) - get_level (expected, item_bytes, i);
 
-    if (!(fabs (error) <= 1.01) && (isnan (error) || excused-- == 0))
+    if (!(fabs (error) <= 1.01) && (isnan (error) || allowed-- == 0))
       fail ("item %d of slot %d is %g levels off: %s", (int) i, index, error, what);
   }
 

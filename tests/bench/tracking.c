@@ -38,10 +38,10 @@ time_deshake (Bench *bench, const char *name, const Clip *clip, gboolean is_live
 }
 
 static void
-bench_footage (Bench *bench, const char *footage, Clip (*load) (Bench *bench, const char *name))
+bench_clip (Bench *bench, const char *clip_name, Clip (*load) (Bench *bench, const char *name))
 {
-  g_autofree char *first = g_strconcat ("register/first/", footage, NULL);
-  g_autofree char *file = g_strconcat ("deshake/", footage, NULL);
+  g_autofree char *first = g_strconcat ("register/first/", clip_name, NULL);
+  g_autofree char *file = g_strconcat ("deshake/", clip_name, NULL);
   g_autofree char *live = g_strconcat (file, "/live", NULL);
   const char *wanted = report_wants (first) ? first : report_wants (file) ? file : live;
   g_auto (Clip) clip = report_wants (wanted) ? load (bench, wanted) : (Clip){ 0 };
@@ -75,7 +75,7 @@ bench_thermal (Bench *bench)
 void
 bench_tracking (Bench *bench)
 {
-  bench_footage (bench, "NV12/1920x1080", clip_load_walk);
-  bench_footage (bench, "NV12/3840x2160/detailed", clip_load_detailed);
+  bench_clip (bench, "NV12/1920x1080", clip_load_walk);
+  bench_clip (bench, "NV12/3840x2160/detailed", clip_load_detailed);
   bench_thermal (bench);
 }

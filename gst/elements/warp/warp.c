@@ -20,10 +20,6 @@
 GST_DEBUG_CATEGORY_STATIC (warp_debug);
 #define GST_CAT_DEFAULT warp_debug
 
-#define INTERLACING_FLAGS                                                                   \
-  (GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF \
-      | GST_VIDEO_BUFFER_FLAG_ONEFIELD)
-
 G_DEFINE_TYPE_WITH_CODE (GstCudaVisionWarp, gst_cuda_vision_warp, GST_TYPE_CUDA_VISION_FILTER,
     G_IMPLEMENT_INTERFACE (GST_TYPE_VIDEO_DIRECTION, NULL))
 GST_ELEMENT_REGISTER_DEFINE (
@@ -176,7 +172,7 @@ warp_frame (GstCudaVisionWarp *self, const GstCudaVisionWarpSettings *settings, 
 
   gst_cuda_vision_carry_through_warp (
       output, &filter->out.info, *buffer, &filter->in.info, &solution.map);
-  GST_BUFFER_FLAG_UNSET (output, INTERLACING_FLAGS);
+  GST_BUFFER_FLAG_UNSET (output, GST_CUDA_VISION_INTERLACING_FLAGS);
   gst_cuda_vision_warp_meta_set (output, &filter->out.info, &solution.map, &lens);
   gst_buffer_replace (buffer, output);
   return TRUE;
