@@ -22,6 +22,7 @@ cuv_sources += files(
   'warp/gpu-planes.c',
   'warp/gpu-resize.c',
   'warp/gpu.c',
+  'warp/launch-cache.c',
   'warp/plain.c',
   'warp/plan.c',
   'warp/tensor.c',

@@ -8,8 +8,17 @@
 /* Each takes 2 KB. */
 #define MAX_INTERNED 512
 
+#define N_FIELDS 6
+
+/* It never changes. Looking its values up by name would double the cost of lending them. */
+typedef struct {
+  GstStructure *structure;
+  const char *names[N_FIELDS];
+  const GValue *values[N_FIELDS];
+} Interned;
+
 static GRWLock interned_lock;
-static GHashTable *interned; /* from CuvLensParams to a GstStructure, which never changes */
+static GHashTable *interned; /* from CuvLensParams to Interned */
 
 static void
 make_fields (GstStructure *fields, const CuvLensParams *params)
@@ -32,6 +41,19 @@ make_structure (const CuvLensParams *params)
   return fields;
 }
 
+static Interned *
+make_interned (const CuvLensParams *params)
+{
+  Interned *self = g_new (Interned, 1);
+
+  self->structure = make_structure (params);
+  for (int i = 0; i < N_FIELDS; i++) {
+    self->names[i] = gst_structure_nth_field_name (self->structure, i);
+    self->values[i] = gst_structure_get_value (self->structure, self->names[i]);
+  }
+  return self;
+}
+
 static guint
 hash_params (gconstpointer data)
 {
@@ -49,7 +71,7 @@ are_equal (gconstpointer a, gconstpointer b)
   return cuv_lens_params_equal (a, b);
 }
 
-static const GstStructure *
+static const Interned *
 find_interned (const CuvLensParams *params)
 {
   g_autoptr (GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new (&interned_lock);
@@ -65,7 +87,7 @@ gst_cuda_vision_lens_fields_intern (const CuvLensParams *params)
   if (!interned)
     interned = g_hash_table_new (hash_params, are_equal);
   if (g_hash_table_size (interned) < MAX_INTERNED && !g_hash_table_contains (interned, params))
-    g_hash_table_insert (interned, g_memdup2 (params, sizeof *params), make_structure (params));
+    g_hash_table_insert (interned, g_memdup2 (params, sizeof *params), make_interned (params));
 }
 
 /* Takes the pointer that a value of that type holds, and neither copies nor frees it. */
@@ -85,30 +107,27 @@ set_static (GstStructure *fields, const char *name, GType type, ...)
 void
 gst_cuda_vision_lens_fields_write (GstStructure *fields, const CuvLensParams *params)
 {
-  const GstStructure *kept = find_interned (params);
+  const Interned *kept = find_interned (params);
 
   if (!kept) {
     make_fields (fields, params);
     return;
   }
-  for (int i = 0; i < gst_structure_n_fields (kept); i++) {
-    const char *name = gst_structure_nth_field_name (kept, i);
-    const GValue *value = gst_structure_get_value (kept, name);
-
-    set_static (fields, name, G_VALUE_TYPE (value), g_value_peek_pointer (value));
-  }
+  for (int i = 0; i < N_FIELDS; i++)
+    set_static (fields, kept->names[i], G_VALUE_TYPE (kept->values[i]),
+        g_value_peek_pointer (kept->values[i]));
 }
 
 void
 gst_cuda_vision_lens_fields_write_nested (
     GstStructure *parent, const char *name, const CuvLensParams *params)
 {
-  const GstStructure *kept = find_interned (params);
+  const Interned *kept = find_interned (params);
   GValue value = G_VALUE_INIT;
 
   g_value_init (&value, GST_TYPE_STRUCTURE);
   if (kept)
-    g_value_set_static_boxed (&value, kept);
+    g_value_set_static_boxed (&value, kept->structure);
   else
     g_value_take_boxed (&value, make_structure (params));
   gst_structure_take_value (parent, name, &value);

@@ -541,6 +541,44 @@ test_clip_and_floats (void)
   }
 }
 
+/* The second of two equal warps reuses the first one's launch, whose frames still exist. */
+static void
+test_launch_serves_other_frames (void)
+{
+  CuvDevice *device = cuv_stream_get_device (streams[GPU]);
+
+  for (int seed = 0; seed < 150; seed++) {
+    g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+    Case self = seed % 4 ? random_case (random, seed) : random_scaling (random, seed / 4);
+    g_autoptr (CuvBlock) scratch = NULL;
+    g_autoptr (GPtrArray) pictures = g_ptr_array_new_with_free_func ((GDestroyNotify) picture_free);
+    g_autoptr (GPtrArray) results = g_ptr_array_new_with_free_func (g_free);
+    const int alignment = seed % 7 ? CUV_ALIGNMENT : 4;
+    g_autofree guint8 *input = NULL;
+    g_autofree guint8 *noise = NULL;
+    gsize size = 0;
+
+    if (seed % 8 == 1)
+      self.params.map.lens = random_lens (random, self.src);
+    for (int turn = 0; turn < 2; turn++) {
+      Picture *src = picture_new (device, self.from, self.src.width, self.src.height, alignment);
+      Picture *dst = picture_new (device, self.to, self.dst.width, self.dst.height, alignment);
+
+      size = dst->info.size;
+      input = input ? input : random_bytes (random, src->info.size);
+      noise = noise ? noise : random_bytes (random, MAX (size, src->info.size));
+      block_write (src->block, streams[GPU], input);
+      block_write (dst->block, streams[GPU], noise);
+      MUST (cuv_warp (streams[GPU], &dst->image, &src->image, &self.params, &scratch, &error));
+      g_ptr_array_add (results, block_read (dst->block, streams[GPU]));
+      block_write (src->block, streams[GPU], noise);
+      g_ptr_array_add (pictures, src);
+      g_ptr_array_add (pictures, dst);
+    }
+    g_assert_cmpmem (results->pdata[0], size, results->pdata[1], size);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -563,6 +601,7 @@ main (int argc, char **argv)
   g_test_add_func ("/warp/mesh", test_mesh);
   g_test_add_func ("/warp/sphere", test_sphere);
   g_test_add_func ("/warp/large-boxes", test_large_boxes);
+  g_test_add_func ("/warp/launch-serves-other-frames", test_launch_serves_other_frames);
   g_test_add_func ("/warp/clip-and-floats", test_clip_and_floats);
 
   const int status = g_test_run ();

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "cuda/common/team.h"
+#include "cuda/render/warp/address.h"
 #include "cuda/render/warp/resample.h"
 
 #define CUV_BATCH_MAX_PLANS 256
@@ -42,12 +43,6 @@ typedef struct {
   uint8_t plan[CUV_BATCH_SLOTS_PER_LAUNCH];
   uintptr_t frame[CUV_BATCH_SLOTS_PER_LAUNCH];
 } CuvBatchArgs;
-
-CUV_INLINE void
-cuv_move_address (uint8_t **address, uintptr_t distance)
-{
-  *address = (uint8_t *) ((uintptr_t) *address + distance); /* NOLINT(performance-no-int-to-ptr) */
-}
 
 /* Moves the addresses of channel c in the input and in the output. */
 CUV_INLINE void

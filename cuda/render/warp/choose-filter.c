@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Measures a warp's footprints, and chooses the cheapest way to antialias them. */
 #include "cuda/geometry/geometry.h"
-#include "cuda/render/warp/memo.h"
 #include "cuda/render/warp/plan.h"
 #include "cuda/render/warp/resample.h"
 
@@ -74,23 +73,6 @@ measure_footprints (const CuvWarpGeneralArgs *args, const CuvWarpGrid *grid)
       : measure_output (args, grid);
 }
 
-static Extremes
-recall_footprints (const CuvWarpGeneralArgs *args)
-{
-  static _Thread_local CuvMemo memo;
-  static _Thread_local Extremes results[CUV_MEMO_SLOTS];
-  const CuvWarpGrid *grid = &args->grid[args->n_grids - 1];
-  const CuvImageSampler *sampler = &args->sampler;
-  const CuvMemoKey key = { cuv_map_without_mesh (&grid->map),
-    { grid->width, grid->height, sampler->image.width, sampler->image.height, sampler->border,
-        (grid->per_pixel_x < 1) + 2 * (grid->per_pixel_y < 1), args->map_kind } };
-  int slot;
-
-  if (!cuv_memo_find (&memo, &key, &slot))
-    results[slot] = measure_footprints (args, grid);
-  return results[slot];
-}
-
 /* Tests whether every box is exactly 2 x 2 pixels of the input, whose mean is also the linear
  * sample at its centre. */
 static gboolean
@@ -137,7 +119,7 @@ cuv_warp_choose_filter (CuvWarpGeneralArgs *args)
   if (args->interpolation != CUV_INTERPOLATION_AREA)
     return 0;
 
-  const Extremes largest = recall_footprints (args);
+  const Extremes largest = measure_footprints (args, &args->grid[args->n_grids - 1]);
 
   /* The margin keeps a shrink of exactly the limit linear, whatever the rounding. */
   if ((args->is_auto && largest.shrink < CUV_AUTO_LINEAR_SHRINK + 1e-4f) || halves_exactly (args))

@@ -2,7 +2,6 @@
 #include "cuda/render/warp/tiling.h"
 
 #include "cuda/geometry/geometry.h"
-#include "cuda/render/warp/memo.h"
 #include "cuda/render/warp/source.h"
 #include "cuda/runtime/backend.h"
 
@@ -86,15 +85,8 @@ probe_map (const CuvMap *map, int width, int height)
 CuvTiling
 cuv_tiling_new (const CuvMap *exact, int width, int height)
 {
-  static _Thread_local CuvMemo memo;
-  static _Thread_local CuvTiling results[CUV_MEMO_SLOTS];
-  const CuvMemoKey key = { cuv_map_without_mesh (exact), { width, height } };
-  int slot;
-
-  if (!cuv_memo_find (&memo, &key, &slot))
-    results[slot] = probe_map (&key.map, width, height);
-
-  CuvTiling self = results[slot];
+  const CuvMap map = cuv_map_without_mesh (exact);
+  CuvTiling self = probe_map (&map, width, height);
 
   if (exact->mesh.nodes) {
     self.max_side = fmin (self.max_side,

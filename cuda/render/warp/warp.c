@@ -6,6 +6,7 @@
 #include "cuda/render/sample/area.h"
 #include "cuda/render/warp/cpu/cpu.h"
 #include "cuda/render/warp/gpu.h"
+#include "cuda/render/warp/launch-cache.h"
 #include "cuda/render/warp/mesh-copy.h"
 #include "cuda/render/warp/plain.h"
 #include "cuda/render/warp/plan.h"
@@ -85,12 +86,24 @@ gboolean
 cuv_warp (CuvStream *stream, const CuvImage *dst, const CuvImage *src, const CuvWarpParams *params,
     CuvBlock **scratch, GError **error)
 {
+  const gboolean is_cuda = cuv_device_is_cuda (stream->device);
+  const CuvLaunch *launch;
+  CuvLaunchRequest request;
+
+  cuv_launch_request_init (&request, stream->device, dst, src, params);
+  if (is_cuda && (launch = cuv_launch_cache_find (&request)))
+    return cuv_launch (stream, launch, error);
+
   CuvWarpGeneralArgs args = { .dst = *dst, .sampler.image = *src };
 
   cuv_warp_plan (&args, params);
-  return cuv_warp_make_reduced_copies (
-             stream, &args.sampler, cuv_warp_choose_filter (&args), scratch, error)
-      && run (stream, &args, error);
+  if (!cuv_warp_make_reduced_copies (
+          stream, &args.sampler, cuv_warp_choose_filter (&args), scratch, error))
+    return FALSE;
+  if (is_cuda && args.sampler.n_copies == 0
+      && (launch = cuv_launch_cache_add (&request, stream->device, &args)))
+    return cuv_launch (stream, launch, error);
+  return run (stream, &args, error);
 }
 
 gboolean
