@@ -5,12 +5,8 @@
 #pragma once
 
 #include "cuda/render/warp/args.h"
+#include "cuda/render/warp/cpu/tile.h"
 #include "cuda/runtime/backend.h"
-
-/* A tile has this many runs, one below the other, of this many samples. */
-#define CUV_TILE_RUNS 32
-#define CUV_RUN_LOG2 6
-#define CUV_RUN (1 << CUV_RUN_LOG2)
 
 /* Whether it can do a warp whose filter has been chosen. */
 gboolean cuv_warp_suits_runs (const CuvWarpGeneralArgs *args);

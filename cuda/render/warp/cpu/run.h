@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "cuda/render/warp/cpu/cpu.h"
+#include "cuda/render/warp/cpu/tile.h"
 #include "cuda/render/warp/resample.h"
 
 #define CUV_CACHE_LINE 64
