@@ -36,9 +36,10 @@ if is_variable('emulator')
   })
 endif
 
+helpers = {'stitch': 'studio.c', 'warp': 'warp-compare.c'}
 foreach name : ['batch', 'correlate', 'deinterlace', 'floats', 'flow', 'ideal', 'pace', 'patches', 'pyramid',
   'sift', 'stitch', 'tally', 'views', 'warp']
-  program = executable('test-kernels-' + name, name + '.c', name == 'stitch' ? ['studio.c'] : [],
+  program = executable('test-kernels-' + name, name + '.c', helpers.get(name, []),
     dependencies: picture_dep)
   test('kernels-' + name, program, suite: 'cuda', timeout: 300)
   if name == 'stitch'

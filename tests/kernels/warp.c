@@ -1,35 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Compares the warp's kernels with the plain CPU back end on seeded random input, at pitches that
- * the elements never use, and checks that the padding stays as it was. */
+/* Compares the warp's kernels with the CPU back end on seeded random cases. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "cuda/geometry/geometry.h"
 #include "cuda/geometry/lens.h"
-#include "cuda/render/warp/warp.h"
-#include "tests/kernels/picture.h"
-#include "tests/support/gpu.h"
-
-enum { CPU, GPU };
-
-static CuvStream *streams[2];
+#include "tests/kernels/warp-compare.h"
 
 static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12,
   GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_ARGB, GST_VIDEO_FORMAT_NV21,
   GST_VIDEO_FORMAT_Y42B, GST_VIDEO_FORMAT_UYVY, GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_BGR,
   GST_VIDEO_FORMAT_BGRA, GST_VIDEO_FORMAT_BGRx, GST_VIDEO_FORMAT_RGBP };
-
-/* A colour is divided by its alpha, so below this it shows the error of the position, magnified. */
-#define LEAST_ALPHA 128
-
-/* One warp to try. */
-typedef struct {
-  GstVideoFormat from, to;
-  CuvSize src, dst;
-  CuvWarpParams params;
-  guint8 transfer[2], primaries[2]; /* of the input and the output */
-} Case;
 
 static CuvSize
 random_size (GRand *random)
@@ -80,157 +62,6 @@ random_case (GRand *random, int seed)
   return self;
 }
 
-/* A float output is laid over a packed picture that has room for it. */
-static CuvImage
-get_output (const Picture *picture, const Case *self)
-{
-  const int bytes = self->params.store.type == CUV_STORE_FLOAT32 ? 4 : 2;
-  CuvImage image = picture->image;
-
-  image.transfer = self->transfer[1];
-  image.primaries = self->primaries[1];
-  if (self->params.store.type == CUV_STORE_LEVELS)
-    return image;
-  image.width = self->dst.width;
-  for (int c = 0; c < image.n_channels; c++) {
-    image.channel[c].width = image.width;
-    image.channel[c].data = picture->image.channel[0].data + (gsize) c * bytes;
-    image.channel[c].step = 3 * bytes;
-  }
-  return image;
-}
-
-/* In levels. The floats of these tests lie between 1 and 2. */
-static double
-read_sample (const guint8 *at, const CuvImage *image, CuvStoreType type)
-{
-  if (type == CUV_STORE_FLOAT32)
-    return (GST_READ_FLOAT_LE (at) - 1) * 256.0;
-  if (type == CUV_STORE_FLOAT16)
-    return (GST_READ_UINT16_LE (at) - 0x3c00) / 4.0;
-  return image->depth > 8 ? GST_READ_UINT16_LE (at) >> image->shift : *at;
-}
-
-/* The share of samples that differ by more than `tolerance`. All other bytes must be the noise. */
-static double
-share_that_differs (const Case *self, const Picture *picture, guint8 **result, const guint8 *noise,
-    double tolerance)
-{
-  const CuvImage image = get_output (picture, self);
-  const CuvStoreType type = self->params.store.type;
-  const guint8 *start = cuv_block_get_data (picture->block);
-  const gsize bytes = type == CUV_STORE_FLOAT32      ? 4
-      : type == CUV_STORE_FLOAT16 || image.depth > 8 ? 2
-                                                     : 1;
-  int wrong = 0, total = 0;
-
-  for (int c = 0; c < image.n_channels; c++) {
-    const CuvChannel *channel = &image.channel[c];
-    const gboolean in_pairs = bytes == 1 && c == 0 && channel->step == 2;
-
-    for (int y = 0; y < channel->height; y++) {
-      for (int x = 0; x < channel->width + (in_pairs && channel->width % 2); x++, total++) {
-        const gsize offset = (gsize) y * channel->pitch + (gsize) x * channel->step,
-                    at = channel->data - start + offset;
-
-        if (!image.has_alpha || c == 3
-            || result[CPU][image.channel[3].data - start + offset] >= LEAST_ALPHA)
-          wrong += !(fabs (read_sample (result[CPU] + at, &image, type)
-                         - read_sample (result[GPU] + at, &image, type))
-              <= tolerance);
-        memcpy (result[CPU] + at, noise + at, bytes);
-        memcpy (result[GPU] + at, noise + at, bytes);
-      }
-    }
-  }
-  g_assert_true (memcmp (result[CPU], noise, picture->info.size) == 0);
-  g_assert_true (memcmp (result[GPU], noise, picture->info.size) == 0);
-  return (double) wrong / total;
-}
-
-/* Waves whose slope is at most 5 levels of 8 bits in a pixel. Alpha stays high. */
-static void
-draw_waves (const Picture *picture, guint8 *bytes)
-{
-  const CuvImage *image = &picture->image;
-
-  for (int c = 0; c < image->n_channels; c++) {
-    const CuvChannel *channel = &image->channel[c];
-
-    for (int i = 0; i < channel->width * channel->height; i++) {
-      const int x = i % channel->width, y = i / channel->width;
-      const double phase =
-          0.05 * (x << channel->sub_x) + (c % 2 ? 0.06 : -0.06) * (y << channel->sub_y);
-      const int level = (int) ldexp ((c == 3 ? 190 : 128) + 40 * sin (phase + c), image->depth - 8);
-      guint8 *at =
-          bytes + (cuv_sample_address (channel, x, y) - cuv_block_get_data (picture->block));
-
-      if (image->depth > 8)
-        GST_WRITE_UINT16_LE (at, level << image->shift);
-      else
-        *at = (guint8) level;
-    }
-  }
-}
-
-/* At most the share `allowed` of the samples may differ by more than one level, or by more than
- * `tolerance` of the range if that is more. */
-static void
-compare (const Case *self, GRand *random, int seed, double tolerance, double allowed)
-{
-  static const int alignments[] = { 4, 16, CUV_ALIGNMENT, CUV_ALIGNMENT, CUV_ALIGNMENT };
-  const int src_alignment = PICK (random, alignments), dst_alignment = PICK (random, alignments);
-  const int widening = self->params.store.type == CUV_STORE_LEVELS ? 1 : 4;
-  g_autofree guint8 *input = NULL;
-  g_autofree guint8 *noise = NULL;
-  Picture *dst[2];
-  guint8 *result[2];
-
-  for (int side = CPU; side <= GPU; side++) {
-    CuvDevice *device = cuv_stream_get_device (streams[side]);
-    g_autoptr (Picture) src =
-        picture_new (device, self->from, self->src.width, self->src.height, src_alignment);
-    g_autoptr (CuvBlock) scratch = NULL;
-    g_autoptr (CuvBlock) mesh = NULL;
-    CuvWarpParams params = self->params;
-
-    dst[side] =
-        picture_new (device, self->to, widening * self->dst.width, self->dst.height, dst_alignment);
-    src->image.transfer = self->transfer[0];
-    src->image.primaries = self->primaries[0];
-    input = input ? input : random_bytes (random, src->info.size);
-    noise = noise ? noise : random_bytes (random, dst[side]->info.size);
-
-    /* Opaque pixels take a path of their own. */
-    for (gsize i = 0; src->image.has_alpha && seed % 2 && i < src->info.size / 2; i += 4)
-      input[i + (src->image.channel[3].data - cuv_block_get_data (src->block))] = 255;
-    if (params.map.mesh.nodes)
-      draw_waves (src, input);
-    block_write (src->block, streams[side], input);
-    block_write (dst[side]->block, streams[side], noise);
-
-    const CuvImage output = get_output (dst[side], self);
-    MUST (cuv_warp_place_mesh (streams[side], &params.map, &mesh, &error)
-        && cuv_warp (streams[side], &output, &src->image, &params, &scratch, &error));
-    result[side] = block_read (dst[side]->block, streams[side]);
-  }
-
-  const double share = share_that_differs (
-      self, dst[CPU], result, noise, MAX (1, tolerance * (1 << dst[CPU]->image.depth)));
-  if (share > allowed) {
-    g_test_message (
-        "seed %d, %s %dx%d to %s %dx%d, interpolation %d, border %d: %g%% of the samples differ",
-        seed, gst_video_format_to_string (self->from), self->src.width, self->src.height,
-        gst_video_format_to_string (self->to), self->dst.width, self->dst.height,
-        self->params.interpolation, self->params.border, 100 * share);
-    g_test_fail ();
-  }
-  for (int side = CPU; side <= GPU; side++) {
-    picture_free (dst[side]);
-    g_free (result[side]);
-  }
-}
-
 /* Very near a tie, the choice of a neighbour or of a number of boxes may go either way. */
 static double
 allow_for_ties (const Case *self)
@@ -249,7 +80,7 @@ test_homography (void)
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
     const Case self = random_case (random, seed);
 
-    compare (&self, random, seed, 0, allow_for_ties (&self));
+    warp_compare (&self, random, seed, 0, allow_for_ties (&self));
   }
 }
 
@@ -264,7 +95,7 @@ test_area (void)
     self.params.map.matrix = random_map (
         random, seed % 2 ? 2 * G_PI : 0.12, 0.25, seed % 3 ? 4 : 60, self.dst, self.src);
     self.params.interpolation = CUV_INTERPOLATION_AREA;
-    compare (&self, random, seed, 0, allow_for_ties (&self));
+    warp_compare (&self, random, seed, 0, allow_for_ties (&self));
   }
 }
 
@@ -280,7 +111,7 @@ test_auto (void)
     self.params.map.matrix =
         random_map (random, seed % 2 ? 2 * G_PI : 0.12, 1.3, 2.2, self.dst, self.src);
     self.params.interpolation = CUV_INTERPOLATION_AUTO;
-    compare (&self, random, seed, 0, allow_for_ties (&self));
+    warp_compare (&self, random, seed, 0, allow_for_ties (&self));
   }
 }
 
@@ -324,7 +155,7 @@ test_resize (void)
           (CuvStore){ 1 + seed % 2, { 1.0f / 256, 1.0f / 256, 1.0f / 256 }, { 1, 1, 1 } };
       self.to = GST_VIDEO_FORMAT_RGB;
     }
-    compare (&self, random, seed, 0, 0);
+    warp_compare (&self, random, seed, 0, 0);
   }
 }
 
@@ -344,7 +175,7 @@ test_hdr (void)
     self.transfer[0] = seed % 2 ? CUV_TRANSFER_PQ : g_rand_int_range (random, 0, 3);
     self.transfer[1] = seed % 2 ? CUV_TRANSFER_SDR : g_rand_int_range (random, 0, 3);
     self.primaries[seed / 2 % 2] = CUV_PRIMARIES_BT2020;
-    compare (&self, random, seed, 1.0 / 256, 0.01);
+    warp_compare (&self, random, seed, 1.0 / 256, 0.01);
   }
 }
 
@@ -362,7 +193,7 @@ test_tone_map (void)
     self.params.border_argb = 0xff000000;
     self.transfer[0] = seed / 4 % 2 ? CUV_TRANSFER_PQ : CUV_TRANSFER_HLG;
     self.primaries[0] = CUV_PRIMARIES_BT2020;
-    compare (&self, random, seed, 0, 0.001);
+    warp_compare (&self, random, seed, 0, 0.001);
   }
 }
 
@@ -414,7 +245,7 @@ test_lens (void)
     self.params.map.matrix =
         random_map (random, seed % 4 ? 0.12 : 2 * G_PI, 0.25, 3, self.dst, self.src);
     self.params.map.lens = random_lens (random, self.src);
-    compare (&self, random, seed, fmax (1.0 / 256, get_rounding_error (&self)),
+    warp_compare (&self, random, seed, fmax (1.0 / 256, get_rounding_error (&self)),
         0.002 + 2 * allow_for_ties (&self));
   }
 }
@@ -459,7 +290,7 @@ test_mesh (void)
     self.params.map.mesh.nodes = &mesh;
     if (seed % 3 == 0)
       self.params.map.lens = random_lens (random, self.src);
-    compare (&self, random, seed, 2.0 / 256, 0.002);
+    warp_compare (&self, random, seed, 2.0 / 256, 0.002);
   }
 }
 
@@ -483,7 +314,7 @@ test_sphere (void)
         &(CuvLensParams){ CUV_LENS_FISHEYE, { { focal, 0, 100, 0, focal, 60, 0, 0, 1 } }, { 0 },
             { { cos (yaw), 0, sin (yaw), 0, 1, 0, -sin (yaw), 0, cos (yaw) } },
             { { radius, 0, 159.5, 0, radius, 94.5, 0, 0, 1 } }, CUV_VIEW_EQUIRECTANGULAR });
-    compare (&self, random, seed, 1.0 / 256, 0.001);
+    warp_compare (&self, random, seed, 1.0 / 256, 0.001);
   }
 }
 
@@ -514,7 +345,7 @@ test_large_boxes (void)
           &(CuvLensParams){ CUV_LENS_FISHEYE, { { 170, 0, 320, 0, 170, 180, 0, 0, 1 } }, { 0 },
               CUV_MATRIX_IDENTITY, { { focal, 0, 50, 0, focal, 29, 0, 0, 1 } } });
     }
-    compare (&self, random, seed, seed % 3 == 2 ? 1.0 / 256 : 0, allow_for_ties (&self));
+    warp_compare (&self, random, seed, seed % 3 == 2 ? 1.0 / 256 : 0, allow_for_ties (&self));
   }
 }
 
@@ -537,7 +368,7 @@ test_clip_and_floats (void)
     self.params.store = (CuvStore){ seed % 3, { 1.0f / 256, 1.0f / 256, 1.0f / 256 }, { 1, 1, 1 } };
     if (self.params.store.type != CUV_STORE_LEVELS)
       self.to = GST_VIDEO_FORMAT_RGB;
-    compare (&self, random, seed, 0, allow_for_ties (&self));
+    warp_compare (&self, random, seed, 0, allow_for_ties (&self));
   }
 }
 
@@ -582,15 +413,7 @@ test_launch_serves_other_frames (void)
 int
 main (int argc, char **argv)
 {
-  g_autoptr (CuvDevice) cpu = cuv_device_open_cpu ();
-  g_autoptr (CuvDevice) gpu = NULL;
-
-  gpu_require ();
-  MUST (gpu = cuv_device_open_cuda (0, &error));
-  g_test_init (&argc, &argv, NULL);
-  MUST (streams[CPU] = cuv_stream_new (cpu, &error));
-  MUST (streams[GPU] = cuv_stream_new (gpu, &error));
-
+  sides_init (&argc, &argv);
   g_test_add_func ("/warp/homography", test_homography);
   g_test_add_func ("/warp/area", test_area);
   g_test_add_func ("/warp/auto", test_auto);
@@ -603,9 +426,5 @@ main (int argc, char **argv)
   g_test_add_func ("/warp/large-boxes", test_large_boxes);
   g_test_add_func ("/warp/launch-serves-other-frames", test_launch_serves_other_frames);
   g_test_add_func ("/warp/clip-and-floats", test_clip_and_floats);
-
-  const int status = g_test_run ();
-  cuv_stream_free (streams[CPU]);
-  cuv_stream_free (streams[GPU]);
-  return status;
+  return sides_run ();
 }
