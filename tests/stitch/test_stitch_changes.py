@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What becomes of a calibrated camera's place when its caps change, or its pad is released."""
 
+import threading
+
 import cv2
 import numpy as np
 import pytest
@@ -35,17 +37,29 @@ class Stitcher:
             self.branches[index].set_state(Gst.State.NULL)
             self.pipeline.remove(self.branches.pop(index))
 
+    def push(self, index, camera, second):
+        source = self.branches[index].get_by_name("src")
+        source.props.caps = Gst.Caps.from_string(
+            "video/x-raw,format=GRAY8,width={},height={},framerate=1/1".format(*camera.size)
+        )
+        buffer = Gst.Buffer.new_wrapped(film(WALL, camera)[..., 0].tobytes())
+        buffer.pts, buffer.duration = second * Gst.SECOND, Gst.SECOND
+        source.emit("push-buffer", buffer)
+
+    def repeat_last_frame(self, index, camera):
+        """Returns once the element has taken the frame, for which it has no output left to make."""
+        pad, is_taken = self.element.get_static_pad(f"sink_{index}"), threading.Event()
+        pad.props.emit_signals = True
+        handler = pad.connect("buffer-consumed", lambda *_: is_taken.set())
+        self.push(index, camera, self.seconds - 1)
+        assert is_taken.wait(120)
+        pad.disconnect(handler)
+
     def show(self, cameras):
         """Returns the output frame, with exactly these cameras connected."""
         self.connect(cameras.keys())
         for index, camera in cameras.items():
-            source = self.branches[index].get_by_name("src")
-            source.props.caps = Gst.Caps.from_string(
-                "video/x-raw,format=GRAY8,width={},height={},framerate=1/1".format(*camera.size)
-            )
-            buffer = Gst.Buffer.new_wrapped(film(WALL, camera)[..., 0].tobytes())
-            buffer.pts, buffer.duration = self.seconds * Gst.SECOND, Gst.SECOND
-            source.emit("push-buffer", buffer)
+            self.push(index, camera, self.seconds)
         self.seconds += 1
 
         sample = self.pipeline.get_by_name("sink").emit("try-pull-sample", 120 * Gst.SECOND)
@@ -112,3 +126,14 @@ def test_another_camera_on_the_same_pad_is_calibrated_anew(stitcher):
     _, fit = cv2.findTransformECC(expected, found, guess.copy(), cv2.MOTION_AFFINE)
     assert np.abs((fit - guess) @ [*expected.shape[::-1], 1]).max() < 2
     assert cv2.absdiff(found, cv2.warpAffine(expected, fit, found.shape[::-1])).mean() < 1
+
+
+def test_cameras_that_trade_pads_between_two_frames_keep_their_places(stitcher):
+    # A new pad only now and then gets the address of the old one, so they trade many times.
+    cameras = CAMERAS
+    before = stitcher.show(cameras)
+    for _ in range(20):
+        stitcher.connect({1})
+        stitcher.repeat_last_frame(1, cameras[1])
+        cameras = {0: cameras[2], 1: cameras[1], 2: cameras[0]}
+        assert cv2.absdiff(stitcher.show(cameras), before).mean() < 0.5

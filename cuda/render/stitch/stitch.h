@@ -41,7 +41,7 @@ void cuv_stitcher_free (CuvStitcher *stitcher);
  *
  * `match_exposure`, `seconds` and `view` may change freely. If any other parameter or the size of
  * `dst` differs from the last call's, this first makes the tables anew, which takes milliseconds
- * and waits for the stream. A mask is known by its address. */
+ * and waits for the stream. It keeps a reference to each mask, and compares them by address. */
 gboolean cuv_stitcher_run (CuvStitcher *stitcher, const CuvImage *dst,
     const CuvImage frames[CUV_MAX_CAMERAS], const CuvStitchParams *params, GError **error);
 

@@ -127,12 +127,9 @@ update_frame (GstCudaVisionCamera *self, GError **error)
 static void
 scale_mask (GstCudaVisionCamera *self, CuvMaskImage *image, CuvSize size)
 {
-  /* The renderer identifies a mask by its address, so make the new one before freeing the old. */
-  GBytes *mask =
-      g_bytes_new_take (cuv_mask_image_scale (image, size), (gsize) size.width * size.height);
-
   forget_mask (self);
-  self->input.mask = mask;
+  self->input.mask =
+      g_bytes_new_take (cuv_mask_image_scale (image, size), (gsize) size.width * size.height);
   self->mask_image = cuv_mask_image_ref (image);
   self->mask_size = size;
 }

@@ -17,8 +17,9 @@ struct GstCudaVisionPlacer {
   GstCudaVisionRigStore store;
   CuvCameraSet warned; /* no further warning names these until they get a place or a new pad */
 
-  /* As of the last frame, to notice changes. The pads are never dereferenced. */
-  gconstpointer pad[CUV_MAX_CAMERAS];
+  /* As of the last frame, to notice changes. The pads are references, since a new pad could
+   * otherwise get the address of a released one, and with it that camera's place. */
+  GstPad *pad[CUV_MAX_CAMERAS];
   CuvLensKind lens_kind[CUV_MAX_CAMERAS];
 
   /* Cameras whose pad was released, and the places that they had. */
@@ -66,6 +67,8 @@ gst_cuda_vision_placer_free (GstCudaVisionPlacer *self)
 {
   gst_cuda_vision_calibrator_clear (&self->calibrator);
   gst_cuda_vision_rig_store_close (&self->store);
+  for (int i = 0; i < CUV_MAX_CAMERAS; i++)
+    gst_clear_object (&self->pad[i]);
   g_free (self);
 }
 
@@ -228,7 +231,7 @@ update_inputs (GstCudaVisionPlacer *self, const GstCudaVisionStitchScene *scene)
 
     if (self->pad[i] && self->pad[i] != input->pad)
       release_pad (self, i, scene->calibrate);
-    self->pad[i] = input->pad;
+    g_set_object (&self->pad[i], input->pad);
     if (!input->pad)
       continue;
     update_input (self, input, i);
