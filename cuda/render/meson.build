@@ -29,7 +29,7 @@ cuv_sources += files(
   'warp/tiling.c',
   'warp/warp.c',
 )
-cuv_vector_sources += files('warp/cpu/cpu.c')
+cuv_vector_sources += files('warp/cpu/blocks.c', 'warp/cpu/cpu.c')
 cuda_kernel_sources += files(
   'array/items.cu',
   'batch/batch.cu',

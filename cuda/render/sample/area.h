@@ -151,6 +151,22 @@ cuv_area_choose_copy (const CuvImageSampler *sampler, CuvBoxes boxes)
   return copy;
 }
 
+/* A sample of that copy is at most this many pixels wide. */
+CUV_INLINE int
+cuv_area_get_reduction (int copy)
+{
+  return 1 << 2 * (copy + 1);
+}
+
+/* Boxes are cut to this width, which bounds the work where the copies that they need are missing.
+ */
+CUV_INLINE float
+cuv_area_get_widest_box (const CuvImageSampler *sampler, int copy)
+{
+  return (float) ((sampler->reads_wide_boxes ? CUV_AREA_MAX_WIDE_BOX : CUV_AREA_MAX_BOX)
+      * cuv_area_get_reduction (copy));
+}
+
 /* Describes the first channel of a reduced copy. The others follow, each a whole plane of that
  * size. */
 CUV_INLINE CuvChannel
@@ -355,10 +371,7 @@ cuv_sample_area_as (const CuvImageSampler *sampler, unsigned reads, CuvPosition 
 {
   CuvBoxes boxes = cuv_area_find_boxes (footprint);
   const int copy = cuv_area_choose_copy (sampler, boxes);
-  /* This bounds the work where the copies that a box would need are missing. */
-  const float widest =
-      (float) ((sampler->reads_wide_boxes ? CUV_AREA_MAX_WIDE_BOX : CUV_AREA_MAX_BOX)
-          << 2 * (copy + 1));
+  const float widest = cuv_area_get_widest_box (sampler, copy);
   CuvFiltered sum = { { 0, 0, 0, 0 }, 0 };
 
   if (cuv_area_is_border (sampler, centre, footprint)) {

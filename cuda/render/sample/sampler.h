@@ -60,13 +60,20 @@ cuv_filter_weigh (const CuvImageSampler *sampler, float alpha)
   return sampler->weighs_alpha ? alpha + CUV_ALPHA_FLOOR : 1;
 }
 
-/* Undoes the premultiplication by alpha in a finished sum. A cubic filter can undershoot. */
+/* The factor that undoes the premultiplication by a filtered alpha. A cubic filter can undershoot.
+ */
+CUV_INLINE float
+cuv_filter_get_unweighing (float alpha)
+{
+  return cuv_reciprocal (cuv_max (alpha + CUV_ALPHA_FLOOR, CUV_ALPHA_FLOOR / 2));
+}
+
+/* Applies it to a finished sum. */
 CUV_INLINE void
 cuv_filter_unweigh (const CuvImageSampler *sampler, CuvFiltered *sample)
 {
   if (sampler->weighs_alpha) {
-    const float scale =
-        cuv_reciprocal (cuv_max (sample->value[CUV_ALPHA] + CUV_ALPHA_FLOOR, CUV_ALPHA_FLOOR / 2));
+    const float scale = cuv_filter_get_unweighing (sample->value[CUV_ALPHA]);
 
     CUV_UNROLL
     for (int c = 0; c < CUV_ALPHA; c++)

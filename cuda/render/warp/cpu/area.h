@@ -102,11 +102,10 @@ cuv_run_sum_columns (const CuvRunSpans *restrict spans, const float *restrict su
   for (int k = 0; k < spans->count; k++) {
     CUV_FOR_RUN (i) {
       const int index = cuv_clamp (spans->first.at[i] + k, spans->left, spans->right) - spans->left;
-      const float from = cuv_limit (spans->start.at[i], (float) k, (float) (k + 1));
-      const float until = cuv_limit (spans->end.at[i], (float) k, (float) (k + 1));
       const int place = index * stride;
 
-      to->at[i] += (until - from) * spans->scale * sums[place];
+      to->at[i] += cuv_run_get_overlap (spans->start.at[i], spans->end.at[i], k) * spans->scale
+          * sums[place];
     }
   }
 }

@@ -5,8 +5,11 @@
 
 #include "cuda/common/vectorised.h"
 #include "cuda/render/warp/cpu/area.h"
+#include "cuda/render/warp/cpu/blocks.h"
+#include "cuda/render/warp/cpu/curve.h"
 #include "cuda/render/warp/cpu/linear.h"
 #include "cuda/render/warp/cpu/store.h"
+#include "cuda/render/warp/cpu/straight.h"
 #include "cuda/render/warp/plain.h"
 
 /* Beyond this many pixels outside the input, no tap of chroma reaches it. */
@@ -19,14 +22,12 @@ typedef struct {
   const CuvWarpGrid *grid;
   int left, count;
   bool changes_colors;
+  bool scales_rows;               /* it is the area filter of area.h */
   bool is_linear;                 /* also if the automatic filter is linear in this tile */
   float border[CUV_MAX_CHANNELS]; /* in the output's channels */
   CuvTileCurve curve;
   CuvTileBoxes boxes;
 } Tile;
-
-/* The flags that mark a sample. IN_BORDER takes precedence. */
-enum { ON_EDGE = 1, IN_BORDER = 2 };
 
 static void
 make_plain_sample (const Tile *tile, int i, int y)
@@ -58,7 +59,7 @@ mark_clipped (const Tile *tile, int y, CuvRunInts *restrict marks)
     for (int k = 0; k < 4; k++)
       kept *= cuv_limit (
           edges[k].a * (float) (tile->left + i) + edges[k].b * (float) y + edges[k].c, 0, 1);
-    marks->at[i] = kept == 0 ? IN_BORDER : kept < 1 ? ON_EDGE : 0;
+    marks->at[i] = kept == 0 ? CUV_IN_BORDER : kept < 1 ? CUV_ON_EDGE : 0;
     is_shown |= kept > 0;
   }
   return is_shown;
@@ -94,30 +95,59 @@ mark_outside (
                 beyond_y = fabsf (y + at->dy.at[i]) - middle_y;
     const float beyond = beyond_y > beyond_x ? beyond_y : beyond_x;
 
-    marks->at[i] = beyond < reach ? beyond > 0 : IN_BORDER;
+    marks->at[i] = beyond < reach ? beyond > 0 : CUV_IN_BORDER;
     at->dx.at[i] = beyond < reach ? at->dx.at[i] : 0;
   }
 }
 
-/* What filter() has done. Only after MARKED are the marks set. */
+/* What a filter has done. Only after MARKED are the marks set. */
 typedef enum { UNSUITED, INSIDE, MARKED } Outcome;
 
-CUV_INLINE Outcome
-filter (const Tile *tile, int y, CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *marks)
+/* `footprints` may be NULL. The area filter's positions may be coarser as its boxes grow, so its
+ * runs may be of any length. */
+CUV_INLINE bool
+locate (const Tile *tile, int y, CuvRunPositions *at, CuvRunFootprints *footprints)
 {
-  const CuvWarpGeneralArgs *args = &tile->args->general;
-  const CuvWarpGrid *grid = tile->grid;
+  const CuvMap *map = &tile->grid->map;
+
+  if (tile->args->general.map_kind == CUV_MAP_CURVED) {
+    cuv_run_locate_on_curve (&tile->curve, map, tile->left, y, at, footprints);
+    return true;
+  }
+  if (!cuv_run_locate_by_matrix (
+          &map->matrix, tile->left, y, footprints ? CUV_RUN_FAR : CUV_GENERAL_MAX_EXTENT, at))
+    return false;
+  if (footprints)
+    cuv_run_measure_by_matrix (&map->matrix, tile->left, y, at, footprints);
+  return true;
+}
+
+/* `clipped` may be NULL. What it marks, and what lies past the row's end, takes no work. */
+CUV_INLINE Outcome
+filter_in_blocks (const Tile *tile, int y, const CuvRunInts *clipped,
+    CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *restrict marks)
+{
+  const bool is_area = tile->args->general.interpolation == CUV_INTERPOLATION_AREA;
+  const int count = tile->count;
+  CuvRunFootprints footprints;
   CuvRunPositions at;
 
-  if (args->sampler.reads_wide_boxes) {
-    cuv_run_filter_area (tile->args, grid, &tile->boxes, tile->left, y, values);
-    return INSIDE;
-  }
-  if (!tile->is_linear)
+  if (!locate (tile, y, &at, is_area ? &footprints : NULL))
     return UNSUITED;
-  if (args->map_kind == CUV_MAP_CURVED)
-    cuv_run_locate_on_curve (&tile->curve, &grid->map, tile->left, y, &at);
-  else if (!cuv_run_locate_by_matrix (&grid->map.matrix, tile->left, y, &at))
+  *marks = clipped ? *clipped : (CuvRunInts){ 0 };
+  CUV_FOR_RUN (i)
+    marks->at[i] = i < count ? marks->at[i] : CUV_IN_BORDER;
+  cuv_run_filter_in_blocks (tile->args, tile->grid, &at, &footprints, values, marks);
+  return MARKED;
+}
+
+CUV_INLINE Outcome
+filter_linear (const Tile *tile, int y, CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *marks)
+{
+  const CuvWarpGeneralArgs *args = &tile->args->general;
+  CuvRunPositions at;
+
+  if (!locate (tile, y, &at, NULL))
     return UNSUITED;
 
   /* A straight run lies between its ends. */
@@ -127,12 +157,24 @@ filter (const Tile *tile, int y, CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunIn
 
   if (!is_inside)
     mark_outside (&args->sampler, &at, marks);
-  cuv_run_filter_linear (tile->args, grid->reads, &at, values, is_inside ? NULL : marks);
+  cuv_run_filter_linear (tile->args, tile->grid->reads, &at, values, is_inside ? NULL : marks);
   if (!is_inside && args->border == CUV_BORDER_REPLICATE) {
     CUV_FOR_RUN (i)
-      marks->at[i] &= ~ON_EDGE;
+      marks->at[i] &= ~CUV_ON_EDGE;
   }
   return is_inside ? INSIDE : MARKED;
+}
+
+CUV_INLINE Outcome
+filter (const Tile *tile, int y, const CuvRunInts *clipped, CuvRunFloats values[CUV_MAX_CHANNELS],
+    CuvRunInts *marks)
+{
+  if (tile->is_linear)
+    return filter_linear (tile, y, values, marks);
+  if (!tile->scales_rows)
+    return filter_in_blocks (tile, y, clipped, values, marks);
+  cuv_run_filter_area (tile->args, tile->grid, &tile->boxes, tile->left, y, values);
+  return INSIDE;
 }
 
 /* `filtered` has the channels in the mask `reads`. `marks` may be NULL. */
@@ -152,14 +194,14 @@ finish_run (
       continue;
     if (converts)
       cuv_run_convert (args->color.m[c], reads, filtered, &converted[c]);
-    if (all_marks & IN_BORDER) {
+    if (all_marks & CUV_IN_BORDER) {
       CUV_FOR_RUN (i)
-        values[c].at[i] = marks->at[i] & IN_BORDER ? border : values[c].at[i];
+        values[c].at[i] = marks->at[i] & CUV_IN_BORDER ? border : values[c].at[i];
     }
   }
   cuv_run_store (args, tile->grid, tile->left, y, values, tile->count);
-  for (int i = 0; (all_marks & ON_EDGE) && i < tile->count; i++) {
-    if (marks->at[i] == ON_EDGE)
+  for (int i = 0; (all_marks & CUV_ON_EDGE) && i < tile->count; i++) {
+    if (marks->at[i] == CUV_ON_EDGE)
       make_plain_sample (tile, i, y);
   }
 }
@@ -173,7 +215,8 @@ make_run (const Tile *tile, int y)
   CuvRunInts marks, clipped;
   const bool is_shown = !clips || mark_clipped (tile, y, &clipped);
   unsigned reads = is_shown ? tile->grid->reads : 0;
-  const Outcome outcome = is_shown ? filter (tile, y, filtered, &marks) : INSIDE;
+  const Outcome outcome =
+      is_shown ? filter (tile, y, clips ? &clipped : NULL, filtered, &marks) : INSIDE;
 
   if (outcome == UNSUITED) {
     for (int i = 0; i < tile->count; i++)
@@ -211,7 +254,7 @@ is_linear (const Tile *tile, int top)
 
   if (args->interpolation == CUV_INTERPOLATION_LINEAR)
     return true;
-  if (!args->is_auto || (args->map_kind == CUV_MAP_CURVED && !tile->curve.fits))
+  if (!args->is_auto || (args->map_kind == CUV_MAP_CURVED && !tile->curve.whole.fits))
     return false;
 
   for (int probe = 0; probe < 9; probe++) {
@@ -238,18 +281,19 @@ make_tile (const void *data, int column, int row)
   const int left = column * CUV_RUN,
             top = (row >= first_rows ? row - first_rows : row) * CUV_TILE_RUNS;
   Tile tile = { run_args, grid, left, MIN (CUV_RUN, grid->width - left),
-    changes_colors (args, grid) };
+    changes_colors (args, grid),
+    args->sampler.reads_wide_boxes && fabs (grid->map.matrix.m[0]) > fabs (grid->map.matrix.m[1]) };
   CuvFiltered border;
 
   if (tile.count <= 0)
     return;
   cuv_sample_border (&args->sampler, &border);
   cuv_warp_convert (args, border, args->converts, false, tile.border);
-  if (args->sampler.reads_wide_boxes)
+  if (tile.scales_rows)
     cuv_tile_find_boxes (&tile.boxes, args, grid, left, top);
   else if (args->map_kind == CUV_MAP_CURVED)
     cuv_tile_fit_curve (&tile.curve, &grid->map, left, top);
-  tile.is_linear = !args->sampler.reads_wide_boxes && is_linear (&tile, top);
+  tile.is_linear = !tile.scales_rows && is_linear (&tile, top);
 
   for (int y = top; y < MIN (top + CUV_TILE_RUNS, grid->height); y++)
     make_run (&tile, y);
@@ -283,16 +327,12 @@ gboolean
 cuv_warp_suits_runs (const CuvWarpGeneralArgs *args)
 {
   const CuvImage *src = &args->sampler.image;
-  const double *m = args->grid[0].map.matrix.m;
 
   for (int c = 0; c < src->n_channels; c++) {
     if (find_byte (src, c) < 0)
       return FALSE;
   }
-  return !src->float_bytes
-      && (args->sampler.reads_wide_boxes ? fabs (m[0]) > fabs (m[1])
-                                         : args->interpolation == CUV_INTERPOLATION_LINEAR
-                  || args->interpolation == CUV_INTERPOLATION_AREA);
+  return !src->float_bytes;
 }
 
 static CuvWarpRunArgs

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The CPU's vectorised warp, for the linear filter, for plain scaling, and for the parts of other
- * warps where the automatic filter is linear. Its results are the plain sampler's, but for
+/* The CPU's vectorised warp, for images of integers. Its results are the plain sampler's, but for
  * rounding. Private to cuda/render/. */
 #pragma once
 
@@ -8,7 +7,7 @@
 #include "cuda/render/warp/cpu/tile.h"
 #include "cuda/runtime/backend.h"
 
-/* Whether it can do a warp whose filter has been chosen. */
+/* Whether it can read the warp's input. */
 gboolean cuv_warp_suits_runs (const CuvWarpGeneralArgs *args);
 
 gboolean cuv_warp_in_runs (CuvStream *stream, const CuvWarpGeneralArgs *args, GError **error);

@@ -21,6 +21,41 @@ typedef struct {
   _Alignas(64) int32_t at[CUV_RUN];
 } CuvRunInts;
 
+/* Positions are clamped to this distance from 0. */
+#define CUV_RUN_FAR 1e6f
+
+/* Sample i is at (x + dx[i], y + dy[i]). dx is NaN where the map shows nothing. */
+typedef struct {
+  int x, y;
+  CuvRunFloats dx, dy;
+} CuvRunPositions;
+
+/* The CuvJacobian of each sample. */
+typedef struct {
+  CuvRunFloats xx, xy, yx, yy;
+} CuvRunFootprints;
+
+CUV_INLINE void
+cuv_run_set_footprint (CuvRunFootprints *footprints, int i, CuvJacobian j)
+{
+  footprints->xx.at[i] = j.xx;
+  footprints->xy.at[i] = j.xy;
+  footprints->yx.at[i] = j.yx;
+  footprints->yy.at[i] = j.yy;
+}
+
+/* The flags that mark a sample. One in the border gets its colour, and one on an edge is left to
+ * the plain sampler. CUV_IN_BORDER takes precedence. */
+enum { CUV_ON_EDGE = 1, CUV_IN_BORDER = 2 };
+
+/* How much of sample `k` lies in a box, whose ends are as in CuvSpan. */
+CUV_INLINE float
+cuv_run_get_overlap (float start, float end, int k)
+{
+  return cuv_limit (end, (float) k, (float) (k + 1))
+      - cuv_limit (start, (float) k, (float) (k + 1));
+}
+
 /* The warp, and where each channel of the input lies in its plane. */
 typedef struct {
   CuvWarpGeneralArgs general;
