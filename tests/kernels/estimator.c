@@ -4,36 +4,14 @@
 #include <math.h>
 #include <string.h>
 
-#include "cuda/features/match/match.h"
 #include "cuda/motion/homography/homography.h"
-#include "tests/kernels/picture.h"
-#include "tests/support/gpu.h"
+#include "tests/kernels/feature-set.h"
 
 #define SIDE 800.0
 
-static CuvStream *stream;
+static int side;
 static CuvMatcher *matcher;
 static CuvHomography *estimator;
-
-typedef struct {
-  int count, size;
-  CuvKeypoint *points;
-  float *descriptors;
-} Set;
-
-static void
-set_clear (Set *set)
-{
-  g_free (set->points);
-  g_free (set->descriptors);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Set, set_clear)
-
-static float *
-descriptor_of (const Set *set, int index)
-{
-  return set->descriptors + (gsize) index * set->size;
-}
 
 /* A unit vector near `base`. */
 static void
@@ -114,49 +92,28 @@ count_matches (const Set *frame, const Set *reference, double ratio)
   return matches;
 }
 
-static CuvBlock *
-to_device (const void *bytes, gsize size)
-{
-  CuvBlock *block;
-
-  MUST (block = cuv_block_new (
-            cuv_stream_get_device (stream), CUV_MEMORY_DEVICE, MAX (size, 1), &error));
-  block_write (block, stream, bytes);
-  return block;
-}
-
 /* Runs twice, and checks that the results agree with each other and with the flags. */
 static CuvHomographyResult
 estimate (const Set *frame, const Set *reference, CuvMotion motion)
 {
   const CuvMatchParams matching = { 0.8f, false, 1, 1 };
   const CuvHomographyParams params = { motion, { 3 }, 10, CUV_DEFAULT_MOTION_LIMITS };
-  const Set *sets[] = { frame, reference };
   g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func ((GDestroyNotify) cuv_block_free);
-  g_autoptr (CuvBlock) flags = to_device (frame->descriptors, frame->count);
+  g_autoptr (CuvBlock) flags =
+      side_new_block (side, CUV_MEMORY_DEVICE, NULL, MAX (frame->count, 1));
+  const CuvFeatures from = set_upload (frame, side, blocks),
+                    to = set_upload (reference, side, blocks);
   CuvHomographyResult result[2];
-  CuvFeatures features[2];
   CuvPairs pairs;
 
-  for (int i = 0; i < 2; i++) {
-    const gsize count = sets[i]->count;
-    CuvBlock *points = to_device (sets[i]->points, count * sizeof (CuvKeypoint));
-    CuvBlock *descriptors =
-        to_device (sets[i]->descriptors, count * sets[i]->size * sizeof (float));
-
-    g_ptr_array_add (blocks, points);
-    g_ptr_array_add (blocks, descriptors);
-    features[i] = (CuvFeatures){ (CuvKeypoint *) cuv_block_get_data (points),
-      (float *) cuv_block_get_data (descriptors), (int) count, sets[i]->size };
-  }
   for (int run = 0; run < 2; run++)
-    MUST (cuv_matcher_run (matcher, &features[0], &features[1], &matching, &pairs, &error)
+    MUST (cuv_matcher_run (matcher, &from, &to, &matching, &pairs, &error)
         && cuv_homography_estimate (
             estimator, &pairs, &params, cuv_block_get_data (flags), &result[run], &error));
   g_assert_cmpmem (
       &result[0].matrix, sizeof result[0].matrix, &result[1].matrix, sizeof result[1].matrix);
 
-  g_autofree guint8 *marks = block_read (flags, stream);
+  g_autofree guint8 *marks = block_read (flags, streams[side]);
   int inliers = 0;
   for (int i = 0; i < frame->count; i++)
     inliers += marks[i];
@@ -262,16 +219,9 @@ test_any_bits (void)
 int
 main (int argc, char **argv)
 {
-  const gboolean on_gpu = g_strcmp0 (g_getenv ("GST_CUDA_VISION_BACKEND"), "cuda") == 0;
-  g_autoptr (CuvDevice) device = NULL;
-
-  if (on_gpu)
-    gpu_require ();
-  MUST (device = on_gpu ? cuv_device_open_cuda (0, &error) : cuv_device_open_cpu ());
-  g_test_init (&argc, &argv, NULL);
-  MUST (stream = cuv_stream_new (device, &error));
-  matcher = cuv_matcher_new (stream);
-  estimator = cuv_homography_new (stream);
+  side = sides_init_named (&argc, &argv);
+  matcher = cuv_matcher_new (streams[side]);
+  estimator = cuv_homography_new (streams[side]);
 
   g_test_add_func ("/estimator/known-motions", test_known_motions);
   g_test_add_func ("/estimator/nothing-to-find", test_nothing_to_find);
@@ -280,6 +230,6 @@ main (int argc, char **argv)
   const int status = g_test_run ();
   cuv_homography_free (estimator);
   cuv_matcher_free (matcher);
-  cuv_stream_free (stream);
+  sides_close ();
   return status;
 }

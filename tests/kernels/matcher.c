@@ -1,39 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The matcher against one that measures every pair, on the back end that GST_CUDA_VISION_BACKEND
  * names. Each keypoint's x is its index, so a pair tells which neighbour was found. */
-#include "cuda/features/match/match.h"
 #include "cuda/features/match/neighbour.h"
-#include "cuda/runtime/copy.h"
-#include "tests/kernels/picture.h"
-#include "tests/support/gpu.h"
+#include "tests/kernels/feature-set.h"
 
 #define RELATIVE_TOLERANCE 1e-5
 
-static CuvStream *stream;
+static int side;
 static CuvMatcher *matcher;
-static gboolean on_gpu;
 
 static const CuvMatchParams many_to_one = { 0.8f, false, 1, 1 }, one_to_one = { 0.8f, true, 1, 1 };
-
-typedef struct {
-  int count, size;
-  CuvKeypoint *points;
-  float *descriptors;
-} Set;
-
-static void
-set_clear (Set *set)
-{
-  g_free (set->points);
-  g_free (set->descriptors);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Set, set_clear)
-
-static float *
-descriptor_of (const Set *set, int index)
-{
-  return set->descriptors + (gsize) index * set->size;
-}
 
 /* Makes a descriptor a unit vector about `distance` from `base`, or anywhere if that is NULL. */
 static void
@@ -136,36 +112,10 @@ match_plainly (const Set *frame, const Set *reference, const CuvMatchParams *par
   return pairs;
 }
 
-static const void *
-to_device (GPtrArray *blocks, const void *bytes, gsize size)
-{
-  CuvBlock *block;
-
-  MUST (block = cuv_block_new (
-            cuv_stream_get_device (stream), CUV_MEMORY_DEVICE, MAX (size, 1), &error));
-  block_write (block, stream, bytes);
-  g_ptr_array_add (blocks, block);
-  return cuv_block_get_data (block);
-}
-
-static CuvFeatures
-upload_set (GPtrArray *blocks, const Set *set)
-{
-  const gsize count = set->count;
-
-  return (CuvFeatures){ to_device (blocks, set->points, count * sizeof (CuvKeypoint)),
-    to_device (blocks, set->descriptors, count * set->size * sizeof (float)), set->count,
-    set->size };
-}
-
 static void *
 from_device (const void *data, gsize size)
 {
-  void *bytes = g_malloc (size);
-  const CuvPlaneCopy copy = { bytes, data, size, size, size, 1 };
-
-  MUST (cuv_copy (stream, CUV_COPY_DOWNLOAD, &copy, 1, &error) && cuv_stream_wait (stream, &error));
-  return bytes;
+  return side_download (side, data, size, size, 1);
 }
 
 /* Runs twice, and checks that the results agree with each other and with the bits. */
@@ -173,7 +123,8 @@ static CuvPair *
 match (const Set *frame, const Set *reference, const CuvMatchParams *params)
 {
   g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func ((GDestroyNotify) cuv_block_free);
-  const CuvFeatures from = upload_set (blocks, frame), to = upload_set (blocks, reference);
+  const CuvFeatures from = set_upload (frame, side, blocks),
+                    to = set_upload (reference, side, blocks);
   const gsize count = frame->count, size = count * 2 * sizeof (CuvPair), words = (count + 31) / 32;
   CuvPairs result;
 
@@ -312,8 +263,8 @@ test_limit (gconstpointer size)
 
   imitate (random, &reference, 1, &reference, 0, 0);
   g_autofree CuvPair *pairs = match (&frame, &reference, &many_to_one);
-  assert_near (pairs[0].u, on_gpu ? NAN : 0);
-  assert_near (pairs[1].u, on_gpu ? NAN : 1);
+  assert_near (pairs[0].u, side == GPU ? NAN : 0);
+  assert_near (pairs[1].u, side == GPU ? NAN : 1);
   g_assert_cmpint (count_matches (pairs, 1), ==, 0);
 }
 
@@ -367,8 +318,8 @@ test_repeating (gconstpointer size)
       assert_same_pairs (&pairs[2 * i], &exact[2 * i], 2);
     }
   }
-  g_assert_cmpint (crowded > 100, ==, on_gpu);
-  g_assert_cmpint (crowded_matches > 30, ==, on_gpu);
+  g_assert_cmpint (crowded > 100, ==, side == GPU);
+  g_assert_cmpint (crowded_matches > 30, ==, side == GPU);
 
   /* One to one, each keypoint of the reference that had matches keeps one. */
   g_autofree CuvPair *unique = match (&frame, &reference, &one_to_one);
@@ -424,7 +375,7 @@ test_any_bits (gconstpointer size)
       memcpy (frame.descriptors, noise, sizeof (float[1000]));
       memcpy (reference.descriptors, noise, sizeof (float[2000]));
     }
-    if (on_gpu)
+    if (side == GPU)
       g_free (match (&frame, &reference, &one_to_one));
     else
       assert_exact (&frame, &reference, &one_to_one);
@@ -450,15 +401,8 @@ add_for_each_size (const char *name, GTestDataFunc test)
 int
 main (int argc, char **argv)
 {
-  g_autoptr (CuvDevice) device = NULL;
-
-  on_gpu = g_strcmp0 (g_getenv ("GST_CUDA_VISION_BACKEND"), "cuda") == 0;
-  if (on_gpu)
-    gpu_require ();
-  MUST (device = on_gpu ? cuv_device_open_cuda (0, &error) : cuv_device_open_cpu ());
-  g_test_init (&argc, &argv, NULL);
-  MUST (stream = cuv_stream_new (device, &error));
-  matcher = cuv_matcher_new (stream);
+  side = sides_init_named (&argc, &argv);
+  matcher = cuv_matcher_new (streams[side]);
 
   g_test_add_func ("/matcher/counts", test_counts);
   add_for_each_size ("parameters", test_parameters);
@@ -475,6 +419,6 @@ main (int argc, char **argv)
   add_for_size ("odd-numbers", test_odd_numbers, 96);
   const int status = g_test_run ();
   cuv_matcher_free (matcher);
-  cuv_stream_free (stream);
+  sides_close ();
   return status;
 }

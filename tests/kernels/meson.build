@@ -2,7 +2,7 @@
 
 picture_dep = declare_dependency(
   link_with: static_library('picture',
-    'found.c', 'pair.c', 'picture.c', 'sides.c', '../support/gpu.c',
+    'feature-set.c', 'found.c', 'pair.c', 'picture.c', 'sides.c', '../support/gpu.c',
     dependencies: [cuv_dep, gst_video_dep, gmodule_dep]),
   dependencies: [cuv_dep, gst_video_dep])
 
@@ -42,7 +42,7 @@ foreach name : ['batch', 'correlate', 'deinterlace', 'floats', 'flow', 'ideal', 
   program = executable('test-kernels-' + name, name + '.c', helpers.get(name, []),
     dependencies: picture_dep)
   test('kernels-' + name, program, suite: 'cuda', timeout: 300)
-  if name == 'stitch'
+  if name in ['stitch', 'warp']
     test('kernels-' + name, program, suite: 'cpu', timeout: 300,
       env: {'GST_CUDA_VISION_BACKEND': 'cpu'})
   endif
@@ -57,4 +57,3 @@ test('kernels-interrupt',
 test('light', executable('test-light', 'light.c', dependencies: cuv_dep), suite: 'cpu')
 test('maths', executable('test-maths', 'maths.c', dependencies: cuv_dep), suite: 'cpu')
 test('digits', executable('test-digits', 'digits.c', dependencies: cuv_dep), suite: 'cpu')
-test('warp-runs', executable('test-warp-runs', 'runs.c', dependencies: picture_dep), suite: 'cpu')

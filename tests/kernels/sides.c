@@ -9,8 +9,8 @@
 CuvStream *streams[2];
 static CuvDevice *devices[2];
 
-void
-sides_init_cpu (int *argc, char ***argv)
+static void
+init_cpu (int *argc, char ***argv)
 {
   devices[CPU] = cuv_device_open_cpu ();
   g_test_init (argc, argv, NULL);
@@ -23,7 +23,27 @@ sides_init (int *argc, char ***argv)
   gpu_require ();
   MUST (devices[GPU] = cuv_device_open_cuda (0, &error));
   MUST (streams[GPU] = cuv_stream_new (devices[GPU], &error));
-  sides_init_cpu (argc, argv);
+  init_cpu (argc, argv);
+}
+
+int
+sides_init_named (int *argc, char ***argv)
+{
+  if (g_strcmp0 (g_getenv ("GST_CUDA_VISION_BACKEND"), "cpu") == 0) {
+    init_cpu (argc, argv);
+    return CPU;
+  }
+  sides_init (argc, argv);
+  return GPU;
+}
+
+void
+sides_close (void)
+{
+  for (int side = CPU; side <= GPU && streams[side]; side++) {
+    cuv_stream_free (streams[side]);
+    cuv_device_unref (devices[side]);
+  }
 }
 
 int
@@ -31,10 +51,7 @@ sides_run (void)
 {
   const int status = g_test_run ();
 
-  for (int side = CPU; side <= GPU && streams[side]; side++) {
-    cuv_stream_free (streams[side]);
-    cuv_device_unref (devices[side]);
-  }
+  sides_close ();
   return status;
 }
 

@@ -12,8 +12,9 @@ extern CuvStream *streams[2];
 
 /* Opens the streams, or exits as skipped without a GPU, and then calls g_test_init(). */
 void sides_init (int *argc, char ***argv);
-/* The same for the CPU back end alone. */
-void sides_init_cpu (int *argc, char ***argv);
+/* The same, but it needs no GPU if GST_CUDA_VISION_BACKEND is "cpu". Returns the side so named. */
+int sides_init_named (int *argc, char ***argv);
+void sides_close (void);
 /* Runs the tests, closes the streams, and returns the exit status. */
 int sides_run (void);
 

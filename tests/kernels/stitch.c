@@ -372,12 +372,7 @@ test_samples_like_the_warp (void)
 int
 main (int argc, char **argv)
 {
-  if (g_strcmp0 (g_getenv ("GST_CUDA_VISION_BACKEND"), "cpu") == 0) {
-    sides_init_cpu (&argc, &argv);
-  } else {
-    sides_init (&argc, &argv);
-    last_side = GPU;
-  }
+  last_side = sides_init_named (&argc, &argv);
   g_test_add_func ("/stitch/scene-comes-back", test_scene_comes_back);
   g_test_add_func ("/stitch/samples-like-the-warp", test_samples_like_the_warp);
   g_test_add_func ("/stitch/background", test_background);

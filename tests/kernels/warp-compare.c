@@ -5,9 +5,15 @@
 #include <string.h>
 
 #include "cuda/common/sample.h"
+#include "cuda/render/warp/plain.h"
+#include "cuda/render/warp/plan.h"
 
 /* A colour is divided by its alpha, so below this it shows the error of the position, magnified. */
 #define LEAST_ALPHA 128
+
+enum { PLAIN, TESTED };
+
+CuvStream *tested_stream;
 
 /* A float output is laid over a packed picture that has room for it. */
 static CuvImage
@@ -63,17 +69,17 @@ share_that_differs (const Case *self, const Picture *picture, guint8 **result, c
                     at = channel->data - start + offset;
 
         if (!image.has_alpha || c == 3
-            || result[CPU][image.channel[3].data - start + offset] >= LEAST_ALPHA)
-          wrong += !(fabs (read_sample (result[CPU] + at, &image, type)
-                         - read_sample (result[GPU] + at, &image, type))
+            || result[PLAIN][image.channel[3].data - start + offset] >= LEAST_ALPHA)
+          wrong += !(fabs (read_sample (result[PLAIN] + at, &image, type)
+                         - read_sample (result[TESTED] + at, &image, type))
               <= tolerance);
-        memcpy (result[CPU] + at, noise + at, bytes);
-        memcpy (result[GPU] + at, noise + at, bytes);
+        memcpy (result[PLAIN] + at, noise + at, bytes);
+        memcpy (result[TESTED] + at, noise + at, bytes);
       }
     }
   }
-  g_assert_true (memcmp (result[CPU], noise, picture->info.size) == 0);
-  g_assert_true (memcmp (result[GPU], noise, picture->info.size) == 0);
+  g_assert_true (memcmp (result[PLAIN], noise, picture->info.size) == 0);
+  g_assert_true (memcmp (result[TESTED], noise, picture->info.size) == 0);
   return (double) wrong / total;
 }
 
@@ -102,6 +108,18 @@ draw_waves (const Picture *picture, guint8 *bytes)
   }
 }
 
+static gboolean
+warp_plainly (CuvStream *stream, const CuvImage *dst, const CuvImage *src,
+    const CuvWarpParams *params, CuvBlock **scratch, GError **error)
+{
+  CuvWarpGeneralArgs args = { .dst = *dst, .sampler.image = *src };
+
+  cuv_warp_plan (&args, params);
+  return cuv_warp_make_reduced_copies (
+             stream, &args.sampler, cuv_warp_choose_filter (&args), scratch, error)
+      && cuv_warp_plainly (stream, &args, error);
+}
+
 void
 warp_compare (const Case *self, GRand *random, int seed, double tolerance, double allowed)
 {
@@ -113,8 +131,9 @@ warp_compare (const Case *self, GRand *random, int seed, double tolerance, doubl
   Picture *dst[2];
   guint8 *result[2];
 
-  for (int side = CPU; side <= GPU; side++) {
-    CuvDevice *device = cuv_stream_get_device (streams[side]);
+  for (int side = PLAIN; side <= TESTED; side++) {
+    CuvStream *stream = side == PLAIN ? streams[CPU] : tested_stream;
+    CuvDevice *device = cuv_stream_get_device (stream);
     g_autoptr (Picture) src =
         picture_new (device, self->from, self->src.width, self->src.height, src_alignment);
     g_autoptr (CuvBlock) scratch = NULL;
@@ -133,17 +152,18 @@ warp_compare (const Case *self, GRand *random, int seed, double tolerance, doubl
       input[i + (src->image.channel[3].data - cuv_block_get_data (src->block))] = 255;
     if (params.map.mesh.nodes)
       draw_waves (src, input);
-    block_write (src->block, streams[side], input);
-    block_write (dst[side]->block, streams[side], noise);
+    block_write (src->block, stream, input);
+    block_write (dst[side]->block, stream, noise);
 
     const CuvImage output = get_output (dst[side], self);
-    MUST (cuv_warp_place_mesh (streams[side], &params.map, &mesh, &error)
-        && cuv_warp (streams[side], &output, &src->image, &params, &scratch, &error));
-    result[side] = block_read (dst[side]->block, streams[side]);
+    MUST (cuv_warp_place_mesh (stream, &params.map, &mesh, &error)
+        && (side == PLAIN ? warp_plainly : cuv_warp) (
+            stream, &output, &src->image, &params, &scratch, &error));
+    result[side] = block_read (dst[side]->block, stream);
   }
 
   const double share = share_that_differs (
-      self, dst[CPU], result, noise, MAX (1, tolerance * (1 << dst[CPU]->image.depth)));
+      self, dst[PLAIN], result, noise, MAX (1, tolerance * (1 << dst[PLAIN]->image.depth)));
   if (share > allowed) {
     g_test_message (
         "seed %d, %s %dx%d to %s %dx%d, interpolation %d, border %d: %g%% of the samples differ",
@@ -152,7 +172,7 @@ warp_compare (const Case *self, GRand *random, int seed, double tolerance, doubl
         self->params.interpolation, self->params.border, 100 * share);
     g_test_fail ();
   }
-  for (int side = CPU; side <= GPU; side++) {
+  for (int side = PLAIN; side <= TESTED; side++) {
     picture_free (dst[side]);
     g_free (result[side]);
   }

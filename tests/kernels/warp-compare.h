@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Does one warp on both back ends, at pitches that the elements never use, and compares the
- * results. The padding must stay as it was. It needs sides_init(). */
+/* Does one warp on a back end and by the CPU's plain sampler, at pitches that the elements never
+ * use, and compares the results. The padding must stay as it was. */
 #pragma once
 
 #include "cuda/render/warp/warp.h"
 #include "tests/kernels/sides.h"
+
+/* The back end's stream. The program sets it to one of `streams`. */
+extern CuvStream *tested_stream;
 
 /* One warp to try. */
 typedef struct {

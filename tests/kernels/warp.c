@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Compares the warp's kernels with the CPU back end on seeded random cases. */
+/* Compares the warp with the plain sampler on seeded random cases: the GPU's kernels or the CPU's
+ * runs, as GST_CUDA_VISION_BACKEND says. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -376,7 +377,7 @@ test_clip_and_floats (void)
 static void
 test_launch_serves_other_frames (void)
 {
-  CuvDevice *device = cuv_stream_get_device (streams[GPU]);
+  CuvDevice *device = cuv_stream_get_device (tested_stream);
 
   for (int seed = 0; seed < 150; seed++) {
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
@@ -398,11 +399,11 @@ test_launch_serves_other_frames (void)
       size = dst->info.size;
       input = input ? input : random_bytes (random, src->info.size);
       noise = noise ? noise : random_bytes (random, MAX (size, src->info.size));
-      block_write (src->block, streams[GPU], input);
-      block_write (dst->block, streams[GPU], noise);
-      MUST (cuv_warp (streams[GPU], &dst->image, &src->image, &self.params, &scratch, &error));
-      g_ptr_array_add (results, block_read (dst->block, streams[GPU]));
-      block_write (src->block, streams[GPU], noise);
+      block_write (src->block, tested_stream, input);
+      block_write (dst->block, tested_stream, noise);
+      MUST (cuv_warp (tested_stream, &dst->image, &src->image, &self.params, &scratch, &error));
+      g_ptr_array_add (results, block_read (dst->block, tested_stream));
+      block_write (src->block, tested_stream, noise);
       g_ptr_array_add (pictures, src);
       g_ptr_array_add (pictures, dst);
     }
@@ -413,7 +414,7 @@ test_launch_serves_other_frames (void)
 int
 main (int argc, char **argv)
 {
-  sides_init (&argc, &argv);
+  tested_stream = streams[sides_init_named (&argc, &argv)];
   g_test_add_func ("/warp/homography", test_homography);
   g_test_add_func ("/warp/area", test_area);
   g_test_add_func ("/warp/auto", test_auto);
