@@ -5,10 +5,10 @@
 #include "tests/kernels/picture.h"
 
 #define WIDTH 40
-#define HEIGHT 64
+#define HEIGHT 128
 
-/* The most rows that may pass between two polls. */
-#define MAX_ROWS 16
+/* The most rows that may pass between two polls: those of one of the warp's tiles. */
+#define MAX_ROWS 32
 
 typedef gboolean (*Work) (CuvStream *stream, const CuvImage *image, GError **error);
 
