@@ -86,6 +86,10 @@ keep_message (Run *run, GstMessage *message)
   if (!g_str_has_prefix (G_OBJECT_TYPE_NAME (GST_MESSAGE_SRC (message)), "GstCudaVision"))
     return;
   (is_error ? gst_message_parse_error : gst_message_parse_warning) (message, &error, &debug);
+  /* GstBaseTransform warns if its first frame arrives while the pipeline shuts down. */
+  if (!is_error && g_atomic_int_get (&run->is_stopping)
+      && g_str_equal (error->message, "not negotiated"))
+    return;
   g_ptr_array_add (is_error ? run->errors : run->warnings,
       g_strdup_printf ("%s\n%s", error->message, debug ? debug : ""));
 }
@@ -198,6 +202,7 @@ play (Run *run, const RunOptions *options, const char *log_path)
     fail_unless (last, "the pipeline hangs: %s", run_describe (run));
     run->finished = GST_MESSAGE_TYPE (last) == GST_MESSAGE_EOS;
   }
+  g_atomic_int_set (&run->is_stopping, TRUE);
   gst_element_set_state (pipeline, GST_STATE_NULL);
   /* Messages hold their elements, and a pipeline that never left NULL has not dropped them. */
   gst_bus_set_flushing (bus, TRUE);

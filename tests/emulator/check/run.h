@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
   /* What the plugin's elements posted, each as its text and its debug text on two lines. */
   GPtrArray *errors, *warnings;
+  gboolean is_stopping;
   gboolean finished; /* the stream ended without an error from any element */
   GString *frames;   /* a line for each frame at the sink, with the checksum of its pixels */
   char *log;
