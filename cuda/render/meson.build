@@ -18,6 +18,7 @@ cuv_sources += files(
   'stitch/tuned.c',
   'stitch/vignetting.c',
   'warp/choose-filter.c',
+  'warp/cpu/run.c',
   'warp/gpu-general.c',
   'warp/gpu-planes.c',
   'warp/gpu-resize.c',
@@ -29,7 +30,7 @@ cuv_sources += files(
   'warp/tiling.c',
   'warp/warp.c',
 )
-cuv_vector_sources += files('warp/cpu/blocks.c', 'warp/cpu/cpu.c')
+cuv_vector_sources += files('stitch/cpu.c', 'warp/cpu/blocks.c', 'warp/cpu/cpu.c')
 cuda_kernel_sources += files(
   'array/items.cu',
   'batch/batch.cu',

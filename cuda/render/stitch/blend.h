@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Renders the output from any formats to any. It is the CPU back end, the reference for the tuned
- * kernels, and the kernel for all that they do not take. */
+/* Renders the output from any formats to any. It is the reference for the tuned kernels and the
+ * CPU's runs, and renders all that they do not take. */
 #pragma once
 
 #include "cuda/render/stitch/bands.h"
@@ -71,6 +71,17 @@ cuv_cell_interpolate (const float *corners, float x, float y)
   return left + x / CUV_CELL * (right - left);
 }
 
+/* The footprint of a cell's samples, from its first node and the two beside that. */
+CUV_INLINE CuvJacobian
+cuv_cell_measure (CuvSpot first, CuvSpot right, CuvSpot below, int sub_x, int sub_y)
+{
+  const float across = (float) (1 << sub_x) / CUV_CELL, down = (float) (1 << sub_y) / CUV_CELL;
+  const CuvJacobian footprint = { (right.x - first.x) * across, (below.x - first.x) * down,
+    (right.y - first.y) * across, (below.y - first.y) * down };
+
+  return footprint;
+}
+
 /* The multiband correction at a cell's nodes, for each channel. */
 CUV_INLINE void
 cuv_cell_load_corrections (
@@ -96,7 +107,7 @@ cuv_blend_take_share (float *total, float weight, bool is_hard)
 {
   const float before = *total;
 
-  *total = is_hard ? fmaxf (before, weight) : before + weight;
+  *total = is_hard ? cuv_max (before, weight) : before + weight;
   if (is_hard || before == 0)
     return weight > before ? 1 : 0;
   return weight * cuv_reciprocal (*total);
@@ -107,11 +118,17 @@ typedef struct {
   float mean[CUV_CELL][4], total[CUV_CELL];
 } CuvBlendRow;
 
+/* A transparent pixel counts for less than the trace of weight that any other camera has. */
+CUV_INLINE float
+cuv_blend_get_opacity (float alpha)
+{
+  return alpha * (1.0f / 255) + 1e-12f;
+}
+
 CUV_INLINE void
 cuv_blend_add_color (CuvBlendRow *row, int i, const float *color, float weight, bool is_hard)
 {
-  /* A transparent pixel counts for less than the trace of weight that any other camera has. */
-  const float opacity = color[3] * (1.0f / 255) + 1e-12f;
+  const float opacity = cuv_blend_get_opacity (color[3]);
   const float share = cuv_blend_take_share (&row->total[i], weight * opacity, is_hard);
 
   CUV_UNROLL
@@ -130,14 +147,10 @@ cuv_blend_add_camera (const CuvStitchBlendArgs *args, const CuvStitchSource *sou
 {
   const CuvChannel *grid = &args->dst.channel[sub_x];
   const CuvSpot *corner = nodes->spot;
-  const float across = (float) (1 << sub_x) / CUV_CELL,
-              down = (float) (1 << grid->sub_y) / CUV_CELL;
-  const CuvJacobian whole = { (corner[1].x - corner[0].x) * across,
-    (corner[2].x - corner[0].x) * down, (corner[1].y - corner[0].y) * across,
-    (corner[2].y - corner[0].y) * down };
+  const CuvJacobian whole = cuv_cell_measure (corner[0], corner[1], corner[2], sub_x, grid->sub_y);
   const CuvJacobian footprint = cuv_jacobian_scale (whole,
-      cuv_area_get_auto_scale (
-          whole, cuv_area_get_shrink (whole, 1 / (across * CUV_CELL), 1 / (down * CUV_CELL))));
+      cuv_area_get_auto_scale (whole,
+          cuv_area_get_shrink (whole, 1 / (float) (1 << sub_x), 1 / (float) (1 << grid->sub_y))));
 
   CUV_UNROLL
   for (int i = 0; i < CUV_CELL >> sub_x; i++) {

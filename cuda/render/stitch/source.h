@@ -62,6 +62,13 @@ cuv_source_get_sampler (const CuvStitchSource *source, bool is_wide, bool has_al
   return sampler;
 }
 
+/* The mask of the channels that it has. */
+CUV_INLINE unsigned
+cuv_source_get_reads (const CuvStitchSource *source, bool has_alpha)
+{
+  return has_alpha ? 0xf : source->n_channels > 1 ? 7 : 1;
+}
+
 /* Whether any alpha has 8 bits, and belongs to full-size channels. */
 CUV_INLINE bool
 cuv_source_has_plain_alpha (const CuvStitchSource *source)
@@ -75,7 +82,7 @@ cuv_source_filter (const CuvStitchSource *source, bool is_wide, bool has_alpha, 
     CuvSpot at, CuvJacobian footprint, CuvFiltered *result)
 {
   CuvImageSampler sampler = cuv_source_get_sampler (source, is_wide, has_alpha);
-  const unsigned reads = has_alpha ? 0xf : source->n_channels > 1 ? 7 : 1;
+  const unsigned reads = cuv_source_get_reads (source, has_alpha);
   /* Beside a horizon, a position could overflow the sampler's integers. */
   const float limit = 2 * CUV_MAX_SIZE;
   const CuvPosition centre = { 0, 0, fminf (fmaxf (at.x, -limit), limit),

@@ -2,7 +2,7 @@
 /* The stitcher's entry points. They notice a change of geometry, and run each frame's stages. */
 #include "cuda/render/stitch/stitch.h"
 
-#include "cuda/render/stitch/blend.h"
+#include "cuda/render/stitch/cpu.h"
 #include "cuda/render/stitch/exposure.h"
 #include "cuda/render/stitch/host.h"
 #include "cuda/render/stitch/multiband.h"
@@ -162,11 +162,12 @@ analyse (CuvStitcher *self, const CuvStitchSource *sources, const CuvStitchParam
 static gboolean
 blend (CuvStitcher *self, const CuvStitchBlendArgs *args, GError **error)
 {
+  if (!cuv_device_is_cuda (self->stream->device))
+    return cuv_stitch_blend_in_runs (self->stream, args, &self->sources, error);
+
   const int tiles = args->mesh.n_tiles;
-  const char *kernel = cuv_device_is_cuda (self->stream->device)
-      ? cuv_stitch_choose_tuned_kernel (
-          &args->dst, self->sources.frames, self->tables.args.geometry.fields.cameras)
-      : NULL;
+  const char *kernel = cuv_stitch_choose_tuned_kernel (
+      &args->dst, self->sources.frames, self->tables.args.geometry.fields.cameras);
 
   if (self->sources.filters_areas)
     return CUV_RUN_STEP (

@@ -26,12 +26,7 @@ is_yuv16 (const CuvImage *image)
 static gboolean
 is_aligned_rgba (const CuvImage *image, gsize alignment)
 {
-  if (image->model != CUV_MODEL_RGB || image->n_channels != 4 || image->depth != 8)
-    return FALSE;
-
-  const guint8 *pixels = cuv_find_interleaved (image->channel, 4);
-
-  return pixels && cuv_is_aligned (pixels, image->channel[0].pitch, alignment);
+  return image->model == CUV_MODEL_RGB && image->depth == 8 && cuv_find_words (image, alignment);
 }
 
 static gboolean

@@ -72,6 +72,14 @@ cuv_find_interleaved (const CuvChannel *channels, int count)
   return first;
 }
 
+guint8 *
+cuv_find_words (const CuvImage *image, gsize alignment)
+{
+  guint8 *words = image->n_channels == 4 ? cuv_find_interleaved (image->channel, 4) : NULL;
+
+  return words && cuv_is_aligned (words, image->channel[0].pitch, alignment) ? words : NULL;
+}
+
 unsigned
 cuv_select_channels (const CuvChannel *channels, int count, const guint8 *first)
 {
@@ -171,11 +179,9 @@ cuv_warp_plan (CuvWarpGeneralArgs *args, const CuvWarpParams *params)
   }
   plan_grids (args, params);
 
-  guint8 *words = dst->n_channels == 4 ? cuv_find_interleaved (dst->channel, 4) : NULL;
-  if (words && cuv_is_aligned (words, dst->channel[0].pitch, 4)) {
-    args->dst_words = words;
-    args->dst_selector = cuv_select_channels (dst->channel, 4, words);
-  }
+  args->dst_words = cuv_find_words (dst, 4);
+  if (args->dst_words)
+    args->dst_selector = cuv_select_channels (dst->channel, 4, args->dst_words);
 }
 
 gboolean

@@ -28,6 +28,10 @@ gboolean cuv_warp_find_inset (
  * byte. Otherwise returns NULL. */
 guint8 *cuv_find_interleaved (const CuvChannel *channels, int count);
 
+/* The same for a whole image of four such channels, whose rows start at multiples of `alignment`.
+ */
+guint8 *cuv_find_words (const CuvImage *image, gsize alignment);
+
 /* Gives the byte selector that puts such channels in their order from `first` on, where they come
  * from bytes 0, 1, 4 and 5. */
 unsigned cuv_select_channels (const CuvChannel *channels, int count, const guint8 *first);

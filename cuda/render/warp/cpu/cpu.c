@@ -15,8 +15,6 @@
 /* Beyond this many pixels outside the input, no tap of chroma reaches it. */
 #define BORDER_REACH 3
 
-#define WORD_BYTES 4
-
 typedef struct {
   const CuvWarpRunArgs *args;
   const CuvWarpGrid *grid;
@@ -300,39 +298,12 @@ make_tile (const void *data, int column, int row)
   g_free (tile.boxes.sums);
 }
 
-/* Where a channel's first sample lies in its plane, or -1 unless the plane's channels fill it
- * without gaps, in samples of at most a word. */
-static int
-find_byte (const CuvImage *image, int c)
-{
-  const CuvChannel *own = &image->channel[c];
-  const int whole = 12; /* every step divides this */
-  int byte = 0, filled = 0;
-
-  for (const CuvChannel *other = image->channel; other < image->channel + image->n_channels;
-       other++) {
-    const gintptr distance = (gintptr) own->data - (gintptr) other->data;
-
-    if (other->step < 1 || other->step > WORD_BYTES || other->width < 2 || other->height < 2)
-      return -1;
-    if (ABS (distance) < WORD_BYTES) {
-      byte = MAX (byte, (int) distance);
-      filled += whole * (image->depth > 8 ? 2 : 1) / other->step;
-    }
-  }
-  return filled == whole && byte < own->step ? byte : -1;
-}
-
 gboolean
 cuv_warp_suits_runs (const CuvWarpGeneralArgs *args)
 {
-  const CuvImage *src = &args->sampler.image;
+  int byte[CUV_MAX_CHANNELS];
 
-  for (int c = 0; c < src->n_channels; c++) {
-    if (find_byte (src, c) < 0)
-      return FALSE;
-  }
-  return !src->float_bytes;
+  return cuv_run_find_bytes (&args->sampler.image, byte);
 }
 
 static CuvWarpRunArgs
@@ -340,8 +311,7 @@ make_args (const CuvWarpGeneralArgs *general)
 {
   CuvWarpRunArgs args = { *general };
 
-  for (int c = 0; c < general->sampler.image.n_channels; c++)
-    args.byte[c] = find_byte (&general->sampler.image, c);
+  cuv_run_find_bytes (&general->sampler.image, args.byte);
   return args;
 }
 

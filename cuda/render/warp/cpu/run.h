@@ -62,6 +62,10 @@ typedef struct {
   int byte[CUV_MAX_CHANNELS]; /* of the channel's first sample */
 } CuvWarpRunArgs;
 
+/* Finds those bytes. It fails unless each plane's channels fill it without gaps, in samples of at
+ * most a word. */
+bool cuv_run_find_bytes (const CuvImage *image, int byte[CUV_MAX_CHANNELS]);
+
 CUV_INLINE const uint8_t *
 cuv_run_get_plane (const CuvWarpRunArgs *args, int c)
 {
