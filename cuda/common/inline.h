@@ -98,6 +98,21 @@ cuv_float_bits (float value)
 #endif
 }
 
+CUV_INLINE float
+cuv_float_from_bits (int bits)
+{
+#ifdef __cplusplus
+  return __int_as_float (bits);
+#else
+  const union {
+    int bits;
+    float value;
+  } both = { bits };
+
+  return both.value;
+#endif
+}
+
 /* Multiplies without letting nvcc fuse the product into an FMA, so that it rounds the same way
  * wherever it is inlined. */
 CUV_INLINE float
@@ -127,7 +142,7 @@ cuv_keep_positive (float value)
   return (value + fabsf (value)) / 2;
 }
 
-/* These four take one instruction on a GPU, where they may be off by 2 ulp. */
+/* These two take one instruction on a GPU, where they may be off by 2 ulp. */
 CUV_INLINE float
 cuv_reciprocal (float value)
 {
@@ -136,28 +151,6 @@ cuv_reciprocal (float value)
   return value;
 #else
   return 1 / value;
-#endif
-}
-
-CUV_INLINE float
-cuv_exp2 (float value)
-{
-#ifdef __CUDA_ARCH__
-  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
-  return value;
-#else
-  return exp2f (value);
-#endif
-}
-
-CUV_INLINE float
-cuv_log2 (float value)
-{
-#ifdef __CUDA_ARCH__
-  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(value));
-  return value;
-#else
-  return log2f (value);
 #endif
 }
 

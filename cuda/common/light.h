@@ -8,7 +8,7 @@
 #pragma once
 
 #include "cuda/common/image.h"
-#include "cuda/common/inline.h"
+#include "cuda/common/power.h"
 
 #define CUV_WHITE_NITS 203.0f
 #define CUV_HLG_NITS 1000.0f
@@ -18,7 +18,6 @@
 #define CUV_HLG_B 0.28466892f
 #define CUV_HLG_C 0.55991073f
 #define CUV_HLG_GAMMA 1.2f
-#define CUV_LOG2_E 1.442695f
 
 #define CUV_SHOULDER_TERMS 6
 
@@ -32,12 +31,6 @@ typedef struct {
 
   float gamut[3][3];
 } CuvLightCurve;
-
-CUV_INLINE float
-cuv_power (float base, float exponent)
-{
-  return cuv_exp2 (cuv_log2 (base) * exponent);
-}
 
 /* The exact function takes five special-function instructions, which would limit the warp's speed.
  * This minimax fit is within 0.3% plus 0.001 nits, a third of a 10-bit step. */
@@ -65,9 +58,9 @@ CUV_INLINE void
 cuv_hlg_apply_gamma (float *color, float exponent, float scale)
 {
   const float luminance = 0.2627f * color[0] + 0.678f * color[1] + 0.0593f * color[2];
-  const float gain = scale * cuv_power (fmaxf (luminance, 1e-12f), exponent);
+  const float gain = scale * cuv_power (cuv_max (luminance, 1e-12f), exponent);
 
-  CUV_UNROLL
+  CUV_UNROLL_EVERYWHERE
   for (int c = 0; c < 3; c++)
     color[c] *= gain;
 }
@@ -75,7 +68,7 @@ cuv_hlg_apply_gamma (float *color, float exponent, float scale)
 CUV_INLINE void
 cuv_light_decode (CuvTransfer transfer, float *color)
 {
-  CUV_UNROLL
+  CUV_UNROLL_EVERYWHERE
   for (int c = 0; c < 3; c++) {
     const float x = color[c];
 
@@ -97,20 +90,20 @@ CUV_INLINE void
 cuv_light_encode (CuvTransfer transfer, float *color)
 {
   if (transfer == CUV_TRANSFER_HLG) {
-    CUV_UNROLL
+    CUV_UNROLL_EVERYWHERE
     for (int c = 0; c < 3; c++)
-      color[c] = fmaxf (color[c], 0) * (CUV_WHITE_NITS / CUV_HLG_NITS);
+      color[c] = cuv_max (color[c], 0) * (CUV_WHITE_NITS / CUV_HLG_NITS);
     cuv_hlg_apply_gamma (color, 1 / CUV_HLG_GAMMA - 1, 1);
   }
 
-  CUV_UNROLL
+  CUV_UNROLL_EVERYWHERE
   for (int c = 0; c < 3; c++) {
     const float x = color[c];
 
     if (transfer == CUV_TRANSFER_SDR)
       color[c] = cuv_power (cuv_saturate (x), 1 / 2.4f);
     else if (transfer == CUV_TRANSFER_PQ)
-      color[c] = cuv_pq_from_light (fmaxf (x, 0));
+      color[c] = cuv_pq_from_light (cuv_max (x, 0));
     else
       color[c] = cuv_saturate (x <= 1.0f / 12
               ? sqrtf (3 * x)
@@ -131,21 +124,21 @@ cuv_light_convert_signals (
 
   cuv_light_decode (from, color);
   if (from != CUV_TRANSFER_SDR) {
-    const float largest = fmaxf (fmaxf (color[0], color[1]), color[2]);
+    const float largest = cuv_max (cuv_max (color[0], color[1]), color[2]);
     const float signal = from == CUV_TRANSFER_PQ
-        ? fmaxf (fmaxf (signals[0], signals[1]), signals[2])
+        ? cuv_max (cuv_max (signals[0], signals[1]), signals[2])
         : cuv_pq_from_light (largest);
     const float share = cuv_saturate (signal * curve->per_signal + curve->at_black);
     float mapped = curve->shoulder[CUV_SHOULDER_TERMS - 1];
 
-    CUV_UNROLL
+    CUV_UNROLL_EVERYWHERE
     for (int i = CUV_SHOULDER_TERMS - 2; i >= 0; i--)
       mapped = mapped * share + curve->shoulder[i];
     /* Below the knee this ratio exceeds 1, and the light stays as it is. */
     gain = cuv_saturate (mapped * cuv_reciprocal (largest));
   }
 
-  CUV_UNROLL
+  CUV_UNROLL_EVERYWHERE
   for (int c = 0; c < 3; c++) {
     const float *m = curve->gamut[c];
 
@@ -154,17 +147,23 @@ cuv_light_convert_signals (
   cuv_light_encode (to, signals);
 }
 
-/* Replaces three stored values by the new signals. */
+/* The same for three stored values. */
 CUV_INLINE void
-cuv_light_convert (const CuvLightCurve *curve, float *values)
+cuv_light_convert_as (const CuvLightCurve *curve, CuvTransfer from, CuvTransfer to, float *values)
 {
   const float stored[3] = { values[0], values[1], values[2] };
 
-  CUV_UNROLL
+  CUV_UNROLL_EVERYWHERE
   for (int c = 0; c < 3; c++) {
     const float *m = curve->to_rgb[c];
 
     values[c] = cuv_saturate (m[0] * stored[0] + (m[1] * stored[1] + (m[2] * stored[2] + m[3])));
   }
-  cuv_light_convert_signals (curve, curve->from, curve->to, values);
+  cuv_light_convert_signals (curve, from, to, values);
+}
+
+CUV_INLINE void
+cuv_light_convert (const CuvLightCurve *curve, float *values)
+{
+  cuv_light_convert_as (curve, curve->from, curve->to, values);
 }

@@ -30,7 +30,12 @@ cuv_sources += files(
   'warp/tiling.c',
   'warp/warp.c',
 )
-cuv_vector_sources += files('stitch/cpu.c', 'warp/cpu/blocks.c', 'warp/cpu/cpu.c')
+cuv_vector_sources += files(
+  'stitch/cpu.c',
+  'warp/cpu/blocks.c',
+  'warp/cpu/cpu.c',
+  'warp/cpu/light.c',
+)
 cuda_kernel_sources += files(
   'array/items.cu',
   'batch/batch.cu',

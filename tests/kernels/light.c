@@ -142,10 +142,29 @@ test_there_and_back (void)
   }
 }
 
+static void
+test_powers (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+
+  for (int i = 0; i < 100000; i++) {
+    const double range = i % 2 ? 126 : exp2 (-(i % 20));
+    const float x = (float) g_rand_double_range (random, -range, range), power = exp2f (x);
+
+    g_assert_cmpfloat (fabs (cuv_exp2 (x) - exp2 ((double) x)), <=, 2 * FLT_EPSILON * power);
+    g_assert_cmpfloat (fabs (cuv_log2 (power) - log2 ((double) power)), <=,
+        3 * FLT_EPSILON * fabsf (log2f (power)));
+  }
+  g_assert_cmpfloat (cuv_power (0, 0.16f), ==, 0);
+  g_assert_cmpfloat (cuv_power (1, 79), ==, 1);
+  g_assert_cmpfloat (cuv_exp2 (-1000), ==, 0);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/light/powers", test_powers);
   g_test_add_func ("/light/pq", test_pq);
   g_test_add_func ("/light/white", test_white);
   g_test_add_func ("/light/tone-curve", test_tone_curve);

@@ -3,6 +3,7 @@
  * and the CPU back end share this. */
 #pragma once
 
+#include "cuda/common/power.h"
 #include "cuda/features/sift/space.h"
 
 /* A keypoint in the layer that is nearest to its scale. Lengths are in that layer's pixels. */

@@ -5,6 +5,7 @@
 
 #include "cuda/common/vectorised.h"
 #include "cuda/render/warp/cpu/blocks.h"
+#include "cuda/render/warp/cpu/light.h"
 #include "cuda/render/warp/cpu/linear.h"
 #include "cuda/render/warp/cpu/store.h"
 #include "cuda/render/warp/plan.h"

@@ -7,6 +7,7 @@
  * and the CPU back end share this file. */
 #pragma once
 
+#include "cuda/common/power.h"
 #include "cuda/geometry/cameras.h"
 #include "cuda/geometry/chart.h"
 #include "cuda/geometry/rim.h"

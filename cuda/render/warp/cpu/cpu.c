@@ -7,6 +7,7 @@
 #include "cuda/render/warp/cpu/area.h"
 #include "cuda/render/warp/cpu/blocks.h"
 #include "cuda/render/warp/cpu/curve.h"
+#include "cuda/render/warp/cpu/light.h"
 #include "cuda/render/warp/cpu/linear.h"
 #include "cuda/render/warp/cpu/store.h"
 #include "cuda/render/warp/cpu/straight.h"

@@ -4,24 +4,6 @@
 
 #include "cuda/render/warp/cpu/run.h"
 
-/* The curves between HDR and SDR are taken one sample at a time. Of the three colours, only those
- * in the mask `reads` are given. Returns the channels that there are afterwards. */
-static unsigned
-cuv_run_convert_light (
-    const CuvLightCurve *curve, unsigned reads, CuvRunFloats values[CUV_MAX_CHANNELS])
-{
-  CUV_FOR_RUN (i) {
-    float sample[CUV_MAX_CHANNELS] = { 0 };
-
-    for (int c = 0; c < CUV_ALPHA; c++) /* NOLINTNEXTLINE(clang-analyzer-core.*): as below. */
-      sample[c] = reads >> c & 1 ? values[c].at[i] : 0;
-    cuv_light_convert (curve, sample);
-    for (int c = 0; c < CUV_ALPHA; c++)
-      values[c].at[i] = sample[c];
-  }
-  return reads | ((1u << CUV_ALPHA) - 1);
-}
-
 /* Makes one channel of the output, given its row of the colour matrix. */
 CUV_INLINE void
 cuv_run_convert (
