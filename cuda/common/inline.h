@@ -13,11 +13,14 @@
 #define CUV_UNROLL _Pragma ("unroll")
 #define CUV_UNROLL_EVERYWHERE CUV_UNROLL
 #define CUV_NO_UNROLL _Pragma ("unroll 1")
+#define CUV_INDEPENDENT
 #else
 #define CUV_INLINE static inline __attribute__ ((always_inline))
 #define CUV_UNROLL
 #define CUV_UNROLL_EVERYWHERE _Pragma ("GCC unroll 64")
 #define CUV_NO_UNROLL
+/* Promises that no pass of a loop reads what another writes, so that it may be vectorised. */
+#define CUV_INDEPENDENT _Pragma ("GCC ivdep")
 #endif
 
 /* CUDA 12 still supports GPUs before sm_70, which lack __grid_constant__. */

@@ -31,6 +31,7 @@ cuv_sources += files(
   'warp/warp.c',
 )
 cuv_vector_sources += files(
+  'deinterlace/cpu.c',
   'stitch/cpu.c',
   'warp/cpu/blocks.c',
   'warp/cpu/cpu.c',

@@ -3,7 +3,8 @@
 
 #include "cuda/render/deinterlace/rows.h"
 #include "cuda/runtime/scratch.h"
-#include "cuda/runtime/step.h"
+#include "cuda/runtime/backend.h"
+#include "cuda/render/deinterlace/cpu.h"
 
 void
 cuv_deinterlacer_clear (CuvDeinterlacer *self)
@@ -124,14 +125,16 @@ cuv_deinterlacer_run (CuvDeinterlacer *self, CuvStream *stream, const CuvImage *
     plane->previous_pitch = args.has_previous ? plane->history_pitch : plane->src_pitch;
   }
 
-  const guint blocks_x =
-      cuv_divide_up (row_bytes, CUV_DEINTERLACE_BLOCK_CHUNKS * CUV_DEINTERLACE_CHUNK_BYTES);
-  const guint blocks_y = args.plane[n_planes - 1].end_block_y;
+  const int block_bytes = cuv_device_is_cuda (stream->device)
+      ? CUV_DEINTERLACE_BLOCK_CHUNKS * CUV_DEINTERLACE_CHUNK_BYTES
+      : row_bytes;
+  const CuvLaunch launch = { src->depth > 8 ? "cuv_deinterlace_words_kernel"
+                                            : "cuv_deinterlace_bytes_kernel",
+    cuv_divide_up (row_bytes, block_bytes), args.plane[n_planes - 1].end_block_y,
+    CUV_DEINTERLACE_THREADS, &args, sizeof args, .starts_early = TRUE,
+    .run_block = cuv_deinterlace_rows };
 
-  if (!(src->depth > 8 ? CUV_RUN_STEP (
-            stream, cuv_deinterlace_words, blocks_x, blocks_y, CUV_DEINTERLACE_THREADS, args, error)
-                       : CUV_RUN_STEP (stream, cuv_deinterlace_bytes, blocks_x, blocks_y,
-                           CUV_DEINTERLACE_THREADS, args, error)))
+  if (!cuv_launch (stream, &launch, error))
     return FALSE;
   self->newest = !self->newest;
   self->size = (CuvSize){ src->width, src->height };

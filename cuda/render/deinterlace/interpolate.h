@@ -62,7 +62,7 @@ cuv_deinterlace_comb_range (const CuvLanes *tap, CuvLanes noise, bool paired)
 {
   CuvLanes low[2] = { tap[0], tap[1] }, high[2] = { tap[0], tap[1] };
 
-  CUV_UNROLL
+  CUV_UNROLL_EVERYWHERE
   for (int row = 2; row <= CUV_TAP_DOWN_3; row++) {
     low[row % 2] = cuv_lanes_min (low[row % 2], tap[row], paired);
     high[row % 2] = cuv_lanes_max (high[row % 2], tap[row], paired);
