@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cuda/geometry/fit.h"
+#include "cuda/geometry/square.h"
 
 /* A region is empty if it reaches beyond this many pixels, or has a side of less than this. */
 #define CUV_CROP_MAX_COORDINATE 1e6f
@@ -159,12 +160,8 @@ cuv_crop_place (const CuvCropping *cropping, const CuvCropQuad *quad)
 
   const double x[4] = { quad->x[0], quad->x[1], quad->x[2], quad->x[3] };
   const double y[4] = { quad->y[0], quad->y[1], quad->y[2], quad->y[3] };
-  const double sum_x = x[0] - x[1] + x[2] - x[3], sum_y = y[0] - y[1] + y[2] - y[3];
-  const double scale = 1 / ((x[1] - x[2]) * (y[3] - y[2]) - (x[3] - x[2]) * (y[1] - y[2]));
-  const double g = (sum_x * (y[3] - y[2]) - (x[3] - x[2]) * sum_y) * scale;
-  const double h = ((x[1] - x[2]) * sum_y - sum_x * (y[1] - y[2])) * scale;
-  const double square[9] = { x[1] - x[0] + g * x[1], x[3] - x[0] + h * x[3], x[0],
-    y[1] - y[0] + g * y[1], y[3] - y[0] + h * y[3], y[0], g, h, 1 };
+  const CuvPoint corners[4] = { { x[0], y[0] }, { x[1], y[1] }, { x[2], y[2] }, { x[3], y[3] } };
+  const CuvMatrix square = cuv_matrix_from_square (corners);
   CuvBounds to = place.shown;
 
   if (cropping->fit != CUV_FIT_STRETCH && !quad->is_aligned) {
@@ -186,9 +183,9 @@ cuv_crop_place (const CuvCropping *cropping, const CuvCropQuad *quad)
   for (int row = 0; row < 9; row += 3) {
     double *m = place.matrix.m + row;
 
-    m[0] = square[row] * per_x;
-    m[1] = square[row + 1] * per_y;
-    m[2] = square[row + 2] - m[0] * to.left - m[1] * to.top;
+    m[0] = square.m[row] * per_x;
+    m[1] = square.m[row + 1] * per_y;
+    m[2] = square.m[row + 2] - m[0] * to.left - m[1] * to.top;
   }
   return place;
 }

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cuda/geometry/square.h"
+
 /* Both are relative to the terms that cancel, so neither depends on scale or units. */
 #define SINGULAR_TOLERANCE 1e-12
 #define QUAD_TOLERANCE 1e-9
@@ -257,32 +259,11 @@ cuv_map_from_view (const CuvMatrix *matrix, CuvSize view)
   return divide (cuv_matrix_invert (&forward), side != 0 ? side : unmirrored);
 }
 
-/* The map from the unit square. Its w is 1 at the first corner, so positive on a convex quad. */
-static CuvMatrix
-square_to_quad (const CuvPoint p[4])
-{
-  CuvMatrix matrix;
-  double *m = matrix.m;
-  CuvPoint a = { p[1].x - p[2].x, p[1].y - p[2].y }, b = { p[3].x - p[2].x, p[3].y - p[2].y };
-  CuvPoint skew = { p[0].x - p[3].x - a.x, p[0].y - p[3].y - a.y };
-  double area = a.x * b.y - a.y * b.x;
-
-  m[6] = (skew.x * b.y - skew.y * b.x) / area;
-  m[7] = (a.x * skew.y - a.y * skew.x) / area;
-  m[8] = 1;
-  m[0] = p[1].x * (m[6] + 1) - p[0].x;
-  m[1] = p[3].x * (m[7] + 1) - p[0].x;
-  m[2] = p[0].x;
-  m[3] = p[1].y * (m[6] + 1) - p[0].y;
-  m[4] = p[3].y * (m[7] + 1) - p[0].y;
-  m[5] = p[0].y;
-  return matrix;
-}
-
 gboolean
 cuv_map_from_quads (CuvMatrix *map, const CuvQuad *src, const CuvQuad *dst, GError **error)
 {
-  const CuvMatrix to_src = square_to_quad (src->corner), to_dst = square_to_quad (dst->corner);
+  const CuvMatrix to_src = cuv_matrix_from_square (src->corner),
+                  to_dst = cuv_matrix_from_square (dst->corner);
 
   /* Dividing last keeps whole-pixel shifts and quarter turns exact. */
   const CuvMatrix from_dst = invert_unscaled (&to_dst);
@@ -312,7 +293,8 @@ cuv_map_from_rays (CuvMatrix *map, const CuvVector src[4], const CuvQuad *dst, G
   }
 
   const CuvMatrix to_rays = { { length.x, 0, 0, 0, length.y, 0, length.w, length.w, -length.w } };
-  const CuvMatrix to_dst = square_to_quad (dst->corner), from_dst = invert_unscaled (&to_dst);
+  const CuvMatrix to_dst = cuv_matrix_from_square (dst->corner),
+                  from_dst = invert_unscaled (&to_dst);
   const CuvMatrix to_src = cuv_matrix_chain (&to_rays, &rays);
 
   *map = cuv_matrix_chain (&from_dst, &to_src);
