@@ -38,6 +38,13 @@ cuv_jacobian_scale (CuvJacobian j, float factor)
   return scaled;
 }
 
+/* The longer side of the upright box that stands for a footprint. */
+CUV_INLINE float
+cuv_jacobian_get_box_side (CuvJacobian j)
+{
+  return cuv_max (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy));
+}
+
 /* The Jacobian that applies `first` and then `second`. */
 CUV_INLINE CuvJacobian
 cuv_jacobian_chain (CuvJacobian first, CuvJacobian second)

@@ -86,8 +86,7 @@ cuv_area_get_shrink (CuvJacobian j, float per_x, float per_y)
 CUV_INLINE float
 cuv_area_get_auto_scale (CuvJacobian j, float shrink)
 {
-  const float to_one_pixel =
-      cuv_reciprocal (cuv_max (cuv_max (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)), 1));
+  const float to_one_pixel = cuv_reciprocal (cuv_max (cuv_jacobian_get_box_side (j), 1));
   const float share = cuv_saturate (
       (shrink - CUV_AUTO_LINEAR_SHRINK) * (1 / (CUV_AUTO_AREA_SHRINK - CUV_AUTO_LINEAR_SHRINK)));
 

@@ -181,7 +181,7 @@ score_nodes (CuvSeams *self, int camera)
       const float area = fabsf (cuv_jacobian_determinant (j));
       const float scale = area > 0 ? sqrtf (area) / self->fields.grid.step : LEAST_CENTRALITY;
 
-      largest = fmaxf (largest, fmaxf (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)));
+      largest = fmaxf (largest, cuv_jacobian_get_box_side (j));
       /* Detail counts for less than the edges, where a camera on a vehicle sees the vehicle. */
       scores[i] = nodes[i].centrality * sqrtf (scale);
       weighted += nodes[i].centrality * scale;

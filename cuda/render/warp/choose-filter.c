@@ -18,7 +18,7 @@ include (Extremes *largest, const CuvWarpGrid *grid, CuvJacobian j)
 {
   largest->shrink =
       fmaxf (largest->shrink, cuv_area_get_shrink (j, grid->per_pixel_x, grid->per_pixel_y));
-  largest->box = fmaxf (largest->box, fmaxf (cuv_length (j.xx, j.xy), cuv_length (j.yx, j.yy)));
+  largest->box = fmaxf (largest->box, cuv_jacobian_get_box_side (j));
 }
 
 /* A homography's footprints are largest at a corner. Returns FALSE if one is beyond the horizon. */

@@ -53,10 +53,8 @@ probe_matrix (const CuvMatrix *matrix, CuvPoint p)
 static void
 set_probe (CuvTiling *self, int index, CuvJacobian j)
 {
-  self->probe[index].xx = fabsf (j.xx);
-  self->probe[index].xy = fabsf (j.xy);
-  self->probe[index].yx = fabsf (j.yx);
-  self->probe[index].yy = fabsf (j.yy);
+  self->probe[index].jacobian =
+      (CuvJacobian){ fabsf (j.xx), fabsf (j.xy), fabsf (j.yx), fabsf (j.yy) };
 }
 
 static CuvTiling
@@ -114,8 +112,7 @@ cuv_tiling_heed_only_quad (CuvTiling *self, const CuvMatrix *matrix, const CuvQu
 static double
 get_step (const CuvTiling *self, int probe)
 {
-  return fmax (cuv_length (self->probe[probe].xx, self->probe[probe].xy),
-      cuv_length (self->probe[probe].yx, self->probe[probe].yy));
+  return cuv_jacobian_get_box_side (self->probe[probe].jacobian);
 }
 
 /* The median probe, or the centre's if that shrinks less. */
@@ -149,14 +146,14 @@ cuv_tiling_heed_only_typical (CuvTiling *self)
 gboolean
 cuv_tiling_is_flatter (const CuvTiling *self, double slope)
 {
-  return self->probe[CENTRE].yx < slope * self->probe[CENTRE].xx;
+  return self->probe[CENTRE].jacobian.yx < slope * self->probe[CENTRE].jacobian.xx;
 }
 
 double
 cuv_tiling_get_shrink (const CuvTiling *self)
 {
-  return fmax (self->probe[CENTRE].xx * self->probe[CENTRE].yy,
-      self->probe[CENTRE].xy * self->probe[CENTRE].yx);
+  return fmax (self->probe[CENTRE].jacobian.xx * self->probe[CENTRE].jacobian.yy,
+      self->probe[CENTRE].jacobian.xy * self->probe[CENTRE].jacobian.yx);
 }
 
 double
@@ -172,7 +169,7 @@ cuv_tiling_get_longest_step (const CuvTiling *self)
 gboolean
 cuv_tiling_shrinks_most_below (const CuvTiling *self)
 {
-  return self->probe[CENTRE + 3].yy > self->probe[CENTRE - 3].yy;
+  return self->probe[CENTRE + 3].jacobian.yy > self->probe[CENTRE - 3].jacobian.yy;
 }
 
 /* Estimates, from above, the bytes that a tile at one probe stages. */
@@ -181,8 +178,10 @@ estimate_staged_bytes (const CuvTiling *self, int probe, int tile_width, int til
 {
   const double across = tile_width - 1 + 2 * self->rim, down = tile_height - 1 + 2 * self->rim;
   const double extra = self->taps + FOOTPRINT_ROUNDING;
-  const double width = self->probe[probe].xx * across + self->probe[probe].xy * down + extra;
-  const double height = self->probe[probe].yx * across + self->probe[probe].yy * down + extra;
+  const double width =
+      self->probe[probe].jacobian.xx * across + self->probe[probe].jacobian.xy * down + extra;
+  const double height =
+      self->probe[probe].jacobian.yx * across + self->probe[probe].jacobian.yy * down + extra;
 
   return (width * self->bytes + ROW_PADDING_BYTES * self->rows) * height;
 }

@@ -14,10 +14,9 @@
 typedef struct {
   int width, height; /* of the output */
 
-  /* The absolute values of the map's Jacobian. They are infinite where nothing is shown. */
   struct {
-    float xx, xy, yx, yy;
-    double max_side; /* of a tile over which a bicubic fits the lens there */
+    CuvJacobian jacobian; /* in absolute values; infinite where nothing is shown */
+    double max_side;      /* of a tile over which a bicubic fits the lens there */
   } probe[CUV_TILING_PROBES];
   double max_side; /* the least of those, which also allows for a mesh */
 
