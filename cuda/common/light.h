@@ -147,7 +147,7 @@ cuv_light_convert_signals (
   cuv_light_encode (to, signals);
 }
 
-/* The same for three stored values. */
+/* Replaces three stored values by the new signals. `from` and `to` are as above. */
 CUV_INLINE void
 cuv_light_convert_as (const CuvLightCurve *curve, CuvTransfer from, CuvTransfer to, float *values)
 {
@@ -162,6 +162,7 @@ cuv_light_convert_as (const CuvLightCurve *curve, CuvTransfer from, CuvTransfer 
   cuv_light_convert_signals (curve, from, to, values);
 }
 
+/* The same, with the curve's own transfer functions. */
 CUV_INLINE void
 cuv_light_convert (const CuvLightCurve *curve, float *values)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Powers and logarithms, good to a few ulp, for which subnormal numbers count as 0. A GPU has an
- * instruction for each. The CPU sums a series, because a call of the C library would keep a loop
- * from being vectorised. */
+/* Powers and logarithms of base 2, good to a few ulp, for which subnormal numbers count as 0. A GPU
+ * has an instruction for each. The CPU sums a series, because a call of the C library would keep a
+ * loop from being vectorised. */
 #pragma once
 
 #include <float.h>
@@ -55,6 +55,7 @@ cuv_log2 (float value)
 #endif
 }
 
+/* Its error grows with the logarithm of the result. */
 CUV_INLINE float
 cuv_power (float base, float exponent)
 {

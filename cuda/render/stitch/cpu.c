@@ -145,11 +145,12 @@ filter_areas (const Layer *layer, Row row, unsigned reads, const CuvRunPositions
   }
   cuv_run_filter_in_blocks (layer->input, &grid, at, &footprints, values, &marks);
   CUV_FOR_RUN (i)
-    is_left_out |= marks.at[i] == CUV_ON_EDGE;
+    is_left_out |= marks.at[i] == CUV_NEEDS_PLAIN;
   return !is_left_out;
 }
 
-/* Adds the first three channels in the mask `writes`, and alpha. Returns false as above. */
+/* Adds alpha, and the colour channels that are in the mask `writes`. Returns false if a sample
+ * needs the plain sampler. */
 CUV_INLINE bool
 add_camera (const Job *job, const Layer *layer, Row row, unsigned writes, Blend *restrict blend)
 {

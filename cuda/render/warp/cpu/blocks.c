@@ -8,22 +8,19 @@
 #include "cuda/common/vectorised.h"
 #include "cuda/render/warp/cpu/fetch.h"
 
-/* The nearest filter rounds halves up. This many pixels keep a float's error from deciding that. */
-#define TIE_MARGIN 1e-4f
-
-/* The CuvBoxes of each sample. For nearest and cubic it is one box, which holds all the taps. */
+/* The CuvBoxes of each sample. For the cubic filter it is one box, which holds all the taps. */
 typedef struct {
   CuvRunFloats width, height, dx, dy;
-  CuvRunInts count;    /* 0 for a marked sample */
-  CuvRunInts copy;     /* the reduced copy, or -1 */
-  CuvRunFloats finest; /* a sample of chroma or of the copy is at most this many pixels wide */
+  CuvRunInts count;      /* 0 for a marked sample */
+  CuvRunInts copy;       /* the reduced copy, or -1 */
+  CuvRunFloats coarsest; /* a sample of chroma or of the copy is at most this many pixels wide */
 } Boxes;
 
 /* One box of each sample, at a position like those of CuvRunPositions. */
 typedef struct {
   CuvRunPositions at;
   CuvRunFloats share; /* of the sample; it is 0 if the sample has no such box */
-} Piece;
+} Box;
 
 /* The taps of a box along one axis of a channel, as in CuvSpan. For the cubic filter, `start` is
  * the position past the second tap. */
@@ -44,7 +41,7 @@ typedef struct {
   bool is_copy;
   CuvChannel channel[CUV_MAX_CHANNELS];
   int byte[CUV_MAX_CHANNELS];
-} Level;
+} Source;
 
 CUV_INLINE void
 set_boxes (Boxes *self, int i, CuvBoxes boxes)
@@ -55,7 +52,7 @@ set_boxes (Boxes *self, int i, CuvBoxes boxes)
   self->dy.at[i] = boxes.dy;
   self->count.at[i] = boxes.count;
   self->copy.at[i] = -1;
-  self->finest.at[i] = 2;
+  self->coarsest.at[i] = 2;
 }
 
 /* A copy that is one sample wide or high has no blocks, so it is left to the plain sampler. */
@@ -73,8 +70,8 @@ choose_copies (const CuvImageSampler *sampler, Boxes *boxes, CuvRunInts *marks)
     boxes->height.at[i] = cuv_min (own.height, widest);
     boxes->copy.at[i] = copy;
     if (copy >= 0) {
-      boxes->finest.at[i] = (float) cuv_area_get_reduction (copy);
-      marks->at[i] |= (float) shorter_side <= boxes->finest.at[i] ? CUV_ON_EDGE : 0;
+      boxes->coarsest.at[i] = (float) cuv_area_get_reduction (copy);
+      marks->at[i] |= (float) shorter_side <= boxes->coarsest.at[i] ? CUV_NEEDS_PLAIN : 0;
     }
   }
 }
@@ -107,15 +104,15 @@ mark_outside (const CuvImageSampler *sampler, const CuvRunPositions *restrict at
 {
   const float half_x = (float) sampler->image.width / 2, half_y = (float) sampler->image.height / 2;
   const float x = (float) at->x + 0.5f - half_x, y = (float) at->y + 0.5f - half_y;
-  const int edge = sampler->border == CUV_BORDER_REPLICATE ? 0 : CUV_ON_EDGE;
+  const int edge = sampler->border == CUV_BORDER_REPLICATE ? 0 : CUV_NEEDS_PLAIN;
   const int border = sampler->border == CUV_BORDER_CONSTANT ? CUV_IN_BORDER : 0;
 
   CUV_FOR_RUN (i) {
-    const float gaps = (float) (boxes->count.at[i] - 1), finest = boxes->finest.at[i];
+    const float gaps = (float) (boxes->count.at[i] - 1), coarsest = boxes->coarsest.at[i];
     const float reach_x =
-        (gaps * fabsf (boxes->dx.at[i]) + cuv_max (boxes->width.at[i], finest)) / 2 + 1;
+        (gaps * fabsf (boxes->dx.at[i]) + cuv_max (boxes->width.at[i], coarsest)) / 2 + 1;
     const float reach_y =
-        (gaps * fabsf (boxes->dy.at[i]) + cuv_max (boxes->height.at[i], finest)) / 2 + 1;
+        (gaps * fabsf (boxes->dy.at[i]) + cuv_max (boxes->height.at[i], coarsest)) / 2 + 1;
     const float beyond_x = fabsf (x + at->dx.at[i]) - half_x,
                 beyond_y = fabsf (y + at->dy.at[i]) - half_y;
     const int mark = marks->at[i] | (isnan (beyond_x) ? CUV_IN_BORDER : 0)
@@ -128,20 +125,20 @@ mark_outside (const CuvImageSampler *sampler, const CuvRunPositions *restrict at
 }
 
 CUV_INLINE void
-place_piece (const CuvRunPositions *restrict at, const Boxes *restrict boxes, int copy, int index,
-    Piece *restrict piece)
+place_box (const CuvRunPositions *restrict at, const Boxes *restrict boxes, int copy, int index,
+    Box *restrict box)
 {
-  piece->at.x = at->x;
-  piece->at.y = at->y;
+  box->at.x = at->x;
+  box->at.y = at->y;
   CUV_FOR_RUN (i) {
     const int count = boxes->count.at[i], exists = (boxes->copy.at[i] == copy) & (index < count);
     const float offset = (float) index - 0.5f * (float) (count - 1), share = 1 / (float) count;
     const float dx = at->dx.at[i] + offset * boxes->dx.at[i];
     const float dy = at->dy.at[i] + offset * boxes->dy.at[i];
 
-    piece->at.dx.at[i] = exists ? dx : 0;
-    piece->at.dy.at[i] = exists ? dy : 0;
-    piece->share.at[i] = exists ? share : 0;
+    box->at.dx.at[i] = exists ? dx : 0;
+    box->at.dy.at[i] = exists ? dy : 0;
+    box->share.at[i] = exists ? share : 0;
   }
 }
 
@@ -173,31 +170,28 @@ find_spans (Side side, bool is_copy, int sub, int whole, const CuvRunFloats *res
   axis->count = most;
 }
 
-/* The taps of cuv_filter_find_taps(). The nearest one is a box that covers just that tap. */
+/* The cubic filter's taps, as cuv_filter_find_taps() has them. */
 CUV_INLINE void
-find_points (
-    Side side, bool is_cubic, int whole, const CuvRunFloats *restrict part, Axis *restrict axis)
+find_points (Side side, int whole, const CuvRunFloats *restrict part, Axis *restrict axis)
 {
-  const float scale = side.sub ? 0.5f : 1, rounding = is_cubic ? 0 : 0.5f + TIE_MARGIN * scale;
-  const float shift = side.sub ? (float) (whole & 1) - side.site : 0, keep = is_cubic;
-  const int first = (whole >> side.sub) - is_cubic;
+  const float scale = side.sub ? 0.5f : 1, shift = side.sub ? (float) (whole & 1) - side.site : 0;
+  const int first = (whole >> side.sub) - 1;
 
   CUV_FOR_RUN (i) {
-    const float position = (part->at[i] + shift) * scale, below = floorf (position + rounding);
+    const float position = (part->at[i] + shift) * scale, below = floorf (position);
 
     axis->first.at[i] = first + (int) below;
-    axis->start.at[i] = keep * (position - below);
-    axis->end.at[i] = axis->scale.at[i] = 1;
+    axis->start.at[i] = position - below;
   }
-  axis->count = is_cubic ? 4 : 1;
+  axis->count = cuv_tap_count (CUV_INTERPOLATION_CUBIC);
 }
 
 CUV_INLINE void
-find_axis (CuvInterpolation interpolation, Side side, int whole, const CuvRunFloats *part,
-    const CuvRunFloats *width, const CuvRunFloats *share, Axis *axis)
+find_axis (bool is_cubic, Side side, int whole, const CuvRunFloats *part, const CuvRunFloats *width,
+    const CuvRunFloats *share, Axis *axis)
 {
-  if (interpolation != CUV_INTERPOLATION_AREA)
-    find_points (side, interpolation == CUV_INTERPOLATION_CUBIC, whole, part, axis);
+  if (is_cubic)
+    find_points (side, whole, part, axis);
   else if (side.pixels)
     find_spans (side, true, 0, whole, part, width, share, axis);
   else if (side.sub)
@@ -272,7 +266,7 @@ weigh_by_alpha (const CuvRunLayout layout, CuvRunTaps *restrict taps)
 /* Adds a block of the channels in the mask `reads`. Alpha comes first, since it may weigh the rest.
  */
 CUV_INLINE void
-add_block (const CuvImageSampler *sampler, const Level *level, unsigned reads, CuvRunTaps *taps,
+add_block (const CuvImageSampler *sampler, const Source *source, unsigned reads, CuvRunTaps *taps,
     CuvRunFloats sums[CUV_MAX_CHANNELS])
 {
   const uint8_t *fetched = NULL;
@@ -284,10 +278,10 @@ add_block (const CuvImageSampler *sampler, const Level *level, unsigned reads, C
     if (!(reads >> c & 1))
       continue;
 
-    const CuvChannel channel = level->channel[c];
-    const uint8_t *plane = channel.data - level->byte[c];
+    const CuvChannel channel = source->channel[c];
+    const uint8_t *plane = channel.data - source->byte[c];
     const CuvRunLayout layout =
-        cuv_run_get_any_layout (&words, &sampler->image, channel.step, level->byte[c]);
+        cuv_run_get_any_layout (&words, &sampler->image, channel.step, source->byte[c]);
 
     if (!fetched || plane != fetched)
       cuv_run_fetch (fetched = plane, channel, taps, &words);
@@ -299,71 +293,71 @@ add_block (const CuvImageSampler *sampler, const Level *level, unsigned reads, C
 
 /* The channels in the mask `reads` have one subsampling. */
 CUV_INLINE void
-add_piece (const CuvWarpGeneralArgs *args, const Level *level, unsigned reads, const Boxes *boxes,
-    const Piece *piece, CuvRunFloats sums[CUV_MAX_CHANNELS])
+add_box (const CuvWarpGeneralArgs *args, const Source *source, unsigned reads, const Boxes *boxes,
+    const Box *box, CuvRunFloats sums[CUV_MAX_CHANNELS])
 {
   const CuvImage *image = &args->sampler.image;
-  const CuvChannel *channel = &level->channel[__builtin_ctz (reads)];
+  const CuvChannel *channel = &source->channel[__builtin_ctz (reads)];
   const bool is_cubic = args->interpolation == CUV_INTERPOLATION_CUBIC;
   Axis across, down;
   Pair columns, rows;
   CuvRunTaps taps;
 
-  find_axis (args->interpolation,
-      (Side){ channel->width, channel->sub_x, channel->site_x, level->is_copy ? image->width : 0 },
-      piece->at.x, &piece->at.dx, &boxes->width, &piece->share, &across);
-  find_axis (args->interpolation,
+  find_axis (is_cubic,
+      (Side){ channel->width, channel->sub_x, channel->site_x, source->is_copy ? image->width : 0 },
+      box->at.x, &box->at.dx, &boxes->width, &box->share, &across);
+  find_axis (is_cubic,
       (Side){
-          channel->height, channel->sub_y, channel->site_y, level->is_copy ? image->height : 0 },
-      piece->at.y, &piece->at.dy, &boxes->height, &piece->share, &down);
+          channel->height, channel->sub_y, channel->site_y, source->is_copy ? image->height : 0 },
+      box->at.y, &box->at.dy, &boxes->height, &box->share, &down);
 
   for (int y = 0; y < down.count; y += 2) {
     find_pair (&down, is_cubic, y, channel->height, &rows);
     for (int x = 0; x < across.count; x += 2) {
       find_pair (&across, is_cubic, x, channel->width, &columns);
-      find_block (&columns, &rows, &piece->share, &taps);
-      add_block (&args->sampler, level, reads, &taps, sums);
+      find_block (&columns, &rows, &box->share, &taps);
+      add_block (&args->sampler, source, reads, &taps, sums);
     }
   }
 }
 
-static Level
-get_level (const CuvWarpRunArgs *args, int copy)
+static Source
+get_source (const CuvWarpRunArgs *args, int copy)
 {
   const CuvImageSampler *sampler = &args->general.sampler;
   const CuvChannel first = cuv_area_find_copy (sampler, copy, 0);
-  Level level = { copy >= 0 };
+  Source source = { copy >= 0 };
 
   for (int c = 0; c < sampler->image.n_channels; c++) {
-    level.channel[c] = copy < 0 ? sampler->image.channel[c] : cuv_area_get_copy_channel (first, c);
-    level.byte[c] = copy < 0 ? args->byte[c] : 0;
+    source.channel[c] = copy < 0 ? sampler->image.channel[c] : cuv_area_get_copy_channel (first, c);
+    source.byte[c] = copy < 0 ? args->byte[c] : 0;
   }
-  return level;
+  return source;
 }
 
 /* Adds the samples that read that copy, or the input for -1. */
 CUV_INLINE void
-add_level (const CuvWarpRunArgs *args, unsigned reads, const CuvRunPositions *at,
+add_source (const CuvWarpRunArgs *args, unsigned reads, const CuvRunPositions *at,
     const Boxes *boxes, int copy, CuvRunFloats sums[CUV_MAX_CHANNELS])
 {
-  int pieces = 0;
+  int most = 0;
 
   CUV_FOR_RUN (i)
-    pieces = MAX (pieces, boxes->count.at[i] & -(boxes->copy.at[i] == copy));
-  if (pieces == 0)
+    most = MAX (most, boxes->count.at[i] & -(boxes->copy.at[i] == copy));
+  if (most == 0)
     return;
 
-  const Level level = get_level (args, copy);
-  const unsigned chroma = level.channel[1].sub_x || level.channel[1].sub_y ? 1u << 1 | 1u << 2 : 0;
+  const Source source = get_source (args, copy);
+  const unsigned chroma =
+      source.channel[1].sub_x || source.channel[1].sub_y ? 1u << 1 | 1u << 2 : 0;
   const unsigned groups[] = { reads & ~chroma, reads & chroma };
-  Piece piece;
+  Box box;
 
-  for (int index = 0; index < pieces; index++) {
-    place_piece (at, boxes, copy, index, &piece);
-    CUV_NO_UNROLL
+  for (int index = 0; index < most; index++) {
+    place_box (at, boxes, copy, index, &box);
     for (int k = 0; k < 2; k++) {
       if (groups[k])
-        add_piece (&args->general, &level, groups[k], boxes, &piece, sums);
+        add_box (&args->general, &source, groups[k], boxes, &box, sums);
     }
   }
 }
@@ -389,7 +383,7 @@ filter (const CuvWarpRunArgs *args, const CuvWarpGrid *grid, const CuvRunPositio
 
   memset (values, 0, CUV_MAX_CHANNELS * sizeof *values);
   for (int copy = -1; copy < sampler->n_copies; copy++)
-    add_level (args, grid->reads, at, &boxes, copy, values);
+    add_source (args, grid->reads, at, &boxes, copy, values);
   if (!sampler->weighs_alpha)
     return;
 

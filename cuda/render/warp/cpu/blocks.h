@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The nearest, cubic and area filters for a run of any warp. Each is a sum over blocks of 2 x 2
+/* The cubic and area filters for a run of any warp. Each is a sum over blocks of 2 x 2
  * taps, which are fetched as the linear filter's are. */
 #pragma once
 

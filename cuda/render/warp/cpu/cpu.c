@@ -10,19 +10,22 @@
 #include "cuda/render/warp/cpu/light.h"
 #include "cuda/render/warp/cpu/linear.h"
 #include "cuda/render/warp/cpu/store.h"
-#include "cuda/render/warp/cpu/straight.h"
+#include "cuda/render/warp/cpu/homography.h"
 #include "cuda/render/warp/plain.h"
 
 /* Beyond this many pixels outside the input, no tap of chroma reaches it. */
 #define BORDER_REACH 3
+
+/* The plain sampler makes this many samples in the time that blocks.h takes for any run. */
+#define FEW_SAMPLES 10
 
 typedef struct {
   const CuvWarpRunArgs *args;
   const CuvWarpGrid *grid;
   int left, count;
   bool changes_colors;
-  bool scales_rows;               /* it is the area filter of area.h */
-  bool is_linear;                 /* also if the automatic filter is linear in this tile */
+  bool scales_rows;               /* with the separable filter of cpu/area.h */
+  bool is_linear;                 /* or nearest, or automatic and linear in this tile */
   float border[CUV_MAX_CHANNELS]; /* in the output's channels */
   CuvTileCurve curve;
   CuvTileBoxes boxes;
@@ -58,7 +61,7 @@ mark_clipped (const Tile *tile, int y, CuvRunInts *restrict marks)
     for (int k = 0; k < 4; k++)
       kept *= cuv_limit (
           edges[k].a * (float) (tile->left + i) + edges[k].b * (float) y + edges[k].c, 0, 1);
-    marks->at[i] = kept == 0 ? CUV_IN_BORDER : kept < 1 ? CUV_ON_EDGE : 0;
+    marks->at[i] = kept == 0 ? CUV_IN_BORDER : kept < 1 ? CUV_NEEDS_PLAIN : 0;
     is_shown |= kept > 0;
   }
   return is_shown;
@@ -121,7 +124,7 @@ locate (const Tile *tile, int y, CuvRunPositions *at, CuvRunFootprints *footprin
   return true;
 }
 
-/* `clipped` may be NULL. What it marks, and what lies past the row's end, takes no work. */
+/* `clipped` may be NULL. What it marks, and what lies past the row's end, adds no blocks. */
 CUV_INLINE Outcome
 filter_in_blocks (const Tile *tile, int y, const CuvRunInts *clipped,
     CuvRunFloats values[CUV_MAX_CHANNELS], CuvRunInts *restrict marks)
@@ -131,7 +134,7 @@ filter_in_blocks (const Tile *tile, int y, const CuvRunInts *clipped,
   CuvRunFootprints footprints;
   CuvRunPositions at;
 
-  if (!locate (tile, y, &at, is_area ? &footprints : NULL))
+  if (count <= FEW_SAMPLES || !locate (tile, y, &at, is_area ? &footprints : NULL))
     return UNSUITED;
   *marks = clipped ? *clipped : (CuvRunInts){ 0 };
   CUV_FOR_RUN (i)
@@ -159,7 +162,7 @@ filter_linear (const Tile *tile, int y, CuvRunFloats values[CUV_MAX_CHANNELS], C
   cuv_run_filter_linear (tile->args, tile->grid->reads, &at, values, is_inside ? NULL : marks);
   if (!is_inside && args->border == CUV_BORDER_REPLICATE) {
     CUV_FOR_RUN (i)
-      marks->at[i] &= ~CUV_ON_EDGE;
+      marks->at[i] &= ~CUV_NEEDS_PLAIN;
   }
   return is_inside ? INSIDE : MARKED;
 }
@@ -199,8 +202,8 @@ finish_run (
     }
   }
   cuv_run_store (args, tile->grid, tile->left, y, values, tile->count);
-  for (int i = 0; (all_marks & CUV_ON_EDGE) && i < tile->count; i++) {
-    if (marks->at[i] == CUV_ON_EDGE)
+  for (int i = 0; (all_marks & CUV_NEEDS_PLAIN) && i < tile->count; i++) {
+    if (marks->at[i] == CUV_NEEDS_PLAIN)
       make_plain_sample (tile, i, y);
   }
 }
@@ -251,7 +254,8 @@ is_linear (const Tile *tile, int top)
   const CuvWarpGeneralArgs *args = &tile->args->general;
   const CuvWarpGrid *grid = tile->grid;
 
-  if (args->interpolation == CUV_INTERPOLATION_LINEAR)
+  if (args->interpolation == CUV_INTERPOLATION_LINEAR
+      || args->interpolation == CUV_INTERPOLATION_NEAREST)
     return true;
   if (!args->is_auto || (args->map_kind == CUV_MAP_CURVED && !tile->curve.whole.fits))
     return false;

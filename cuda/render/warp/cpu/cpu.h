@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The CPU's vectorised warp, for images of integers. Its results are the plain sampler's, but for
+/* The CPU's vectorised warp. Its results are the plain sampler's, but for
  * rounding. Private to cuda/render/. */
 #pragma once
 

@@ -1,8 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The linear filter for a run. */
+/* The linear filter for a run, and the nearest one, which gives all the weight to one of its taps.
+ */
 #pragma once
 
 #include "cuda/render/warp/cpu/fetch.h"
+
+/* The nearest filter rounds halves up. So that a float's error cannot decide that, a position this
+ * many pixels below a half is rounded up too. */
+#define CUV_RUN_TIE_MARGIN 1e-4f
 
 /* The first tap and the second one's weight along an axis, with the edge repeated. `is_clamped` is
  * NULL if both taps are known to exist. */
@@ -17,6 +22,15 @@ cuv_run_split (int whole, float part, int size, int *first, int *is_clamped)
   if (is_clamped)
     *is_clamped |= within != part;
   return within - before;
+}
+
+CUV_INLINE void
+cuv_run_set_weights (CuvRunTaps *taps, int i, float right, float down)
+{
+  taps->weight[0].at[i] = (1 - right) * (1 - down);
+  taps->weight[1].at[i] = right * (1 - down);
+  taps->weight[2].at[i] = (1 - right) * down;
+  taps->weight[3].at[i] = right * down;
 }
 
 /* Also marks the samples that have a tap outside the channel. `clamps` is a constant. */
@@ -36,10 +50,19 @@ cuv_run_find_taps (const CuvRunPositions *restrict at, const CuvChannel channel,
     const float down =
         cuv_run_split (y, (at->dy.at[i] + shift_y) * scale_y, channel.height, &taps->y.at[i], mark);
 
-    taps->weight[0].at[i] = (1 - right) * (1 - down);
-    taps->weight[1].at[i] = right * (1 - down);
-    taps->weight[2].at[i] = (1 - right) * down;
-    taps->weight[3].at[i] = right * down;
+    cuv_run_set_weights (taps, i, right, down);
+  }
+}
+
+CUV_INLINE void
+cuv_run_keep_nearest_tap (const CuvChannel channel, CuvRunTaps *taps)
+{
+  const float tie_x = 0.5f - CUV_RUN_TIE_MARGIN / (float) (1 << channel.sub_x);
+  const float tie_y = 0.5f - CUV_RUN_TIE_MARGIN / (float) (1 << channel.sub_y);
+
+  CUV_FOR_RUN (i) {
+    cuv_run_set_weights (taps, i, taps->weight[1].at[i] + taps->weight[3].at[i] >= tie_x ? 1 : 0,
+        taps->weight[2].at[i] + taps->weight[3].at[i] >= tie_y ? 1 : 0);
   }
 }
 
@@ -132,6 +155,8 @@ cuv_run_filter_linear (const CuvWarpRunArgs *args, unsigned reads, const CuvRunP
         cuv_run_find_taps (at, channels[c], true, &taps, is_clamped);
       else
         cuv_run_find_taps (at, channels[c], false, &taps, NULL);
+      if (args->general.interpolation == CUV_INTERPOLATION_NEAREST)
+        cuv_run_keep_nearest_tap (channels[c], &taps);
     }
     if (!cuv_run_shares_samples (args, c, fetched))
       cuv_run_fetch (cuv_run_get_plane (args, c), channels[fetched = c], &taps, &words);

@@ -44,9 +44,9 @@ cuv_run_set_footprint (CuvRunFootprints *footprints, int i, CuvJacobian j)
   footprints->yy.at[i] = j.yy;
 }
 
-/* The flags that mark a sample. One in the border gets its colour, and one on an edge is left to
- * the plain sampler. CUV_IN_BORDER takes precedence. */
-enum { CUV_ON_EDGE = 1, CUV_IN_BORDER = 2 };
+/* The flags that mark a sample. CUV_NEEDS_PLAIN leaves it to the plain sampler, as on the input's
+ * edge. CUV_IN_BORDER gives it the border's colour, and takes precedence. */
+enum { CUV_NEEDS_PLAIN = 1, CUV_IN_BORDER = 2 };
 
 /* How much of sample `k` lies in a box, whose ends are as in CuvSpan. */
 CUV_INLINE float
