@@ -125,14 +125,13 @@ cuv_deinterlacer_run (CuvDeinterlacer *self, CuvStream *stream, const CuvImage *
     plane->previous_pitch = args.has_previous ? plane->history_pitch : plane->src_pitch;
   }
 
-  const int block_bytes = cuv_device_is_cuda (stream->device)
-      ? CUV_DEINTERLACE_BLOCK_CHUNKS * CUV_DEINTERLACE_CHUNK_BYTES
-      : row_bytes;
+  const guint blocks_x = cuv_device_is_cuda (stream->device)
+      ? cuv_divide_up (row_bytes, CUV_DEINTERLACE_BLOCK_CHUNKS * CUV_DEINTERLACE_CHUNK_BYTES)
+      : 1;
   const CuvLaunch launch = { src->depth > 8 ? "cuv_deinterlace_words_kernel"
                                             : "cuv_deinterlace_bytes_kernel",
-    cuv_divide_up (row_bytes, block_bytes), args.plane[n_planes - 1].end_block_y,
-    CUV_DEINTERLACE_THREADS, &args, sizeof args, .starts_early = TRUE,
-    .run_block = cuv_deinterlace_rows };
+    blocks_x, args.plane[n_planes - 1].end_block_y, CUV_DEINTERLACE_THREADS, &args, sizeof args,
+    .starts_early = TRUE, .run_block = cuv_deinterlace_rows };
 
   if (!cuv_launch (stream, &launch, error))
     return FALSE;
