@@ -10,7 +10,7 @@
 #include "cuda/render/stitch/parallax/parallax.h"
 #include "cuda/render/stitch/sources.h"
 #include "cuda/render/stitch/tuned.h"
-#include "cuda/runtime/step.h"
+#include "cuda/runtime/backend.h"
 
 /* A feather reaches this share of a camera's typical side from the seam. Chosen by hand. */
 #define FEATHER_RAMP 0.05f
@@ -165,16 +165,14 @@ blend (CuvStitcher *self, const CuvStitchBlendArgs *args, GError **error)
   if (!cuv_device_is_cuda (self->stream->device))
     return cuv_stitch_blend_in_runs (self->stream, args, &self->sources, error);
 
-  const int tiles = args->mesh.n_tiles;
-  const char *kernel = cuv_stitch_choose_tuned_kernel (
+  const char *tuned = cuv_stitch_choose_tuned_kernel (
       &args->dst, self->sources.frames, self->tables.args.geometry.fields.cameras);
+  const char *kernel = self->sources.filters_areas ? "cuv_stitch_blend_areas_kernel"
+      : tuned                                      ? tuned
+                                                   : "cuv_stitch_blend_kernel";
 
-  if (self->sources.filters_areas)
-    return CUV_RUN_STEP (
-        self->stream, cuv_stitch_blend_areas, tiles, 1, CUV_STITCH_THREADS, *args, error);
-  if (kernel)
-    return CUV_LAUNCH_EARLY (self->stream, kernel, tiles, 1, CUV_STITCH_THREADS, *args, error);
-  return CUV_RUN_STEP (self->stream, cuv_stitch_blend, tiles, 1, CUV_STITCH_THREADS, *args, error);
+  return CUV_LAUNCH_EARLY (
+      self->stream, kernel, args->mesh.n_tiles, 1, CUV_STITCH_THREADS, *args, error);
 }
 
 gboolean
