@@ -49,12 +49,9 @@ cuv_float_to_half (float value)
   const float size = cuv_limit (fabsf (value), 0, 65536);
   const int exponent = cuv_clamp ((cuv_float_bits (size) >> 23) - 127, -14, 16);
   /* Adding this leaves the half's fraction, rounded, in the low bits. */
-  const union {
-    int bits;
-    float value;
-  } rounder = { (exponent + 127 + 13) << 23 };
+  const int rounder = (exponent + 127 + 13) << 23;
   const int half = (cuv_float_bits (value) < 0 ? 0x8000 : 0) + ((exponent + 14) << 10)
-      + (cuv_float_bits (size + rounder.value) - rounder.bits);
+      + (cuv_float_bits (size + cuv_float_from_bits (rounder)) - rounder);
 
   return (uint16_t) (isnan (value) ? 0x7fff : half);
 #endif

@@ -68,7 +68,5 @@ cuv_sift_gradient (const CuvSiftSite *site, int x, int y)
 CUV_INLINE float
 cuv_sift_falloff (float sigma)
 {
-  const float log2_of_e = 1.44269504f;
-
-  return -log2_of_e / (2 * sigma * sigma);
+  return -CUV_LOG2_E / (2 * sigma * sigma);
 }
