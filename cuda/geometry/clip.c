@@ -46,17 +46,21 @@ cuv_map_line_to_input (const CuvMatrix *map, CuvBounds bounds, CuvPoint ends[2])
   return TRUE;
 }
 
-/* One Sutherland-Hodgman step: keeps the part of a polygon whose product with `edge` is not
- * negative. Returns the new number of corners. */
-static int
-clip (CuvVector polygon[CUV_MAX_CLIPPED_CORNERS], int length, CuvVector edge)
+/* One step of Sutherland and Hodgman's algorithm. */
+int
+cuv_polygon_cut (CuvVector *polygon, int length, CuvVector edge)
 {
-  CuvVector kept[CUV_MAX_CLIPPED_CORNERS];
-  int n = 0;
+  CuvVector kept[CUV_MAX_POLYGON_CORNERS];
+  int n = 0, first_outside = 0;
+
+  while (first_outside < length && cuv_vector_dot (polygon[first_outside], edge) >= 0)
+    first_outside++;
+  if (first_outside == length)
+    return length;
 
   for (int i = 0; i < length; i++) {
-    CuvVector a = polygon[i], b = polygon[(i + 1) % length];
-    double da = cuv_vector_dot (a, edge), db = cuv_vector_dot (b, edge);
+    const CuvVector a = polygon[i], b = polygon[i + 1 < length ? i + 1 : 0];
+    const double da = cuv_vector_dot (a, edge), db = cuv_vector_dot (b, edge);
 
     if (da >= 0)
       kept[n++] = a;
@@ -67,9 +71,8 @@ clip (CuvVector polygon[CUV_MAX_CLIPPED_CORNERS], int length, CuvVector edge)
   return n;
 }
 
-/* The same as get_edge() for a convex quad, whichever way round its corners go. */
-static CuvVector
-get_quad_edge (const CuvQuad *quad, int index)
+CuvVector
+cuv_quad_get_edge (const CuvQuad *quad, int index)
 {
   const CuvPoint a = quad->corner[index], b = quad->corner[(index + 1) % 4];
   const CuvPoint inner = quad->corner[(index + 2) % 4];
@@ -84,7 +87,7 @@ gboolean
 cuv_quad_contains (const CuvQuad *quad, CuvPoint point)
 {
   for (int i = 0; i < 4; i++) {
-    if (!(cuv_vector_dot (get_quad_edge (quad, i), (CuvVector){ point.x, point.y, 1 }) >= 0))
+    if (!(cuv_vector_dot (cuv_quad_get_edge (quad, i), (CuvVector){ point.x, point.y, 1 }) >= 0))
       return FALSE;
   }
   return TRUE;
@@ -106,9 +109,9 @@ clip_rectangle (const CuvMatrix *forward, CuvBounds rectangle, CuvBounds window,
 
   /* Clipping before the division also cuts off what lies beyond the horizon. */
   for (int i = 0; i < 4; i++)
-    length = clip (polygon, length, get_edge (window, i));
+    length = cuv_polygon_cut (polygon, length, get_edge (window, i));
   for (int i = 0; within && i < 4 && length <= CUV_MAX_CLIPPED_CORNERS / 2; i++)
-    length = clip (polygon, length, get_quad_edge (within, i));
+    length = cuv_polygon_cut (polygon, length, cuv_quad_get_edge (within, i));
   for (int i = 0; i < length; i++) {
     corners[i] = (CuvPoint){ CLAMP (polygon[i].x / polygon[i].w, window.left, window.right),
       CLAMP (polygon[i].y / polygon[i].w, window.top, window.bottom) };

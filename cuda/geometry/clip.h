@@ -9,6 +9,8 @@
  * rounding may do to a degenerate one. */
 #define CUV_MAX_CLIPPED_CORNERS 64
 
+#define CUV_MAX_POLYGON_CORNERS 384
+
 /* The part of a reference that a frame shows, as a convex polygon in the reference. */
 typedef struct {
   int n_corners;
@@ -24,6 +26,15 @@ gboolean cuv_map_line_to_input (const CuvMatrix *map, CuvBounds bounds, CuvPoint
  * NULL, and that the map takes into `input`. Returns the number of its corners, in the output. */
 int cuv_map_find_shown (const CuvMatrix *map, CuvBounds input, CuvBounds output,
     const CuvQuad *within, CuvPoint corners[CUV_MAX_CLIPPED_CORNERS]);
+
+/* Keeps the corners whose product with `edge` is not negative, adds those where the polygon crosses
+ * it, and returns their number. That can be twice `length`, which must fit both `polygon` and
+ * CUV_MAX_POLYGON_CORNERS. */
+int cuv_polygon_cut (CuvVector *polygon, int length, CuvVector edge);
+
+/* Points in the convex quad have a product with each edge that is not negative, whichever way round
+ * its corners go. */
+CuvVector cuv_quad_get_edge (const CuvQuad *quad, int index);
 
 /* Whether a point lies in a convex quad or on its edge. */
 gboolean cuv_quad_contains (const CuvQuad *quad, CuvPoint point);

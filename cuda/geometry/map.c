@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/geometry/map.h"
 
-#include <string.h>
-
 #include "cuda/common/image.h"
 #include "cuda/geometry/clip.h"
 
@@ -21,8 +19,8 @@
 #define MAX_DEPTH 4
 #define LONGEST_PIECE 0.1
 
-/* Three times the corners of an outline, since clipping adds some. */
-#define MAX_CORNERS (3 * 8 << MAX_DEPTH)
+/* An outline has up to 8 << MAX_DEPTH corners, and clipping adds some. */
+G_STATIC_ASSERT (3 * (8 << MAX_DEPTH) <= CUV_MAX_POLYGON_CORNERS);
 
 CuvMapInverse
 cuv_map_invert (const CuvMap *map)
@@ -285,7 +283,7 @@ typedef struct {
   CuvMapDirection direction;
   double longest_piece;
   int count;
-  CuvVector corner[MAX_CORNERS];
+  CuvVector corner[CUV_MAX_POLYGON_CORNERS];
 } Outline;
 
 /* A bit for each side of the window that the point lies beyond. */
@@ -341,49 +339,14 @@ follow_side (Outline *self, CuvPoint a, CuvPoint b, CuvVector from, CuvVector to
       && follow_side (self, half, b, middle, to, depth + 1);
 }
 
-/* One Sutherland-Hodgman step: keeps the part whose dot product with `line` is not negative. FALSE
- * if the result might exceed MAX_CORNERS. */
-static gboolean
-cut_outline (Outline *self, CuvVector line)
-{
-  CuvVector kept[MAX_CORNERS];
-  int count = 0, first = 0;
-
-  while (first < self->count && cuv_vector_dot (line, self->corner[first]) >= 0)
-    first++;
-  if (first == self->count || 2 * self->count > MAX_CORNERS)
-    return first == self->count;
-
-  for (int i = 0; i < self->count; i++) {
-    const CuvVector a = self->corner[i], b = self->corner[i + 1 < self->count ? i + 1 : 0];
-    const double at_a = cuv_vector_dot (line, a), at_b = cuv_vector_dot (line, b);
-
-    if (at_a >= 0)
-      kept[count++] = a;
-    if ((at_a >= 0) != (at_b >= 0)) {
-      const double t = at_a / (at_a - at_b);
-
-      kept[count++] =
-          (CuvVector){ a.x + t * (b.x - a.x), a.y + t * (b.y - a.y), a.w + t * (b.w - a.w) };
-    }
-  }
-  memcpy (self->corner, kept, count * sizeof *kept);
-  self->count = count;
-  return TRUE;
-}
-
+/* FALSE if the result might have too many corners. */
 static gboolean
 cut_to_quad (Outline *self, const CuvQuad *quad)
 {
-  const CuvPoint inside = cuv_point_mix (quad->corner[0], quad->corner[2], 0.5);
-
   for (int i = 0; i < 4; i++) {
-    const CuvPoint a = quad->corner[i], b = quad->corner[(i + 1) % 4];
-    const CuvVector line = { a.y - b.y, b.x - a.x, a.x * b.y - a.y * b.x };
-    const double sign = copysign (1, cuv_vector_dot (line, (CuvVector){ inside.x, inside.y, 1 }));
-
-    if (!cut_outline (self, (CuvVector){ sign * line.x, sign * line.y, sign * line.w }))
+    if (2 * self->count > CUV_MAX_POLYGON_CORNERS)
       return FALSE;
+    self->count = cuv_polygon_cut (self->corner, self->count, cuv_quad_get_edge (quad, i));
   }
   return TRUE;
 }
